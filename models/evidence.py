@@ -1,6 +1,14 @@
-"""How a label came about, which decides how far it is trusted."""
+"""How a label came about, and how many labels filing takes. It imports no numpy."""
 
 from enum import StrEnum
+
+MIN_JUNK = 3
+MIN_NOT_JUNK = 10
+
+
+def enough_to_file(junk: int, not_junk: int) -> bool:
+    """Whether a model with this many examples of each class may file mail."""
+    return junk >= MIN_JUNK and not_junk >= MIN_NOT_JUNK
 
 
 class Evidence(StrEnum):

@@ -9,9 +9,9 @@ from junkd.daemon.config import Config
 from junkd.daemon.planner.facts import Due
 from junkd.daemon.service import control
 from junkd.daemon.store.accounts import AccountState
-from junkd.daemon.store.examples import MIN_JUNK, MIN_NOT_JUNK
 from junkd.daemon.store.store import Store
 from junkd.daemon.text import counted, iso_time, local_time, printable
+from junkd.models.evidence import MIN_JUNK, MIN_NOT_JUNK
 
 RECENT_DAYS = 30
 

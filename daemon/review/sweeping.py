@@ -19,11 +19,11 @@ from junkd.daemon.planner.verdicts import Reason
 from junkd.daemon.review.reading import read_copies
 from junkd.daemon.review.suspects import build_without, find_suspects
 from junkd.daemon.store.arrivals import Decision, Place
-from junkd.daemon.store.examples import Cause, enough_to_file
+from junkd.daemon.store.examples import Cause
 from junkd.daemon.store.messages import StoredMessage
 from junkd.daemon.store.store import Store
 from junkd.daemon.store.sweeps import drop_earlier_sweep
-from junkd.models.evidence import Evidence
+from junkd.models.evidence import Evidence, enough_to_file
 from junkd.models.filter import DEFAULT_TOLERANCE, SpamFilter
 
 # With the suspects' lessons gone, the good mail among them has lost its like. And the threshold

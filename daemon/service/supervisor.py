@@ -20,10 +20,10 @@ from junkd.daemon.service.systemd import Notifier
 from junkd.daemon.service.trainer import Trainer
 from junkd.daemon.service.worker import Worker
 from junkd.daemon.store import database, pruning
-from junkd.daemon.store.examples import enough_to_file
 from junkd.daemon.store.store import Store
 from junkd.daemon.text import counted, printable
 from junkd.daemon.wakeup import Wakeup
+from junkd.models.evidence import enough_to_file
 
 log = logging.getLogger(__name__)
 

@@ -10,16 +10,8 @@ from junkd.models.evidence import Evidence
 
 STRONG = Evidence.VERDICT
 
-# These mirror junkd.models.filter, which `status` must start without.
-MIN_JUNK = 3
-MIN_NOT_JUNK = 10
-
 # Of two weak lessons with the same label, the later in this list says more.
 _WEAK = (Evidence.PROVIDER, Evidence.FILED, Evidence.KEPT, Evidence.FOUND, Evidence.HANDLED)
-
-
-def enough_to_file(junk: int, not_junk: int) -> bool:
-    return junk >= MIN_JUNK and not_junk >= MIN_NOT_JUNK
 
 
 class Cause(StrEnum):

@@ -4,12 +4,10 @@ from junkd.models.filter.examples import Example, Mail
 from junkd.models.filter.explanation import Explanation
 from junkd.models.filter.selection import Tuning, tune
 from junkd.models.filter.settings import DEFAULT_TOLERANCE, Settings
-from junkd.models.filter.spam_filter import MIN_JUNK, MIN_NOT_JUNK, Judgement, SpamFilter
+from junkd.models.filter.spam_filter import Judgement, SpamFilter
 
 __all__ = [
     "DEFAULT_TOLERANCE",
-    "MIN_JUNK",
-    "MIN_NOT_JUNK",
     "Example",
     "Explanation",
     "Judgement",

@@ -1,6 +1,6 @@
 """One generation's dictionary and members, which learn and score together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from junkd.models.filter.members.rows import Row
 from junkd.models.filter.settings import Settings
 from junkd.models.inputs import Floats
 from junkd.models.mail.dictionary import UNK, Dictionary
-from junkd.models.mail.tokens import Tokens, groups_of
+from junkd.models.mail.tokens import groups_of
 
 
 def priors(settings: Settings) -> list[Prior]:
@@ -35,22 +35,18 @@ class Ensemble:
         if self.embedding_share and self.settings.embedding_model:
             embedding = embedder(self.settings.embedding_model).embed(mail.extract)
             embedding = scaled(embedding, self.embedding_share)
-        return Row(self.dictionary.columns(mail.tokens), groups_of(mail.tokens), embedding)
+        columns = self.dictionary.columns(mail.tokens)
+        return Row(columns, groups_of(mail.tokens), mail.long_text, embedding)
 
     def scores(self, row: Row) -> Floats:
         return np.concatenate([member.scores(row) for member in self.members])
-
-    def log_ratios(self, tokens: Tokens) -> Floats:
-        columns = self.dictionary.columns(tokens)
-        known = (member.log_ratios(columns) for member in self.members)
-        return next((ratios for ratios in known if ratios is not None), np.zeros(len(tokens)))
 
     def by_member(self, per_score: Floats) -> list[tuple[Member, Floats]]:
         ends = np.cumsum([len(member.PRIORS) for member in self.members])
         return list(zip(self.members, np.split(per_score, ends[:-1]), strict=True))
 
     def learn(self, key: str, mail: Mail, row: Row, junk: bool, weight: float) -> None:
-        row = Row(self.dictionary.admit(mail.tokens, row.columns), row.groups, row.embedding)
+        row = replace(row, columns=self.dictionary.admit(mail.tokens, row.columns))
         for member in self.members:
             member.learn(Lesson(key, row, junk, weight))
 
@@ -58,7 +54,7 @@ class Ensemble:
         if founding:
             # It was counted before any spare column was taken.
             columns = np.where(self.dictionary.were_chosen(row.columns), row.columns, UNK)
-            row = Row(columns, row.groups, row.embedding)
+            row = replace(row, columns=columns)
         for member in self.members:
             member.unlearn(Lesson(key, row, junk, weight))
 

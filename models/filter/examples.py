@@ -1,13 +1,21 @@
 """What the filter is given: mail to judge, and examples to learn from."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from junkd.models.evidence import Evidence
 from junkd.models.filter.sketch import Sketch, sketch
+from junkd.models.inputs import Integers
 from junkd.models.mail.extract import Extract
 from junkd.models.mail.fields import fields
 from junkd.models.mail.tokens import Tokenized, Tokens, tokenize
+
+LEAST_PADDING_WORDS = 250
+# People quote junk, and pass it on, with words of their own around it.
+_QUOTING = re.compile(r"\s*(?:\[[^\]]*\]\s*)?(?:re|fwd?|aw|wg|tr|sv)\s*:", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -15,6 +23,8 @@ class Mail:
     extract: Extract
     known_sender: bool = False
     """The user had written to the From address by the time the message arrived."""
+    answers_user: bool = False
+    """It replies to a message in the user's Sent folder."""
 
     @property
     def tokens(self) -> Tokens:
@@ -25,12 +35,20 @@ class Mail:
         return self._tokenized.text_words
 
     @cached_property
-    def sketch(self) -> Sketch:
-        return sketch(self.extract, self.tokens)
+    def long_text(self) -> Integers:
+        """The words of a text that may be padded, in order, as places in `tokens`."""
+        words = self.text_words
+        if len(words) <= LEAST_PADDING_WORDS or _QUOTING.match(self.extract.subject):
+            words = words[:0]
+        return self.tokens.searchsorted(words).astype(np.uint16)
 
     @cached_property
     def _tokenized(self) -> Tokenized:
         return tokenize(fields(self.extract, self.known_sender))
+
+    @cached_property
+    def sketch(self) -> Sketch:
+        return sketch(self.extract, self.tokens)
 
 
 @dataclass(frozen=True)

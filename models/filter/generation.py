@@ -6,19 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from junkd.models.evidence import Evidence
-from junkd.models.filter import trust
 from junkd.models.filter.calibration import calibrate
-from junkd.models.filter.corrections import REMEMBERED, Corrections
 from junkd.models.filter.embeddings import embedder, scaled
 from junkd.models.filter.ensemble import Ensemble, priors
 from junkd.models.filter.examples import Example
-from junkd.models.filter.ledger import Ledger, Record
+from junkd.models.filter.ledger import WEIGHTS, Ledger, Record
 from junkd.models.filter.members import MEMBERS
 from junkd.models.filter.members.member import Lesson, Member, Training
 from junkd.models.filter.members.rows import Row
 from junkd.models.filter.settings import Settings
-from junkd.models.filter.sketch import Sketch
-from junkd.models.inputs import Floats
+from junkd.models.inputs import Floats, Integers
 from junkd.models.mail.dictionary import Dictionary
 from junkd.models.mail.extract import Extract
 from junkd.models.mail.tokens import Tokens, groups_of
@@ -37,7 +34,6 @@ _MOST_EXAMPLES_TO_EMBED = 500
 class Generation:
     ensemble: Ensemble
     ledger: Ledger
-    corrections: Corrections
 
 
 @dataclass(slots=True)
@@ -47,7 +43,7 @@ class _Digest:
     junk: bool
     evidence: Evidence
     tokens: Tokens
-    sketch: Sketch | None
+    long_text: Integers
     embedding: Floats | None
 
 
@@ -73,13 +69,10 @@ def build_generation(
         fit, share = _with_best_embedding_share(fit, digests, evidence)
     fit = _without_doubted(fit, evidence)
 
-    ledger, corrections = Ledger(fit.record.scores.shape[1]), Corrections()
+    ledger = Ledger(fit.record.scores.shape[1])
     for lesson, why, scores in zip(fit.training.lessons, evidence, fit.record.scores, strict=True):
         ledger.add(lesson.key, lesson.junk, why, lesson.weight, True, scores)
-    verdicts = [(key, d.junk, d.sketch) for key, d in digests.items() if d.sketch is not None]
-    for verdict in verdicts[-REMEMBERED:]:
-        corrections.add(*verdict)
-    return Generation(Ensemble(settings, dictionary, fit.members, share), ledger, corrections)
+    return Generation(Ensemble(settings, dictionary, fit.members, share), ledger)
 
 
 def _lessons(
@@ -87,8 +80,8 @@ def _lessons(
 ) -> list[Lesson]:
     lessons = []
     for key, digest in digests.items():
-        row = Row(dictionary.columns(digest.tokens), groups_of(digest.tokens))
-        lessons.append(Lesson(key, row, digest.junk, trust.WEIGHTS[digest.evidence]))
+        row = Row(dictionary.columns(digest.tokens), groups_of(digest.tokens), digest.long_text)
+        lessons.append(Lesson(key, row, digest.junk, WEIGHTS[digest.evidence]))
         digest.tokens = np.zeros(0, np.uint32)  # The row takes their place in memory.
         progress()
     return lessons
@@ -147,9 +140,10 @@ def _digest(
     first: dict[str, Extract] = {}
     for example in examples:
         mail = example.mail
-        sketch = mail.sketch if example.evidence is Evidence.VERDICT else None
         digests.pop(example.key, None)
-        digests[example.key] = _Digest(example.junk, example.evidence, mail.tokens, sketch, None)
+        digests[example.key] = _Digest(
+            example.junk, example.evidence, mail.tokens, mail.long_text, None
+        )
         if settings.embedding_model and len(digests) <= _MOST_EXAMPLES_TO_EMBED:
             first[example.key] = mail.extract
         progress()

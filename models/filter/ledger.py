@@ -1,6 +1,6 @@
 """What the filter remembers of each example: its label, and how it scored before it was learned."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,6 +10,15 @@ from numpy.typing import NDArray
 from junkd.models.evidence import Evidence
 from junkd.models.inputs import Floats, Integers, Mask
 
+WEIGHTS = {
+    Evidence.VERDICT: 1.0,
+    Evidence.HANDLED: 0.75,
+    Evidence.FOUND: 0.5,
+    Evidence.KEPT: 0.5,
+    Evidence.FILED: 0.5,
+    Evidence.PROVIDER: 0.5,
+}
+"""The example's weight in Naive Bayes, and the share of C that bounds it in the SVM."""
 _EVIDENCE = list(Evidence)
 
 
@@ -53,6 +62,9 @@ class Ledger:
 
     def __len__(self) -> int:
         return len(self._rows)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._rows)
 
     def __contains__(self, key: str) -> bool:
         return key in self._rows

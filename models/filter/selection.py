@@ -8,10 +8,11 @@ from itertools import pairwise
 import numpy as np
 from msgspec.structs import replace
 
+from junkd.models.evidence import MIN_JUNK, MIN_NOT_JUNK
 from junkd.models.filter.examples import Example
 from junkd.models.filter.generation import Progress
 from junkd.models.filter.settings import KernelName, Settings
-from junkd.models.filter.spam_filter import MIN_JUNK, MIN_NOT_JUNK, SpamFilter
+from junkd.models.filter.spam_filter import SpamFilter
 from junkd.models.metrics import ranking_error
 
 _NEWEST_A_CLASS = 2_000
@@ -75,7 +76,7 @@ def _try(settings: Settings, folds: list[list[Example]], progress: Progress) -> 
         past += known
         model = SpamFilter.build(past.copy, settings, progress)
         for example in coming:
-            scores.append(model.judge(example.mail).score)
+            scores.append(model.score(example.mail))
             junk.append(example.junk)
             progress()
     errors = int(np.count_nonzero((np.array(scores) > 0) != junk))

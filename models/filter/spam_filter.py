@@ -7,22 +7,19 @@ from typing import BinaryIO, Literal, Self
 import msgspec
 import numpy as np
 
-from junkd.models.evidence import Evidence
-from junkd.models.filter import padding, trust
+from junkd.models.evidence import MIN_JUNK, enough_to_file
 from junkd.models.filter.arrays import Section, sections
 from junkd.models.filter.calibration import Calibration, calibrate, sigmoid
-from junkd.models.filter.corrections import Corrections
 from junkd.models.filter.ensemble import Ensemble, priors
 from junkd.models.filter.examples import Example, Mail
 from junkd.models.filter.explanation import SHOWN_NEIGHBOURS, SHOWN_WORDS, Explanation, word_shares
 from junkd.models.filter.generation import Generation, Progress, build_generation
-from junkd.models.filter.ledger import Ledger, Record
+from junkd.models.filter.ledger import WEIGHTS, Ledger, Record
 from junkd.models.filter.settings import DEFAULT_TOLERANCE, Settings
 from junkd.models.filter.threshold import Tail, fit_tail
+from junkd.models.inputs import Floats
 
-MIN_JUNK = 3
-MIN_NOT_JUNK = 10
-FEATURE_VERSION = 3
+FEATURE_VERSION = 4
 """Raise it whenever a message's tokens or the saved arrays change: old models are then rebuilt."""
 
 Verdict = Literal["junk", "unsure", "not-junk"]
@@ -33,7 +30,6 @@ _LEAST_CHANGES = 4
 _CHANGES_A_REVERSAL = 10
 _HALF_BELIEVED_AT = 3
 _SURELY_GOOD = -6.0
-_PRECEDENT_MARGIN = 2.0
 
 
 @dataclass(frozen=True)
@@ -83,7 +79,7 @@ class SpamFilter:
     @property
     def ready(self) -> bool:
         not_junk, junk = self._ledger.class_sizes
-        return junk >= MIN_JUNK and not_junk >= MIN_NOT_JUNK
+        return enough_to_file(junk, not_junk)
 
     @property
     def support_vectors(self) -> int:
@@ -114,12 +110,10 @@ class SpamFilter:
             scores = self._ensemble.scores(row)
         record = Record.of(scores[None], [example.junk], [example.evidence])
         doubted = self.ready and self._calibration.doubted(record)[0]
-        weight = 0.0 if doubted else trust.WEIGHTS[example.evidence]
+        weight = 0.0 if doubted else WEIGHTS[example.evidence]
         if weight:
             self._ensemble.learn(key, mail, row, example.junk, weight)
         self._ledger.add(key, example.junk, example.evidence, weight, False, scores)
-        if example.evidence is Evidence.VERDICT:
-            self._corrections.add(key, example.junk, mail.sketch)
         self._note_change()
 
     def unlearn(self, key: str, mail: Mail) -> None:
@@ -131,14 +125,24 @@ class SpamFilter:
             row = self._ensemble.row(mail)
             self._ensemble.unlearn(key, row, entry["junk"], entry["weight"], entry["founding"])
         self._ledger.remove(key)
-        self._corrections.remove(key)
         self._note_change()
+
+    def score(self, mail: Mail) -> float:
+        """The log-odds that the message is junk."""
+        return self._log_odds(self._ensemble.scores(self._ensemble.row(mail)))
+
+    def held_out_score(self, key: str) -> float | None:
+        """An example's log-odds without its own lesson, or None if there is no such example."""
+        return self._log_odds(self._ledger[key]["scores"]) if key in self._ledger else None
+
+    def held_out_scores(self) -> dict[str, float]:
+        """`held_out_score` of every example, by key."""
+        scores = map(self._log_odds, self._ledger.record().scores)
+        return dict(zip(self._ledger, scores, strict=True))
 
     def judge(self, mail: Mail, tolerance: float = DEFAULT_TOLERANCE) -> Judgement:
         """Judge a message so that no more than `tolerance` of good mail is called junk."""
-        score = self._score(mail)
-        score += self._pull_of_passage(mail, score)
-        score += self._pull_of_precedent(mail, score)
+        score = self.score(mail)
         verdict: Verdict = "unsure" if score > 0 else "not-junk"
         if self.ready and score > self.threshold(tolerance):
             verdict = "junk"
@@ -155,10 +159,6 @@ class SpamFilter:
         weighted = self._ensemble.by_member(certainty * self._calibration.weights)
         parts = {m.TITLE: float(m.scores(row) @ weights) for m, weights in weighted}
         parts["base rate"] = certainty * self._calibration.bias
-        if pull := self._pull_of_passage(mail, sum(parts.values())):
-            parts["a passage like junk, amid padding"] = pull
-        if pull := self._pull_of_precedent(mail, sum(parts.values())):
-            parts["your verdict on similar mail"] = pull
         words = word_shares(mail, np.sum([m.shares(row, weights) for m, weights in weighted], 0))
         neighbours = [found for member, _ in weighted for found in member.neighbours(row)]
         return Explanation(
@@ -173,7 +173,6 @@ class SpamFilter:
         arrays = sections(
             ensemble=self._ensemble.to_arrays(),
             ledger=self._ledger.to_arrays(),
-            corrections=self._corrections.to_arrays(),
         )
         arrays["state"] = np.frombuffer(msgspec.json.encode(self._state), np.uint8)
         arrays["calibration"] = np.hstack(astuple(self._calibration))
@@ -191,7 +190,6 @@ class SpamFilter:
                     raise ValueError(f"it has feature version {state.version}")
                 loaded._ensemble = Ensemble.from_arrays(Section(arrays, "ensemble"), state.settings)
                 loaded._ledger = Ledger.from_arrays(Section(arrays, "ledger"))
-                loaded._corrections = Corrections.from_arrays(Section(arrays, "corrections"))
                 *weights, bias, junk_left = arrays["calibration"].tolist()
                 loaded._calibration = Calibration(np.array(weights), bias, junk_left)
                 loaded._tail = Tail(*arrays["tail"].tolist())
@@ -202,7 +200,6 @@ class SpamFilter:
     def _start(self, generation: Generation) -> None:
         self._ensemble = generation.ensemble
         self._ledger = generation.ledger
-        self._corrections = generation.corrections
         not_junk, junk = self._ledger.class_sizes
         self._state = _State(FEATURE_VERSION, self._ensemble.settings, (not_junk, junk))
         self._calibrate()
@@ -219,8 +216,7 @@ class SpamFilter:
         self._tail = fit_tail(self._calibration.log_odds(record.scores), chances)
         self._state.uncalibrated = 0
 
-    def _score(self, mail: Mail) -> float:
-        scores = self._ensemble.scores(self._ensemble.row(mail))
+    def _log_odds(self, scores: Floats) -> float:
         log_odds = float(self._calibration.log_odds(scores))
         return self._certainty(log_odds) * log_odds
 
@@ -229,21 +225,3 @@ class SpamFilter:
         junk is nor what it is not, and one that has seen little good mail cannot vouch for any."""
         not_junk, junk = (size / (size + _HALF_BELIEVED_AT) for size in self._ledger.class_sizes)
         return junk if log_odds > 0 else junk * not_junk
-
-    def _pull_of_passage(self, mail: Mail, score: float) -> float:
-        """What the score gains if one passage alone would be filed, and the whole would not."""
-        threshold = self.threshold()
-        if score > threshold or not self.ready:
-            return 0.0
-        passage = padding.without_padding(mail, self._ensemble.log_ratios)
-        alone = self._score(passage) - padding.HANDICAP if passage else score
-        return alone - score if alone > threshold else 0.0
-
-    def _pull_of_precedent(self, mail: Mail, score: float) -> float:
-        """What it takes to put the score on the side of the user's verdict on similar mail."""
-        junk = self._corrections.precedent(mail.sketch)
-        if junk is None:
-            return 0.0
-        if junk:
-            return max(self.threshold() + _PRECEDENT_MARGIN - score, 0.0)
-        return min(-_PRECEDENT_MARGIN - score, 0.0)

@@ -90,13 +90,6 @@ def tokenize(fields: list[str]) -> Tokenized:
     return Tokenized(distinct(tokens), text_words)
 
 
-def text_between(fields: list[str], start: int, end: int) -> str:
-    """The text that `text_words[start:end]` were cut from."""
-    text = _Text(fields)
-    starts, ends = text.starts[text.text_words], text.ends[text.text_words]
-    return text.joined[starts[start] : ends[end - 1]].decode(errors="ignore")
-
-
 def occurrences(fields: list[str]) -> Occurrences:
     text = _Text(fields)
     lead_bytes = np.frombuffer(text.joined, np.uint8)[text.text_start :] & 0xC0 != 0x80

@@ -11,8 +11,8 @@ from junkd.daemon.errors import JunkdError
 from junkd.daemon.learning import model_file
 from junkd.daemon.setup.findings import Finding
 from junkd.daemon.store import database
-from junkd.daemon.store.examples import MIN_JUNK, MIN_NOT_JUNK, enough_to_file
 from junkd.daemon.store.store import Store
+from junkd.models.evidence import MIN_JUNK, MIN_NOT_JUNK, enough_to_file
 
 
 def check_permissions(config_file: Path, config: Config) -> list[Finding]:

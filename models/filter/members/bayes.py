@@ -13,6 +13,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from junkd.models.filter.examples import LEAST_PADDING_WORDS
 from junkd.models.filter.members.counts import TokenCounts, rates
 from junkd.models.filter.members.member import Lesson, Member, Prior, Training, stacked
 from junkd.models.filter.members.rows import Row, presence
@@ -33,11 +34,16 @@ _NOVEL = np.array([_view([Field.TEXT], (Kind.WORD,)), _view(_ENVELOPE)], np.floa
 # A few tokens agree by chance, so this many silent ones are added to every view.
 _SILENT_TOKENS = 10
 _USUAL_NOVELTY = 0.1
+_LEAST_PASSAGE = 15.0
+_MOST_A_WORD = 3.0
 
 
 class BayesMember(Member):
     TITLE = "Naive Bayes"
-    PRIORS = (Prior(2.2, 0.6), Prior(8.5, 1.2), Prior(1.8, 0.8), Prior(2.5, 1.5), Prior(0.0, 2.0))
+    PRIORS = (
+        *(Prior(2.2, 0.6), Prior(8.5, 1.2), Prior(1.8, 0.8)),
+        *(Prior(2.5, 1.5), Prior(0.0, 2.0), Prior(17.0, 2.0)),
+    )
 
     def __init__(self, counts: TokenCounts) -> None:
         self._counts = counts
@@ -64,10 +70,6 @@ class BayesMember(Member):
         lengths = _lengths(votes, row, np.bincount(row.groups, minlength=len(GROUPS)))
         return votes * row.spread((weights[: len(_VOTING)] / lengths) @ _VOTING)
 
-    def log_ratios(self, columns: Integers) -> Floats:
-        good, junk = rates(self._counts.of(columns), self._counts.class_count_)
-        return np.log(junk / good)
-
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return self._counts.to_arrays()
 
@@ -85,7 +87,27 @@ def _scores(counts: Floats, class_sizes: Floats, row: Row) -> Floats:
     sizes = np.bincount(row.groups, minlength=len(GROUPS))
     novel = row.sums(counts[0] + counts[1] == 0) - _USUAL_NOVELTY * sizes
     agreement = _VOTING @ row.sums(votes) / _lengths(votes, row, sizes)
-    return np.concatenate([agreement, _NOVEL @ novel / (_NOVEL @ sizes + _SILENT_TOKENS)])
+    novelty = _NOVEL @ novel / (_NOVEL @ sizes + _SILENT_TOKENS)
+    return np.hstack(
+        [agreement, novelty, _passage(counts, class_sizes, row.long_text, agreement[1])]
+    )
+
+
+def _passage(counts: Floats, class_sizes: Floats, words: Integers, whole: float) -> float:
+    """How much more the most junk-like passage agrees on junk than the padded whole does."""
+    if not len(words):
+        return 0.0
+    good, junk = rates(counts[:, words], class_sizes)
+    # The stretch with the highest sum ends where the running sum is farthest above its low.
+    running = np.append(0, np.log(junk / good).clip(-_MOST_A_WORD, _MOST_A_WORD).cumsum())
+    end = (running - np.minimum.accumulate(running)).argmax()
+    start = running[: end + 1].argmin()
+    padding = len(words) - (end - start)
+    if running[end] - running[start] < _LEAST_PASSAGE or padding < LEAST_PADDING_WORDS:
+        return 0.0
+    votes = _votes(counts[:, np.unique(words[start:end])], class_sizes)
+    alone = votes.sum() / np.sqrt((len(votes) + _SILENT_TOKENS) * (votes @ votes + 1))
+    return max(float(alone - whole), 0.0)
 
 
 def _votes(counts: Floats, class_sizes: Floats) -> Floats:

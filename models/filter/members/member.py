@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from junkd.models.filter.members.counts import TokenCounts
 from junkd.models.filter.members.rows import Row, presence
 from junkd.models.filter.settings import Settings
-from junkd.models.inputs import Floats, Integers
+from junkd.models.inputs import Floats
 
 _COUNTED_TOGETHER = 1_000
 
@@ -87,10 +87,6 @@ class Member(ABC):
     @abstractmethod
     def shares(self, row: Row, weights: Floats) -> Floats:
         """Each token's share in the weighted sum of the scores."""
-
-    def log_ratios(self, columns: Integers) -> Floats | None:
-        """How much likelier each of these tokens is in junk, if the member keeps that."""
-        return None
 
     @property
     def vector_count(self) -> int:

@@ -16,6 +16,7 @@ class Row:
     """One for each token, UNK included, in the order of the tokens."""
     groups: Integers
     """Each token's place in `GROUPS`."""
+    long_text: Integers
     embedding: Floats | None = None
 
     def spread(self, by_group: Floats) -> Floats:

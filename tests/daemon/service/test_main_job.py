@@ -2,8 +2,8 @@
 
 from junkd.daemon.demo.mail import SEMINARS
 from junkd.daemon.learning.building import rebuild, wanted_settings
-from junkd.daemon.store.examples import MIN_JUNK
 from junkd.daemon.store.store import Store
+from junkd.models.evidence import MIN_JUNK
 from tests.support.junkd import fill
 from tests.support.waiting import wait_until
 

@@ -1,12 +1,11 @@
 import pytest
 
 from junkd.daemon.clock import DAY
-from junkd.daemon.store import database, examples, pruning
+from junkd.daemon.store import database, pruning
 from junkd.daemon.store.examples import Cause, Label
 from junkd.daemon.store.messages import StoredMessage
 from junkd.daemon.store.migrations import migrations
 from junkd.daemon.store.store import Store
-from junkd.models import filter as filters
 from junkd.models.evidence import Evidence
 
 
@@ -54,5 +53,4 @@ def test_a_weak_lesson_never_replaces_a_verdict():
 
 
 def test_what_is_mirrored_for_a_quick_start_agrees_with_its_source(store):
-    assert (examples.MIN_JUNK, examples.MIN_NOT_JUNK) == (filters.MIN_JUNK, filters.MIN_NOT_JUNK)
     assert tuple(done.name for done in migrations.applied(store.sql)) == database.MIGRATIONS

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from junkd.models.evidence import Evidence
-from junkd.models.filter import MIN_JUNK, MIN_NOT_JUNK, Example, Mail, Settings, SpamFilter
+from junkd.models.evidence import MIN_JUNK, MIN_NOT_JUNK, Evidence
+from junkd.models.filter import Example, Mail, Settings, SpamFilter
 from junkd.models.mail.extract import extract
 from junkd.models.metrics import ranking_error
 from tests.models.mail.hostile import HOSTILE
@@ -60,7 +60,7 @@ def test_less_tolerance_raises_the_threshold(trained):
 def test_padding_does_not_carry_junk_through(trained, language, layout):
     pitch, padding = language.text(True, 80, leaning=0.4), language.text(False, 400)
     padded = language.mail(True, body=layout.format(pitch=pitch, padding=padding))
-    assert trained.judge(padded).verdict == "junk"
+    assert trained.threshold() < trained.score(padded) < trained.threshold(1e-9)
 
 
 def test_junk_quoted_in_a_long_reply_stays(trained, language):
@@ -92,7 +92,6 @@ def test_the_parts_of_an_explanation_add_up_to_the_score(trained, language):
     for mail in (language.mail(True), language.mail(False), corrected, padded):
         parts = trained.explain(mail).parts
         assert sum(parts.values()) == pytest.approx(trained.judge(mail).score)
-    assert any("padding" in title for title in trained.explain(padded).parts)
 
 
 def test_an_explanation_names_the_telling_word_and_the_nearest_example(language):

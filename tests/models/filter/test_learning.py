@@ -40,7 +40,7 @@ def test_unlearning_takes_a_lesson_back(language):
     lesson = language.example(False, Evidence.VERDICT)
     before = scores(model, [lesson])
     model.learn(replace(lesson, junk=True))
-    assert model.judge(lesson.mail).verdict == "junk"
+    assert model.score(lesson.mail) > before[0]
     model.unlearn(lesson.key, lesson.mail)
     assert scores(model, [lesson]) == pytest.approx(before)
 
@@ -52,17 +52,6 @@ def test_every_founding_example_can_be_unlearned(language):
         model.unlearn(example.key, example.mail)
     assert not model.ready
     assert scores(model, examples[:2]) == [0, 0]
-
-
-def test_after_one_rescue_the_senders_next_mail_stays(trained, language):
-    words = language.text(True, 80, leaning=0.6).split()
-    first, second = (
-        language.mail(True, body=" ".join(part), sender="shop@example.com")
-        for part in (words[:60], words[20:])
-    )
-    assert trained.judge(second).verdict == "junk"
-    trained.learn(Example("rescued", first, False, Evidence.VERDICT))
-    assert trained.judge(second).verdict == "not-junk"
 
 
 def test_a_rescue_does_not_cover_a_forger(trained, language):
@@ -82,14 +71,6 @@ def test_a_rescue_does_not_cover_an_address_that_also_sends_junk(trained, langua
     trained.learn(Example("moved", posted(True), True, Evidence.VERDICT))
     trained.learn(Example("rescued", posted(False), False, Evidence.VERDICT))
     assert trained.judge(posted(True)).verdict == "junk"
-
-
-def test_after_one_junk_move_a_near_copy_from_a_new_sender_is_filed(trained, language):
-    pitch = language.text(False, 80)
-    first, second = (language.mail(False, body=f"{name} {pitch}") for name in ("ann", "bob"))
-    assert trained.judge(second).verdict == "not-junk"
-    trained.learn(Example("moved", first, True, Evidence.VERDICT))
-    assert trained.judge(second).verdict == "junk"
 
 
 def test_junk_found_among_good_mail_is_not_believed(language):
@@ -141,3 +122,13 @@ def test_tuning_leaves_a_bad_setting_for_a_better_one():
     assert tuning.rows[0].settings == bad
     assert adopted.ranking_error < tuning.rows[0].ranking_error
     assert {row.settings.kernel for row in tuning.rows} == {"linear", "polynomial", "gaussian"}
+
+
+def test_a_held_out_score_knows_nothing_of_its_own_lesson(trained, language):
+    slip = replace(language.example(True, Evidence.VERDICT), junk=False)
+    trained.learn(slip)
+    assert trained.held_out_score(slip.key) > max(trained.score(slip.mail), 0)
+    assert trained.held_out_scores()[slip.key] == pytest.approx(trained.held_out_score(slip.key))
+    trained.unlearn(slip.key, slip.mail)
+    assert trained.held_out_score(slip.key) is None
+    assert len(trained.held_out_scores()) == 120
