@@ -1,3 +1,3 @@
-from junkd.daemon.cli import main
+from junkd.daemon.commands import main
 
 main()

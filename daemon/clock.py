@@ -2,9 +2,7 @@
 
 import time
 
-MINUTE = 60
-HOUR = 60 * MINUTE
-DAY = 24 * HOUR
+from junkd.daemon.policy.facts import HOUR, MINUTE
 
 
 def _uptime() -> float:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from junkd.daemon.cli.main import junkd
+from junkd.daemon.commands.main import junkd
 
 PAGE = Path(__file__).with_name("commands.md")
 MARK = "<!-- The rest is written by write_commands.py. -->\n"

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 import pytest
 
-from junkd.daemon.cli.main import junkd as root_command
+from junkd.daemon.commands.main import junkd as root_command
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

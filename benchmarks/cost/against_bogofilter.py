@@ -10,11 +10,11 @@ import click
 from matplotlib.figure import Figure
 
 from benchmarks.cost import bench, meters
-from junkd.daemon.learning.building import current_model
-from junkd.daemon.learning.deciding import Decider
-from junkd.daemon.learning.history import read_mail, to_stored
 from junkd.daemon.mailboxes.files import read_messages
 from junkd.daemon.mailboxes.identity import identify
+from junkd.daemon.model.building import current_model
+from junkd.daemon.model.deciding import Decider
+from junkd.daemon.model.history import read_mail, to_stored
 from junkd.daemon.replay.corpus import Entry, read_index
 from junkd.daemon.store.examples import STRONG, Cause, Label
 from junkd.daemon.store.store import Store

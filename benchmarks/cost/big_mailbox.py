@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from benchmarks.cost import bench, meters
-from junkd.daemon.planner.facts import Due
+from junkd.daemon.policy.facts import Due
 from junkd.daemon.replay.corpus import Entry, read_index
 from junkd.daemon.service import control
 from junkd.daemon.store.store import Store

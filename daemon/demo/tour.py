@@ -9,9 +9,9 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from junkd.daemon.clock import DAY
 from junkd.daemon.demo.mail import SEMINARS, Writer
 from junkd.daemon.errors import JunkdError
+from junkd.daemon.policy.facts import DAY
 from junkd.daemon.service import control
 
 _GOOD, _JUNK = 60, 40

@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 from junkd.daemon.engine.session import Session
-from junkd.daemon.mailboxes.roles import Role
-from junkd.daemon.planner import brakes
-from junkd.daemon.planner.facts import Copy, Origin
+from junkd.daemon.policy import brakes
+from junkd.daemon.policy.facts import Copy, Origin, Role
 from junkd.daemon.text import counted
 
 

@@ -6,14 +6,13 @@ from junkd.daemon.engine.brake import Brake
 from junkd.daemon.engine.mover import Order
 from junkd.daemon.engine.reader import Reader
 from junkd.daemon.engine.session import Session
-from junkd.daemon.learning.deciding import Decider
-from junkd.daemon.learning.history import to_mail
-from junkd.daemon.mailboxes.roles import Role
-from junkd.daemon.planner import filing
-from junkd.daemon.planner.brakes import restore_cutoff
-from junkd.daemon.planner.facts import Copy, Due, Origin, Purpose
-from junkd.daemon.planner.lessons import HANDLED_FLAGS
-from junkd.daemon.planner.verdicts import Reason
+from junkd.daemon.model.deciding import Decider
+from junkd.daemon.model.history import to_mail
+from junkd.daemon.policy import filing
+from junkd.daemon.policy.brakes import restore_cutoff
+from junkd.daemon.policy.facts import Copy, Due, Origin, Purpose, Role
+from junkd.daemon.policy.lessons import HANDLED_FLAGS
+from junkd.daemon.policy.verdicts import Reason
 from junkd.daemon.store.arrivals import Action, Decision, Place
 
 BATCH = 250

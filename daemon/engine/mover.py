@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from junkd.daemon.engine.session import Session
-from junkd.daemon.mailboxes.base import Flag
-from junkd.daemon.planner.facts import Copy, Due, Purpose
+from junkd.daemon.policy.facts import Copy, Due, Flag, Purpose
 from junkd.daemon.store.arrivals import Action, Place
 from junkd.daemon.store.filings import Filing
 from junkd.daemon.store.messages import message_id

@@ -4,17 +4,24 @@ from collections.abc import Callable
 from dataclasses import replace
 from enum import IntEnum
 
-from junkd.daemon.clock import HOUR
 from junkd.daemon.engine.reader import Reader
 from junkd.daemon.engine.retries import Retries
 from junkd.daemon.engine.session import Session
 from junkd.daemon.engine.survey import FIRST_RUN_EXAMPLES, unread_at_first_scan
 from junkd.daemon.errors import ConnectionLostError, MailboxError
-from junkd.daemon.mailboxes.base import Flag, Listing
-from junkd.daemon.mailboxes.roles import GOOD_ROLES, UNTRACKED_ROLES, Role
-from junkd.daemon.planner import clock_lag
-from junkd.daemon.planner.facts import Appearance, Observation, Plan
-from junkd.daemon.planner.plan import PAIRING_SECONDS, plan
+from junkd.daemon.mailboxes.base import Listing
+from junkd.daemon.policy import clock_lag
+from junkd.daemon.policy.facts import (
+    GOOD_ROLES,
+    HOUR,
+    UNTRACKED_ROLES,
+    Appearance,
+    Flag,
+    Observation,
+    Plan,
+    Role,
+)
+from junkd.daemon.policy.plan import PAIRING_SECONDS, plan
 from junkd.daemon.store.accounts import FolderState
 from junkd.daemon.store.examples import Cause
 

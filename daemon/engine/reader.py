@@ -5,12 +5,11 @@ from dataclasses import replace
 
 from junkd.daemon.engine.retries import Retries
 from junkd.daemon.engine.session import Session
-from junkd.daemon.learning.history import to_stored
-from junkd.daemon.learning.parser import UNREADABLE
-from junkd.daemon.mailboxes.base import Flag, Message
+from junkd.daemon.mailboxes.base import Message
 from junkd.daemon.mailboxes.identity import identify, recipients
-from junkd.daemon.mailboxes.roles import Role
-from junkd.daemon.planner.facts import Appearance, Copy, Origin
+from junkd.daemon.model.history import to_stored
+from junkd.daemon.model.parser import UNREADABLE
+from junkd.daemon.policy.facts import Appearance, Copy, Flag, Origin, Role
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.models.mail.extract import Extract
 

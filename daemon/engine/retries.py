@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from junkd.daemon.clock import HOUR
+from junkd.daemon.policy.facts import HOUR
 
 
 class Retries:

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 from junkd.daemon.config import Account, Config
 from junkd.daemon.errors import MailboxError
-from junkd.daemon.learning.live_model import LiveModel
-from junkd.daemon.learning.parser import Parser
 from junkd.daemon.mailboxes.base import Mailbox
-from junkd.daemon.mailboxes.roles import Layout, Role, assign_roles
+from junkd.daemon.mailboxes.roles import Layout, assign_roles
+from junkd.daemon.model.live_model import LiveModel
+from junkd.daemon.model.parser import Parser
+from junkd.daemon.policy.facts import Role
 from junkd.daemon.store.store import Store
 
 

@@ -6,9 +6,7 @@ from collections.abc import Callable
 from junkd.daemon.engine.reader import Reader
 from junkd.daemon.engine.session import Session
 from junkd.daemon.errors import ConnectionLostError, MailboxError
-from junkd.daemon.mailboxes.base import Flag
-from junkd.daemon.mailboxes.roles import UNTRACKED_ROLES, Role
-from junkd.daemon.planner.facts import Origin
+from junkd.daemon.policy.facts import UNTRACKED_ROLES, Flag, Origin, Role
 from junkd.daemon.progress import progress_bar
 from junkd.daemon.store.accounts import FolderState
 

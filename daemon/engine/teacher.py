@@ -3,13 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from junkd.daemon.clock import DAY
 from junkd.daemon.engine.reader import Reader
 from junkd.daemon.engine.session import Session
-from junkd.daemon.mailboxes.base import Flag
-from junkd.daemon.mailboxes.roles import GOOD_ROLES, Role
-from junkd.daemon.planner.facts import VERDICTS_DUE, Copy, Due, Origin
-from junkd.daemon.planner.settling import lesson_for_staying
+from junkd.daemon.policy.facts import DAY, GOOD_ROLES, VERDICTS_DUE, Copy, Due, Flag, Origin, Role
+from junkd.daemon.policy.settling import lesson_for_staying
 from junkd.daemon.store.examples import Cause, Label
 from junkd.daemon.store.messages import message_id
 from junkd.models.evidence import Evidence

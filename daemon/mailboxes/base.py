@@ -2,24 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from enum import IntFlag
 from typing import Protocol
 
+from junkd.daemon.policy.facts import Flag
 from junkd.daemon.wakeup import Wakeup
 
 MAX_MESSAGE_BYTES = 2 * 1024 * 1024
-
-
-class Flag(IntFlag):
-    """The values are stored."""
-
-    NONE = 0
-    SEEN = 1
-    ANSWERED = 2
-    FLAGGED = 4
-    DELETED = 8
-    JUNK = 16
-    NOT_JUNK = 32
 
 
 # Keywords as mail clients spell them, in lower case.

@@ -9,8 +9,9 @@ import contextlib
 import email.utils
 import hashlib
 import re
-from dataclasses import dataclass
 from datetime import UTC
+
+from junkd.daemon.policy.facts import Identity
 
 IDENTITY_HEADERS = (b"message-id", b"date", b"from", b"to", b"subject")
 HEADERS_TO_FETCH = (*IDENTITY_HEADERS, b"cc")
@@ -25,21 +26,6 @@ _HEADER = re.compile(
     % b"|".join((*HEADERS_TO_FETCH, *_SYNC_HEADERS, b"received")),
     re.IGNORECASE | re.MULTILINE,
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Identity:
-    digest: bytes
-    """Of the identity headers, so that it needs no body."""
-    fingerprint: str | None
-    """Of those headers and the start of the body; None where only headers were read."""
-    trace: bytes | None
-    """Of the newest Received header, which tells two deliveries of one message apart."""
-    delivered_at: float | None
-    """The date in that header."""
-    has_message_id: bool
-    synced: bool
-    """A sync tool made this copy."""
 
 
 def identify(raw: bytes, *, headers_only: bool = False) -> Identity:

@@ -4,32 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 
 from junkd.daemon.config import Folders
 from junkd.daemon.mailboxes.base import Folder
-
-
-class Role(StrEnum):
-    """The values are stored."""
-
-    INBOX = "inbox"
-    """A watched folder."""
-    JUNK = "junk"
-    UNSURE = "unsure"
-    """The Unsure folder, and the review folder of `sweep`."""
-    ARCHIVE = "archive"
-    ORDINARY = "ordinary"
-    SENT = "sent"
-    TRASH = "trash"
-    ALL = "all"
-    """A view of mail that also lies elsewhere, such as Gmail's All Mail."""
-    DRAFTS = "drafts"
-    IGNORED = "ignored"
-
-
-GOOD_ROLES = frozenset({Role.INBOX, Role.ARCHIVE, Role.ORDINARY})
-UNTRACKED_ROLES = frozenset({Role.DRAFTS, Role.IGNORED})
+from junkd.daemon.policy.facts import GOOD_ROLES, Role
 
 _USES = {
     "shared": Role.IGNORED,

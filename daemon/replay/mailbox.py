@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from junkd.daemon.planner.settling import lesson_for_staying
+from junkd.daemon.policy.settling import lesson_for_staying
 from junkd.models.evidence import Evidence
 from junkd.models.filter import DEFAULT_TOLERANCE, Example, Judgement, Mail, Settings, SpamFilter
 

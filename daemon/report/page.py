@@ -8,8 +8,8 @@ from importlib import resources
 
 import jinja2
 
-from junkd.daemon.clock import DAY
 from junkd.daemon.config import Config
+from junkd.daemon.policy.facts import DAY
 from junkd.daemon.report import plots
 from junkd.daemon.report.mistakes import rank_junk
 from junkd.daemon.review.wording import minute

@@ -40,11 +40,11 @@ def ask_child(raw: bytes, config_file: Path | None) -> bytes:
 
 def _judge(raw: bytes, config_file: Path | None) -> str:
     from junkd.daemon.config import load_config
-    from junkd.daemon.learning.deciding import Decider
-    from junkd.daemon.learning.history import read_mail
     from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES
     from junkd.daemon.mailboxes.files import MessageFile
     from junkd.daemon.mailboxes.identity import identify
+    from junkd.daemon.model.deciding import Decider
+    from junkd.daemon.model.history import read_mail
     from junkd.daemon.review.ready_model import model_at_hand
     from junkd.daemon.store.store import Store
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from junkd.daemon.config import Config
-from junkd.daemon.learning.deciding import Decider
-from junkd.daemon.learning.history import to_mail
-from junkd.daemon.planner.verdicts import Reason, SenderLists
+from junkd.daemon.model.deciding import Decider
+from junkd.daemon.model.history import to_mail
+from junkd.daemon.policy.verdicts import Reason, SenderLists
 from junkd.daemon.review import wording
 from junkd.daemon.store.arrivals import Decision
 from junkd.daemon.store.examples import Label

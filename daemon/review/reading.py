@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from junkd.daemon.config import Account, Config
 from junkd.daemon.engine.reader import Reader
 from junkd.daemon.engine.session import Session, Shared
-from junkd.daemon.learning.live_model import LiveModel
-from junkd.daemon.learning.parser import Parser
 from junkd.daemon.mailboxes import open_mailbox
-from junkd.daemon.planner.facts import Copy
+from junkd.daemon.model.live_model import LiveModel
+from junkd.daemon.model.parser import Parser
+from junkd.daemon.policy.facts import Copy
 from junkd.daemon.store.messages import StoredMessage
 from junkd.daemon.store.store import Store
 

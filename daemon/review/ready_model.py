@@ -4,9 +4,9 @@ import time
 
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError
-from junkd.daemon.learning import model_file
-from junkd.daemon.learning.building import wanted_settings
-from junkd.daemon.learning.history import held_examples
+from junkd.daemon.model import model_file
+from junkd.daemon.model.building import wanted_settings
+from junkd.daemon.model.history import held_examples
 from junkd.daemon.store.store import Store
 from junkd.models.filter import SpamFilter
 

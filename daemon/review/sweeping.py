@@ -9,13 +9,12 @@ import msgspec
 
 from junkd.daemon.config import Account, Config
 from junkd.daemon.errors import JunkdError
-from junkd.daemon.learning.building import wanted_settings
-from junkd.daemon.learning.deciding import Decider
-from junkd.daemon.learning.history import held_examples, to_mail
-from junkd.daemon.mailboxes.roles import Role
-from junkd.daemon.planner.facts import Copy, Purpose
-from junkd.daemon.planner.lessons import HANDLED_FLAGS
-from junkd.daemon.planner.verdicts import Reason
+from junkd.daemon.model.building import wanted_settings
+from junkd.daemon.model.deciding import Decider
+from junkd.daemon.model.history import held_examples, to_mail
+from junkd.daemon.policy.facts import Copy, Purpose, Role
+from junkd.daemon.policy.lessons import HANDLED_FLAGS
+from junkd.daemon.policy.verdicts import Reason
 from junkd.daemon.review.reading import read_copies
 from junkd.daemon.review.suspects import build_without, find_suspects
 from junkd.daemon.store.arrivals import Decision, Place

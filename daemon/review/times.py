@@ -4,8 +4,8 @@ import contextlib
 import re
 from datetime import datetime, timedelta
 
-from junkd.daemon.clock import DAY, HOUR, MINUTE
 from junkd.daemon.errors import UsageError
+from junkd.daemon.policy.facts import DAY, HOUR, MINUTE
 
 _UNITS = {"seconds": 1, "secs": 1, "minutes": MINUTE, "mins": MINUTE, "hours": HOUR, "hrs": HOUR}
 _UNITS |= {"days": DAY, "weeks": 7 * DAY}

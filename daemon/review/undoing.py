@@ -7,8 +7,7 @@ from enum import StrEnum
 
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError
-from junkd.daemon.mailboxes.base import Flag
-from junkd.daemon.planner.facts import Copy, Origin, Purpose
+from junkd.daemon.policy.facts import Copy, Flag, Origin, Purpose
 from junkd.daemon.review.reading import read_copies
 from junkd.daemon.service.catching_up import catch_up
 from junkd.daemon.store.examples import STRONG, Cause, Label

@@ -3,8 +3,8 @@
 import logging
 import threading
 
-from junkd.daemon.clock import HOUR
 from junkd.daemon.errors import JunkdError
+from junkd.daemon.policy.facts import HOUR
 from junkd.daemon.shell import run_command
 from junkd.daemon.store.store import Store
 from junkd.daemon.text import printable

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from junkd.daemon.config import Config
-from junkd.daemon.learning.model_file import MODEL_NAME
+from junkd.daemon.model.model_file import MODEL_NAME
 from junkd.daemon.store.database import DATABASE_NAME
 from junkd.daemon.store.store import Store
 

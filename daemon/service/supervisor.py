@@ -6,12 +6,13 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 
-from junkd.daemon.clock import DAY, MINUTE, Clock
+from junkd.daemon.clock import Clock
 from junkd.daemon.config import Config
 from junkd.daemon.engine.session import Shared
 from junkd.daemon.errors import JunkdError, StateError
-from junkd.daemon.learning.live_model import LiveModel
-from junkd.daemon.learning.parser import Parser
+from junkd.daemon.model.live_model import LiveModel
+from junkd.daemon.model.parser import Parser
+from junkd.daemon.policy.facts import DAY, MINUTE
 from junkd.daemon.service import memory
 from junkd.daemon.service.control import Listener, state_lock
 from junkd.daemon.service.health import Health

@@ -4,12 +4,12 @@ import logging
 import time
 from collections.abc import Callable
 
-from junkd.daemon.clock import MINUTE
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError
-from junkd.daemon.learning.builder import Builder
-from junkd.daemon.learning.building import wanted_settings
-from junkd.daemon.learning.live_model import MATURE, LiveModel
+from junkd.daemon.model.builder import Builder
+from junkd.daemon.model.building import wanted_settings
+from junkd.daemon.model.live_model import MATURE, LiveModel
+from junkd.daemon.policy.facts import MINUTE
 from junkd.daemon.store.store import Store
 
 log = logging.getLogger(__name__)

@@ -8,13 +8,13 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-from junkd.daemon.clock import HOUR, MINUTE
 from junkd.daemon.config import Account, Config
 from junkd.daemon.engine.observer import Depth
 from junkd.daemon.engine.rounds import Rounds
 from junkd.daemon.engine.session import Session, Shared
 from junkd.daemon.errors import JunkdError, LoginRejectedError
 from junkd.daemon.mailboxes import open_mailbox
+from junkd.daemon.policy.facts import HOUR, MINUTE
 from junkd.daemon.store.store import Store
 from junkd.daemon.wakeup import Wakeup
 

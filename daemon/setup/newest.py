@@ -8,8 +8,9 @@ from imapclient.exceptions import IMAPClientError
 
 from junkd.daemon.config import Account
 from junkd.daemon.errors import MailboxError
-from junkd.daemon.mailboxes.base import Flag, Mailbox
+from junkd.daemon.mailboxes.base import Mailbox
 from junkd.daemon.mailboxes.imap.connection import connect, drop
+from junkd.daemon.policy.facts import Flag
 
 _Flags = dict[str, Flag]
 _FLAGS = {

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from junkd.daemon.config import Account, Config
-from junkd.daemon.learning.deciding import Decider
-from junkd.daemon.learning.parser import Parser
-from junkd.daemon.mailboxes.base import Flag, Mailbox
+from junkd.daemon.mailboxes.base import Mailbox
 from junkd.daemon.mailboxes.identity import identify
-from junkd.daemon.mailboxes.roles import Layout, Role
+from junkd.daemon.mailboxes.roles import Layout
+from junkd.daemon.model.deciding import Decider
+from junkd.daemon.model.parser import Parser
+from junkd.daemon.policy.facts import Flag, Role
 from junkd.daemon.setup.newest import newest_flags
 from junkd.daemon.store.store import Store
 from junkd.models.evidence import Evidence

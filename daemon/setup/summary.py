@@ -8,7 +8,8 @@ import click
 from junkd.daemon.config import Account, Config
 from junkd.daemon.errors import JunkdError
 from junkd.daemon.mailboxes.base import Mailbox
-from junkd.daemon.mailboxes.roles import Layout, Role
+from junkd.daemon.mailboxes.roles import Layout
+from junkd.daemon.policy.facts import Role
 from junkd.daemon.progress import progress_bar, ticks
 from junkd.daemon.service.control import is_running
 from junkd.daemon.setup.discovery import find_candidates

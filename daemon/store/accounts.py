@@ -2,7 +2,7 @@
 
 from dataclasses import astuple, dataclass, fields
 
-from junkd.daemon.mailboxes.roles import Role
+from junkd.daemon.policy.facts import Role
 from junkd.daemon.store.database import Sql
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from junkd.daemon.planner.facts import Copy
-from junkd.daemon.planner.verdicts import Reason
+from junkd.daemon.policy.facts import Copy
+from junkd.daemon.policy.verdicts import Reason
 from junkd.daemon.store.database import Sql
 
 

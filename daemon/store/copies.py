@@ -6,8 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import fields
 from typing import Any
 
-from junkd.daemon.mailboxes.base import Flag
-from junkd.daemon.planner.facts import Copy, Due, Origin
+from junkd.daemon.policy.facts import Copy, Due, Flag, Origin
 from junkd.daemon.store.database import Sql
 
 _COLUMNS = [field.name for field in fields(Copy)]

@@ -7,7 +7,7 @@ requested (by a command) -> intended (committed before the move) -> sent -> done
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from junkd.daemon.planner.facts import ASKED_FOR, Copy, Due, Intent, Move, Purpose
+from junkd.daemon.policy.facts import ASKED_FOR, Copy, Due, Intent, Move, Purpose
 from junkd.daemon.store.copies import Copies
 from junkd.daemon.store.database import Sql
 from junkd.daemon.store.meta import Meta

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection
 
-from junkd.daemon.planner.verdicts import SenderLists
+from junkd.daemon.policy.verdicts import SenderLists
 from junkd.daemon.store.store import Store
 
 _AMONG = "IN (SELECT value FROM json_each(?))"

@@ -1,6 +1,6 @@
 """Keep the database bounded over the years."""
 
-from junkd.daemon.clock import DAY
+from junkd.daemon.policy.facts import DAY
 from junkd.daemon.store.store import Store
 
 MAX_EXAMPLES = 20_000

@@ -5,7 +5,7 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from junkd.daemon.cli.main import junkd
+from junkd.daemon.commands.main import junkd
 from junkd.daemon.errors import UsageError
 from junkd.daemon.replay import USERS
 from junkd.daemon.replay.corpus import read_corpus, read_index

@@ -5,7 +5,7 @@ import logging
 
 from click.testing import CliRunner
 
-from junkd.daemon.cli.main import junkd as group
+from junkd.daemon.commands.main import junkd as group
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.store.messages import message_id
 from junkd.daemon.store.store import Store

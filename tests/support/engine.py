@@ -8,13 +8,13 @@ import contextlib
 import time
 from types import SimpleNamespace
 
-from junkd.daemon.clock import DAY
 from junkd.daemon.demo.mail import PILLS, PRIZES, SEMINARS, Writer
 from junkd.daemon.engine.observer import Depth
 from junkd.daemon.engine.rounds import Rounds
 from junkd.daemon.engine.session import Session, Shared
 from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.mailboxes.identity import identify
+from junkd.daemon.policy.facts import DAY
 from junkd.daemon.store.store import Store
 from junkd.models.mail.extract import extract
 from tests.support.clients import ImapClient, MaildirClient

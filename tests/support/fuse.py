@@ -77,7 +77,7 @@ class Fuse:
 
 
 if __name__ == "__main__":
-    from junkd.daemon.cli import main
+    from junkd.daemon.commands import main
 
     points, _, count = os.environ["FUSE"].rpartition(":")
     fuse = Fuse(lambda point: os.kill(os.getpid(), signal.SIGKILL))

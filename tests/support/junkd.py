@@ -9,8 +9,8 @@ import time
 
 import tomli_w
 
-from junkd.daemon.clock import DAY
 from junkd.daemon.config import load_config
+from junkd.daemon.policy.facts import DAY
 from junkd.daemon.service import control
 from tests.support.waiting import PATIENCE_SECONDS, wait_until
 

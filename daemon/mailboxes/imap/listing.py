@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Self
 
 from imapclient import IMAPClient
 
-from junkd.daemon.mailboxes.base import KEYWORD_FLAGS, Flag, Listing
+from junkd.daemon.mailboxes.base import KEYWORD_FLAGS, Listing
+from junkd.daemon.policy.facts import Flag
 
 UIDS_PER_COMMAND = 500
 UIDS_PER_REPLY = 50_000

@@ -18,11 +18,12 @@ from imapclient.exceptions import (
 
 from junkd.daemon.config import Account
 from junkd.daemon.errors import ConnectionLostError, MailboxError
-from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES, Flag, Folder, Listing, Message
+from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES, Folder, Listing, Message
 from junkd.daemon.mailboxes.identity import HEADERS_TO_FETCH
 from junkd.daemon.mailboxes.imap.connection import connect, drop
 from junkd.daemon.mailboxes.imap.listing import UIDS_PER_COMMAND, Cursor, batches, list_changes
 from junkd.daemon.mailboxes.utf7 import decode_name, encode_name
+from junkd.daemon.policy.facts import Flag
 from junkd.daemon.wakeup import Wakeup
 
 BODIES_PER_COMMAND = 25

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from junkd.daemon.mailboxes.base import Flag, Listing
+from junkd.daemon.mailboxes.base import Listing
 from junkd.daemon.mailboxes.maildir import names
+from junkd.daemon.policy.facts import Flag
 
 _FEW = 50
 _LONG_LISTING_CHARS = 300_000

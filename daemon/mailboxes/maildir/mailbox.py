@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from junkd.daemon.errors import MailboxError
-from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES, Flag, Folder, Listing, Message
+from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES, Folder, Listing, Message
 from junkd.daemon.mailboxes.identity import MAX_HEADER_BYTES
 from junkd.daemon.mailboxes.maildir import layout, names
 from junkd.daemon.mailboxes.maildir.listing import Lister
 from junkd.daemon.mailboxes.maildir.sync_guard import check_synced_alike
 from junkd.daemon.mailboxes.maildir.watch import Watch
 from junkd.daemon.mailboxes.roles import holds_unwanted_mail
+from junkd.daemon.policy.facts import Flag
 from junkd.daemon.wakeup import Wakeup
 
 _USUAL_HEADER_BYTES = 16 * 1024

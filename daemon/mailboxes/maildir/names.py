@@ -9,7 +9,8 @@ import time
 from pathlib import Path
 from urllib.parse import quote_from_bytes
 
-from junkd.daemon.mailboxes.base import KEYWORD_FLAGS, Flag
+from junkd.daemon.mailboxes.base import KEYWORD_FLAGS
+from junkd.daemon.policy.facts import Flag
 
 STANDARD_LETTERS = {"S": Flag.SEEN, "R": Flag.ANSWERED, "F": Flag.FLAGGED, "T": Flag.DELETED}
 

@@ -7,8 +7,8 @@ to the server's Junk. The only copy would then be on this machine.
 import os
 from pathlib import Path
 
-from junkd.daemon.clock import HOUR
 from junkd.daemon.errors import MailboxError
+from junkd.daemon.policy.facts import HOUR
 
 _SYNC_FILES = (".mbsyncstate", ".uidvalidity", ".isyncuidmap.db")
 

@@ -12,7 +12,8 @@ from junkd.daemon.mailboxes.base import Mailbox
 from junkd.daemon.mailboxes.imap.mailbox import ImapMailbox
 from junkd.daemon.mailboxes.imap.secret import read_secret
 from junkd.daemon.mailboxes.maildir.layout import find_folders
-from junkd.daemon.mailboxes.roles import UNTRACKED_ROLES, Layout, Role, assign_roles
+from junkd.daemon.mailboxes.roles import Layout, assign_roles
+from junkd.daemon.policy.facts import UNTRACKED_ROLES, Role
 from junkd.daemon.setup.discovery import clash
 from junkd.daemon.setup.findings import Finding
 from junkd.daemon.setup.syncs import Sync

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from junkd.daemon.config import Account, Config
 from junkd.daemon.errors import JunkdError
-from junkd.daemon.learning import model_file
+from junkd.daemon.model import model_file
 from junkd.daemon.setup.findings import Finding
 from junkd.daemon.store import database
 from junkd.daemon.store.store import Store

@@ -8,7 +8,7 @@ import pytest
 
 from junkd.daemon.demo.mail import Writer
 from junkd.daemon.errors import JunkdError
-from junkd.daemon.learning.model_file import MODEL_NAME, read_header
+from junkd.daemon.model.model_file import MODEL_NAME, read_header
 from junkd.daemon.review import delivery, ready_model
 from junkd.daemon.review.stamping import stamp
 from junkd.daemon.store.examples import STRONG, Cause, Label

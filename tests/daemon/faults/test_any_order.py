@@ -10,8 +10,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from junkd.daemon.clock import DAY, HOUR
 from junkd.daemon.engine.observer import Depth
+from junkd.daemon.policy.facts import DAY, HOUR
 from tests.support.clients import MaildirClient
 from tests.support.engine import JUNK_VERDICT, RESCUE, as_synced, renumber
 from tests.support.fuse import Fuse

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from junkd.daemon import clock
-from junkd.daemon.clock import DAY, HOUR, MINUTE
+from junkd.daemon.policy.facts import DAY, HOUR, MINUTE
 
 
 @pytest.fixture

@@ -5,11 +5,11 @@ import time
 
 import pytest
 
-from junkd.daemon.clock import DAY, MINUTE
 from junkd.daemon.engine.observer import Depth
 from junkd.daemon.errors import LoginRejectedError, MailboxError
 from junkd.daemon.mailboxes.imap import connection
 from junkd.daemon.mailboxes.imap.mailbox import MAX_FAILED_FETCHES
+from junkd.daemon.policy.facts import DAY, MINUTE
 from junkd.daemon.service import worker as workers
 from junkd.daemon.wakeup import Wakeup
 from tests.support.clients import ImapClient

@@ -10,13 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from watchdog import events
 
-from junkd.daemon.clock import DAY
 from junkd.daemon.errors import MailboxError
-from junkd.daemon.mailboxes.base import Flag
 from junkd.daemon.mailboxes.maildir import names, watch
 from junkd.daemon.mailboxes.maildir.layout import find_folders
 from junkd.daemon.mailboxes.maildir.listing import Lister
 from junkd.daemon.mailboxes.maildir.mailbox import MaildirMailbox
+from junkd.daemon.policy.facts import DAY, Flag
 from junkd.daemon.wakeup import Wakeup
 from tests.support.clients import MaildirClient
 from tests.support.engine import JUNK_VERDICT, RESCUE

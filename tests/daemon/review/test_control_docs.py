@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from junkd.daemon.planner.verdicts import Reason
+from junkd.daemon.policy.verdicts import Reason
 from junkd.daemon.review.undoing import Outcome
 from junkd.daemon.store.arrivals import Action, Place
 from junkd.daemon.store.examples import Cause

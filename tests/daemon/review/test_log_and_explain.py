@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from junkd.daemon.clock import DAY
 from junkd.daemon.demo.mail import SEMINARS, Writer
+from junkd.daemon.policy.facts import DAY
 from junkd.daemon.store.pruning import prune
 from junkd.daemon.store.store import Store
 from tests.daemon.review.hostile import MARKUP, SUBJECT, hostile, is_plain

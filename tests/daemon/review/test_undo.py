@@ -1,9 +1,9 @@
 import time
 from datetime import UTC, datetime
 
-from junkd.daemon.clock import DAY
 from junkd.daemon.errors import MailboxError
 from junkd.daemon.mailboxes.maildir.mailbox import MaildirMailbox
+from junkd.daemon.policy.facts import DAY
 from junkd.daemon.store.pruning import prune
 from junkd.daemon.store.store import Store
 from tests.daemon.review.hostile import MARKUP, hostile, is_plain

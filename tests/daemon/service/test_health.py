@@ -1,7 +1,7 @@
 import pytest
 
-from junkd.daemon.clock import HOUR, MINUTE
 from junkd.daemon.errors import MailboxError
+from junkd.daemon.policy.facts import HOUR, MINUTE
 from junkd.daemon.service.health import Health
 from junkd.daemon.store.store import Store
 

@@ -1,7 +1,7 @@
 """The real command on real mailboxes."""
 
 from junkd.daemon.demo.mail import SEMINARS
-from junkd.daemon.learning.building import rebuild, wanted_settings
+from junkd.daemon.model.building import rebuild, wanted_settings
 from junkd.daemon.store.store import Store
 from junkd.models.evidence import MIN_JUNK
 from tests.support.junkd import fill

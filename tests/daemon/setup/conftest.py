@@ -6,7 +6,7 @@ import os
 import pytest
 from click.testing import CliRunner
 
-from junkd.daemon.cli.main import junkd as command_line
+from junkd.daemon.commands.main import junkd as command_line
 
 _SYSTEMCTL = """\
 #!/bin/sh

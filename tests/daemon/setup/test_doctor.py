@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from junkd.daemon.learning.model_file import MODEL_NAME
+from junkd.daemon.model.model_file import MODEL_NAME
 from junkd.daemon.store.database import DATABASE_NAME
 from tests.daemon.setup.samples import snapshot
 from tests.support.clients import ImapClient, MaildirClient

@@ -1,6 +1,6 @@
 import pytest
 
-from junkd.daemon.clock import DAY
+from junkd.daemon.policy.facts import DAY
 from junkd.daemon.store import database, pruning
 from junkd.daemon.store.examples import Cause, Label
 from junkd.daemon.store.messages import StoredMessage

@@ -1,0 +1,37 @@
+from pathlib import Path
+
+import click
+
+from junkd.daemon.commands.common import current_config
+from junkd.daemon.errors import JunkdError, UsageError
+from junkd.daemon.store.backups import write_backup
+from junkd.daemon.store.database import DATABASE_NAME
+from junkd.daemon.store.store import Store
+from junkd.daemon.text import printable
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path, dir_okay=False))
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+def backup(file: Path, force: bool) -> None:
+    """Save all that junkd has learned and done in one file.
+
+    It is safe beside a running junkd. The file holds text from your mail, so keep it private.
+    It holds no config and no password.
+
+    \b
+    Example:
+      junkd backup ~/junkd-backup.db
+    """
+    state_dir = current_config().state_dir
+    if not (state_dir / DATABASE_NAME).exists():
+        raise JunkdError(f"There is no database in {state_dir}", "Check --config, or run junkd.")
+    if file.resolve().parent == state_dir.resolve() and file.name.startswith(DATABASE_NAME):
+        raise UsageError(f"{file} is junkd's own database", "Choose another name.")
+    if not file.parent.is_dir():
+        raise UsageError(f"There is no folder {file.parent}", "Check the path.")
+    if file.exists() and not (force and file.is_file()):
+        raise UsageError(f"{file} exists", "Choose another name, or replace a file with --force.")
+    with Store.read(state_dir) as store:
+        write_backup(store, file)
+    click.echo(printable(f"Saved {file}.", 4096))

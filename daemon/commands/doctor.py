@@ -1,0 +1,81 @@
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+
+import click
+
+from junkd.daemon.commands.common import (
+    config_option,
+    config_with_accounts,
+    current_config,
+    json_option,
+    print_json,
+)
+from junkd.daemon.config import default_config_path
+from junkd.daemon.errors import UsageError
+from junkd.daemon.setup.findings import Finding
+from junkd.daemon.setup.paths import expand
+from junkd.daemon.text import counted, printable
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Check the whole set-up, and say how to fix what is wrong.
+
+    It covers the config, permissions, each login, server and folder, the database, the model
+    and the service, and changes nothing. Secret commands run as in the service: without a
+    terminal or your shell's variables. It exits with 1 on a problem, and with 2 if the config
+    cannot be used; a warning does not count.
+
+    \b
+    Example:
+      junkd doctor --json
+    """
+    findings = []
+    for finding in _examine():
+        findings.append(finding)
+        if not as_json:
+            _show(finding)
+    problems = [finding for finding in findings if finding.status == "problem"]
+    if as_json:
+        print_json({"ok": not problems, "findings": [asdict(finding) for finding in findings]})
+    else:
+        warnings = sum(finding.status == "warning" for finding in findings)
+        click.echo(f"\n{counted(len(problems), 'problem')}, {counted(warnings, 'warning')}.")
+    if problems:
+        raise click.exceptions.Exit(UsageError.exit_status if problems == findings else 1)
+
+
+def _examine() -> Iterator[Finding]:
+    file = expand(config_option() or default_config_path())
+    try:
+        config = config_with_accounts()
+    except UsageError as error:
+        yield Finding.from_error("config", error)
+        return
+    if current_config().accounts:
+        yield Finding("config", "ok", f"{file} has {counted(len(config.accounts), 'account')}.")
+    else:
+        yield Finding("config", "ok", "There is no account but those of `junkd run --maildir`.")
+
+    from junkd.daemon.setup.checks.accounts import check_account, check_pairs
+    from junkd.daemon.setup.checks.files import check_permissions, check_state
+    from junkd.daemon.setup.checks.service import check_service
+    from junkd.daemon.setup.syncs import find_syncs
+
+    syncs = find_syncs()
+    yield from check_pairs(config, syncs)
+    yield from check_permissions(file, config)
+    for account in config.accounts:
+        yield from (replace(found, account=account.name) for found in check_account(account, syncs))
+    yield from check_state(config)
+    yield from check_service(file, config)
+
+
+def _show(finding: Finding) -> None:
+    account = f"{finding.account}: " if finding.account else ""
+    click.echo(
+        printable(f"{finding.status:<8} {finding.check:<12}{account}{finding.message}", 1000)
+    )
+    if finding.fix:
+        click.echo(printable(f"{'':<9}{'fix':<12}{finding.fix}", 1000))

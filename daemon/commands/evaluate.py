@@ -1,0 +1,162 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from junkd.daemon.commands.common import current_config, json_option, print_json
+from junkd.daemon.config import Config
+from junkd.daemon.errors import JunkdError, UsageError
+from junkd.daemon.progress import progress_bar
+
+if TYPE_CHECKING:
+    from junkd.daemon.replay.mailbox import Message, Outcome
+    from junkd.models.filter.settings import KernelName, MemberName, Settings
+
+_OUTPUT_FILE = click.Path(dir_okay=False, readable=False, writable=True, path_type=Path)
+
+
+@click.command()
+@click.argument("index", required=False, type=click.Path(readable=False, path_type=Path))
+@click.option(
+    "--user",
+    type=click.Choice(["teacher", "diligent", "lazy", "untidy", "behind-provider"]),
+    default="teacher",
+    show_default=True,
+    help="Who is at the mailbox.",
+)
+@click.option(
+    "--model",
+    type=click.Choice(["svm", "bayes", "multinomial", "bernoulli"]),
+    help="Run one model alone, not the ensemble of svm and bayes.",
+)
+@click.option(
+    "--kernel", type=click.Choice(["linear", "polynomial", "gaussian"]), help="The SVM's kernel."
+)
+@click.option(
+    "--tolerance",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    metavar="SHARE",
+    help="The share of good mail that may be filed, in place of the config's.",
+)
+@click.option(
+    "--results",
+    type=_OUTPUT_FILE,
+    help="Write a line for each message scored: the truth, the score, where it was filed.",
+)
+@click.option(
+    "--plot", type=_OUTPUT_FILE, help="Draw the ROC, learning and reliability curves (.png, .svg)."
+)
+@json_option
+def evaluate(
+    index: Path | None,
+    user: str,
+    model: "MemberName | None",
+    kernel: "KernelName | None",
+    tolerance: float | None,
+    results: Path | None,
+    plot: Path | None,
+    as_json: bool,
+) -> None:
+    """Measure the filter by replaying mail in order of arrival. Your state is not changed.
+
+    INDEX has a line for each message: `spam` or `ham`, a space, and a path relative to the index.
+    Without it, your own stored examples are replayed.
+
+    \b
+    The users:
+      teacher          starts empty, and labels every message
+      diligent         starts with 50 of each class, and moves every mistake
+      lazy             moves only some mistakes, and late
+      untidy           starts with an empty Junk and spam among the read mail
+      behind-provider  gets only the spam that another filter let through
+
+    \b
+    Example:
+      junkd evaluate corpus/index --user diligent --plot curves.png
+    """
+    config = current_config()
+    _check_outputs(results, plot)
+
+    from msgspec.structs import replace
+
+    from junkd.daemon.replay import USERS
+    from junkd.daemon.replay.figures import Figures
+    from junkd.daemon.replay.mailbox import Mailbox
+    from junkd.models.errors import ModelError
+    from junkd.models.filter import DEFAULT_TOLERANCE
+
+    messages, settings = _corpus(index, config) if index else _own_history(config)
+    members = (model,) if model else settings.members
+    settings = replace(settings, members=members, kernel=kernel or settings.kernel)
+    outcomes = []
+    try:
+        mailbox = Mailbox(settings, tolerance or config.tolerance or DEFAULT_TOLERANCE)
+        with progress_bar("replaying", len(messages)) as bar:
+            for outcome in USERS[user](messages, mailbox):
+                outcomes.append(outcome)
+                bar.update(mailbox.seen - bar.n)
+    except ModelError as error:
+        raise JunkdError(f"The replay failed: {error}", "Run `junkd doctor`.") from error
+    if not outcomes:
+        raise JunkdError(
+            f"The user {user} needs more mail of each class before anything is scored",
+            "Try `--user teacher`.",
+        )
+
+    figures = Figures.of(outcomes)
+    if as_json:
+        print_json({"user": user, **asdict(figures)})
+    else:
+        click.echo(figures)
+    if results:
+        results.write_text("".join(map(_result_line, outcomes)))
+    if plot:
+        from junkd.daemon.replay.plots import draw
+
+        draw({user: outcomes}, plot)
+
+
+def _check_outputs(results: Path | None, plot: Path | None) -> None:
+    """Now, and not after minutes of replay."""
+    for path in (results, plot):
+        if path and not path.parent.is_dir():
+            raise UsageError(f"There is no folder {path.parent}", "Check the path.")
+    if plot:
+        from junkd.daemon.replay.plots import FORMATS
+
+        if plot.suffix[1:].lower() not in FORMATS:
+            raise UsageError(f"Cannot tell the format of {plot}", "End it in .png, .svg or .pdf.")
+
+
+def _corpus(index: Path, config: Config) -> tuple[list["Message"], "Settings"]:
+    from junkd.daemon.replay.corpus import read_corpus, read_index
+    from junkd.models.filter import Settings
+
+    entries, messages = read_index(index), []
+    with progress_bar("reading", len(entries)) as bar:
+        for message in read_corpus(entries):
+            messages.append(message)
+            bar.update()
+    embedding_model = str(config.embedding_dir) if config.embeddings else None
+    return messages, Settings(embedding_model=embedding_model)
+
+
+def _own_history(config: Config) -> tuple[list["Message"], "Settings"]:
+    from junkd.daemon.model.building import wanted_settings
+    from junkd.daemon.model.history import stored_examples
+    from junkd.daemon.replay.mailbox import Message
+    from junkd.daemon.store.store import Store
+
+    messages = [Message(each.key, each.mail, each.junk) for each in stored_examples(config)]
+    if not messages:
+        raise JunkdError(
+            "junkd has learned from no mail yet", "Run `junkd run --once`, or name a corpus index."
+        )
+    with Store.read(config.state_dir) as store:
+        return messages, wanted_settings(store, config)
+
+
+def _result_line(outcome: "Outcome") -> str:
+    truth, filed = ("spam" if junk else "ham" for junk in (outcome.junk, outcome.filed))
+    return f"{truth} {outcome.judgement.score!r} {filed}\n"

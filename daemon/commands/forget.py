@@ -1,0 +1,101 @@
+import shutil
+import sys
+
+import click
+
+from junkd.daemon.commands.common import current_config
+from junkd.daemon.config import Config
+from junkd.daemon.errors import JunkdError, UsageError
+from junkd.daemon.progress import progress_bar, ticks
+from junkd.daemon.service import control
+from junkd.daemon.store import forgetting
+from junkd.daemon.store.backups import SET_ASIDE_PREFIX
+from junkd.daemon.store.database import database_files
+from junkd.daemon.store.store import Store
+from junkd.daemon.text import counted, printable
+
+
+@click.command()
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("--sender", metavar="ADDRESS", help="All mail from this address or domain.")
+@click.option("--account", metavar="NAME", help="All that came from this account.")
+@click.option("--all", "everything", is_flag=True, help="Everything.")
+@click.option("--yes", is_flag=True, help="Do not ask before --account or --all.")
+def forget(
+    ids: tuple[str, ...], sender: str | None, account: str | None, everything: bool, yes: bool
+) -> None:
+    """Remove messages from junkd's database and model.
+
+    Your mail and your backups are not touched. Stop junkd before --account or --all. An account
+    that is still in the config is learned afresh at the next run.
+
+    \b
+    Example:
+      junkd forget --sender example.org
+    """
+    if sum(map(bool, (ids, sender, account, everything))) != 1:
+        raise UsageError("Say what to forget", "Give ids, or one of --sender, --account and --all.")
+    config = current_config()
+    if not account and not everything:
+        _forget_messages(config, ids, sender)
+        return
+    with control.state_lock(config.state_dir):
+        if account:
+            _forget_account(config, account.strip(), yes)
+        else:
+            _confirm("all that junkd has learned", yes)
+            _forget_everything(config)
+
+
+def _forget_messages(config: Config, ids: tuple[str, ...], sender: str | None) -> None:
+    with Store.open(config.state_dir) as store:
+        messages = list({store.messages.resolve(typed) for typed in ids})
+        correspondents: list[str] = []
+        if sender:
+            messages, correspondents = forgetting.sent_by(store, sender.strip())
+            if not messages and not correspondents:
+                raise JunkdError(f"junkd holds nothing from {sender}", "Check the address.")
+        forgetting.forget(store, messages, correspondents)
+        _rebuild(store, config)
+    click.echo(f"Forgot {counted(len(messages), 'message')}.")
+
+
+def _forget_account(config: Config, name: str, yes: bool) -> None:
+    with Store.open(config.state_dir) as store:
+        if store.accounts.find(name) is None:
+            known = ", ".join(state.name for state in store.accounts.all()) or "none"
+            raise UsageError(f"junkd knows no account {name!r}", f"It knows {known}.")
+        messages = forgetting.held_for(store, name)
+        what = f"the account {name} with {counted(len(messages), 'message')}"
+        _confirm(what, yes)
+        forgetting.forget(store, messages, account=name)
+        _rebuild(store, config)
+    click.echo(printable(f"Forgot {what}."))
+
+
+def _forget_everything(config: Config) -> None:
+    from junkd.daemon.model import model_file
+
+    model_file.remove(config.state_dir)
+    for file in database_files(config.state_dir):
+        file.unlink()
+    for folder in config.state_dir.glob(f"{SET_ASIDE_PREFIX}*"):
+        shutil.rmtree(folder)
+    click.echo("Forgot everything.")
+
+
+def _confirm(what: str, yes: bool) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise UsageError(f"This would forget {what}", "Add --yes to go ahead.")
+    click.confirm(printable(f"Forget {what}?"), abort=True, err=True)
+
+
+def _rebuild(store: Store, config: Config) -> None:
+    from junkd.daemon.model import building, model_file
+
+    model_file.remove(config.state_dir)
+    with progress_bar("retraining", unit="steps") as bar:
+        building.rebuild(store, building.wanted_settings(store, config), ticks(bar))
+    control.poke(config.state_dir)

@@ -1,0 +1,26 @@
+import click
+
+from junkd.daemon.commands.common import current_config
+from junkd.daemon.service import control
+from junkd.daemon.store.store import Store
+from junkd.daemon.text import printable
+
+
+@click.command()
+def resume() -> None:
+    """Release the brake, so that the mail which it held is filed.
+
+    \b
+    Example:
+      junkd resume
+    """
+    config = current_config()
+    with Store.open(config.state_dir) as store, store.transaction():
+        paused = [state.name for state in store.accounts.all() if state.paused_since is not None]
+        for name in paused:
+            store.accounts.resume(name)
+    if not paused:
+        click.echo("No account is paused.")
+        return
+    when = "" if control.poke(config.state_dir) else " when junkd next runs"
+    click.echo(printable(f"Filing resumes{when} for {', '.join(paused)}."))

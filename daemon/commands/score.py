@@ -1,0 +1,55 @@
+import time
+
+import click
+
+from junkd.daemon.commands.common import (
+    MessageFiles,
+    current_config,
+    json_option,
+    paths_argument,
+    print_json,
+)
+from junkd.daemon.mailboxes.identity import identify
+from junkd.daemon.store.store import Store
+from junkd.daemon.text import printable
+
+
+@click.command()
+@json_option
+@paths_argument
+def score(as_json: bool, paths: tuple[str, ...]) -> None:
+    """Judge messages, without moving or learning anything.
+
+    The paths are as for `learn`. Each line gives the verdict, the probability of junk, the
+    score (its log-odds) and the path.
+
+    \b
+    Example:
+      junkd score --json ~/Maildir/new
+    """
+    config, files = current_config(), MessageFiles(paths)
+
+    from junkd.daemon.model.building import current_model
+    from junkd.daemon.model.deciding import Decider
+    from junkd.daemon.model.history import read_mail
+
+    with Store.open(config.state_dir) as store:
+        spam_filter, decider = current_model(store, config).filter, Decider(config, store)
+        if not spam_filter.ready:
+            click.echo("junkd: There are too few examples yet; see `junkd status`.", err=True)
+        for file in files:
+            fingerprint = identify(file.raw).fingerprint or ""
+            decision = decider.decide(spam_filter, fingerprint, read_mail(store, file, time.time()))
+            if as_json:
+                print_json(
+                    {
+                        "path": file.path,
+                        "verdict": decision.verdict,
+                        "probability": decision.probability,
+                        "score": decision.score,
+                    }
+                )
+            else:
+                figures = f"{decision.probability:.4f} {decision.score:+7.2f}"
+                click.echo(f"{decision.verdict:<8} {figures}  {printable(file.path, 4096)}")
+    files.finish()

@@ -1,0 +1,106 @@
+import shlex
+from pathlib import Path
+
+import click
+
+from junkd.daemon.commands.common import config_option, current_config
+from junkd.daemon.config import default_config_path
+from junkd.daemon.errors import JunkdError, UsageError
+from junkd.daemon.service import control
+from junkd.daemon.setup import systemctl, unit
+from junkd.daemon.setup.paths import expand, shorten
+from junkd.daemon.text import printable
+
+
+@click.group()
+def service() -> None:
+    """Keep junkd running in the background, as a systemd user service.
+
+    \b
+    Example:
+      junkd service install
+    """
+
+
+@service.command()
+def install() -> None:
+    """Write the user unit for this junkd and this config, and start it.
+
+    Run it again after moving or upgrading junkd.
+
+    \b
+    Example:
+      junkd --config ~/junkd.toml service install
+    """
+    config = current_config()
+    if not config.accounts:
+        raise UsageError("The service needs an account in the config", "Run `junkd init` first.")
+    command = unit.daemon_command(expand(config_option() or default_config_path()))
+    manager = systemctl.manager_environment()
+    if manager is None:
+        raise _no_systemd(command)
+    file = unit.location(manager)
+    _require_ours(file)
+    if control.is_running(config.state_dir) and systemctl.ask("is-active") != "active":
+        raise JunkdError("junkd is running already, outside this service", "Stop that one first.")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    draft = file.with_suffix(".new")
+    draft.write_text(unit.render(command), "utf-8")
+    draft.replace(file)
+    click.echo(printable(f"Wrote {shorten(file)}."))
+    systemctl.call("daemon-reload")
+    systemctl.call("enable", systemctl.UNIT)
+    systemctl.call("restart", systemctl.UNIT)
+    click.echo("junkd is running. See `junkd status` and `journalctl --user -u junkd`.")
+    if systemctl.lingers():
+        click.echo("Lingering is on, so it also runs while you are logged out.")
+    else:
+        click.echo("It stops when you log out. To keep it running: `loginctl enable-linger`.")
+
+
+@service.command()
+def uninstall() -> None:
+    """Stop the service and remove its unit. The config and what was learned stay.
+
+    \b
+    Example:
+      junkd service uninstall
+    """
+    manager = systemctl.manager_environment()
+    file = unit.location(manager or {})
+    if not file.exists():
+        click.echo(printable(f"There is no service to remove: no {shorten(file)}."))
+        if manager is None:
+            click.echo("If cron or another supervisor starts junkd, remove it there.")
+        return
+    _require_ours(file)
+    if manager is None:
+        raise JunkdError("Cannot reach your systemd to stop the service", _LOG_IN)
+    systemctl.call("disable", "--now", systemctl.UNIT)
+    file.unlink()
+    systemctl.call("daemon-reload")
+    click.echo(printable(f"Stopped junkd and removed {shorten(file)}. Config and state are kept."))
+    if systemctl.lingers():
+        click.echo("Lingering is still on; `loginctl disable-linger` turns it off.")
+
+
+_LOG_IN = "Log in as this user, not through su or sudo, and try again."
+
+
+def _require_ours(file: Path) -> None:
+    if file.exists() and not unit.is_ours(file):
+        raise JunkdError(
+            f"{file} was not written by junkd, and was left as it is",
+            "Run `systemctl --user disable --now junkd`, and move that file away.",
+        )
+
+
+def _no_systemd(command: list[str]) -> JunkdError:
+    if Path("/run/systemd/system").is_dir():
+        return JunkdError("Cannot reach your systemd user manager", _LOG_IN)
+    line = shlex.join(command).replace("%", r"\%")  # cron reads % as a line break
+    return JunkdError(
+        "systemd is not running here",
+        "Have your own supervisor start `junkd run`, or add this line with `crontab -e`: "
+        f"@reboot {line} 2>&1 | logger -t junkd",
+    )

@@ -1,0 +1,108 @@
+"""The saved model: a line of JSON that says what it has learned, then the filter's arrays."""
+
+import contextlib
+import fcntl
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from junkd.daemon.model.history import to_example, to_mail
+from junkd.daemon.store.store import Store
+from junkd.models.filter import SpamFilter
+
+MODEL_NAME = "model"
+
+
+class Header(msgspec.Struct):
+    epoch: str
+    generation: str
+    founders: int
+    """The number of examples that the generation was built from."""
+    lesson: int
+    """The last lesson that the model has learned."""
+
+
+@dataclass
+class Model:
+    header: Header
+    filter: SpamFilter
+
+    def backlog(self, store: Store) -> int:
+        return store.examples.count_since(self.header.lesson)
+
+    def learn_next(self, store: Store) -> bool:
+        """Take in the next lesson from the store, if there is one."""
+        change = store.examples.next_change(self.header.lesson)
+        if change is None:
+            return False
+        number, message, label = change
+        if label is None:
+            self.filter.unlearn(message.fingerprint, to_mail(message))
+        else:
+            self.filter.learn(to_example(message, label))
+        self.header.lesson = number
+        return True
+
+    def belongs_to(self, store: Store) -> bool:
+        """False after `forget` or `restore`, and if an older database was copied into place."""
+        header = self.header
+        return header.epoch == store.meta.epoch and header.lesson <= store.examples.last_lesson()
+
+
+def read_header(state_dir: Path) -> Header | None:
+    with contextlib.suppress(OSError, ValueError), (state_dir / MODEL_NAME).open("rb") as file:
+        return _header(file)
+    return None
+
+
+def load(store: Store) -> Model | None:
+    """None if the file is missing, damaged or outdated: it is a cache, to be built again."""
+    path = store.state_dir / MODEL_NAME
+    with contextlib.suppress(OSError, ValueError), path.open("rb") as file:
+        model = Model(_header(file), SpamFilter.load(file))
+        return model if model.belongs_to(store) else None
+    return None
+
+
+def write(state_dir: Path, model: Model) -> None:
+    """Call it while holding `writing`."""
+    draft = state_dir / f"{MODEL_NAME}.new"
+    try:
+        with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.write(msgspec.json.encode(model.header) + b"\n")
+            model.filter.save(file)
+        draft.replace(state_dir / MODEL_NAME)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def remove(state_dir: Path) -> None:
+    with writing(state_dir):
+        for name in (MODEL_NAME, f"{MODEL_NAME}.new"):
+            (state_dir / name).unlink(missing_ok=True)
+
+
+def save_progress(store: Store, model: Model) -> None:
+    """Save the lessons learned since loading, unless a newer generation is there or coming."""
+    with contextlib.suppress(BlockingIOError), writing(store.state_dir, wait=False):
+        saved = read_header(store.state_dir)
+        if model.belongs_to(store) and (not saved or saved.generation == model.header.generation):
+            write(store.state_dir, model)
+
+
+@contextlib.contextmanager
+def writing(state_dir: Path, *, wait: bool = True) -> Iterator[None]:
+    descriptor = os.open(state_dir / f"{MODEL_NAME}.lock", os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _header(file: BinaryIO) -> Header:
+    return msgspec.json.decode(file.readline(1024), type=Header)

@@ -1,0 +1,83 @@
+"""What a move, a flag or an arrival sets in train, by the roles of the folders."""
+
+from dataclasses import replace
+
+from junkd.daemon.policy.facts import (
+    GOOD_ROLES,
+    VERDICTS_DUE,
+    Copy,
+    Due,
+    Flag,
+    Move,
+    Origin,
+    Purpose,
+    Role,
+)
+
+HANDLED_FLAGS = Flag.ANSWERED | Flag.FLAGGED | Flag.NOT_JUNK
+
+_KEPT_ROLES = GOOD_ROLES | {Role.ALL}
+
+
+def after_user_move(before: Copy, after: Copy, source: Role, target: Role) -> Move:
+    from_junk = source in (Role.JUNK, Role.UNSURE) or (source is Role.TRASH and before.was_junk)
+    lesson = None
+    if target is Role.JUNK and source is not Role.JUNK:
+        lesson = Due.LEARN_JUNK
+    elif target in _KEPT_ROLES and from_junk:
+        lesson = Due.LEARN_RESCUE
+    elif target in (Role.ARCHIVE, Role.ORDINARY, Role.ALL) and source is Role.INBOX:
+        lesson = Due.LEARN_HANDLED
+
+    unlearned_verdict = before.due if before.due in VERDICTS_DUE else None
+    within_junk = source is target is Role.JUNK
+    staying_since = after.seen_at if _is_kept(after.flags, target) and not lesson else None
+    moved = replace(
+        after,
+        origin=before.origin if within_junk and before.origin is Origin.JUNKD else Origin.MOVED,
+        was_junk=from_junk and target is Role.TRASH,
+        due=lesson if lesson in VERDICTS_DUE else unlearned_verdict or lesson,
+        staying_since=before.staying_since if within_junk else staying_since,
+    )
+    return Move(moved, before.folder, lesson if lesson in VERDICTS_DUE else None)
+
+
+def after_filing(copy: Copy, purpose: Purpose, source: Role | None, mark_read: bool) -> Copy:
+    """For a copy that junkd has moved."""
+    due = None
+    if mark_read and purpose is Purpose.JUNK:
+        due = Due.MARK_READ
+    elif mark_read and purpose is Purpose.UNDO and source is Role.JUNK:
+        due = Due.MARK_UNREAD
+    stays = purpose in (Purpose.JUNK, Purpose.SWEEP)
+    return replace(copy, due=due, staying_since=copy.seen_at if stays else None)
+
+
+def after_arrival(copy: Copy, role: Role) -> Copy:
+    """For a copy that came from no other folder."""
+    due = None
+    if role in (Role.INBOX, Role.JUNK) and copy.origin is Origin.DELIVERED:
+        due = Due.JUDGE
+    elif role is Role.ARCHIVE or (role in GOOD_ROLES and copy.flags & HANDLED_FLAGS):
+        due = Due.LEARN_HANDLED
+    stays = role is Role.JUNK or _is_kept(copy.flags, role)
+    return replace(copy, due=due, staying_since=copy.seen_at if stays else None)
+
+
+def after_flag_change(copy: Copy, flags: Flag, role: Role, now: float) -> Copy:
+    gained, lost = flags & ~copy.flags, copy.flags & ~flags
+    copy = replace(copy, flags=flags)
+    if role not in _KEPT_ROLES:
+        return copy
+    if copy.was_junk and (Flag.JUNK in lost or Flag.NOT_JUNK in gained):
+        # junkd flagged it, so taking the flag away is this mode's rescue.
+        return replace(copy, was_junk=False, due=Due.LEARN_RESCUE)
+    if gained & HANDLED_FLAGS and copy.due is None:
+        copy = replace(copy, due=Due.LEARN_HANDLED)
+    if Flag.SEEN in gained and role in GOOD_ROLES:
+        copy = replace(copy, staying_since=now)
+    return copy
+
+
+def _is_kept(flags: Flag, role: Role) -> bool:
+    return role in GOOD_ROLES and Flag.SEEN in flags

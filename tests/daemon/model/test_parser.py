@@ -1,0 +1,35 @@
+"""No message is known to crash or hang the real libraries, so the child gets a worse one."""
+
+import contextlib
+import sys
+
+import pytest
+
+from junkd.daemon.model.parser import UNREADABLE, Parser
+from junkd.models.mail.extract import Extract
+
+FRAGILE = """
+import ctypes
+from junkd.daemon.model import parser
+
+def extract(raw, truncated, real=parser.extract):
+    if raw == b"crash":
+        ctypes.string_at(0)
+    if raw == b"swell":
+        bytearray(2 * parser.MEMORY_BYTES)
+    while raw == b"hang":
+        pass
+    return real(raw, truncated=truncated)
+
+parser.extract, parser.CPU_SECONDS = extract, 0.3
+parser.serve()
+"""
+
+
+@pytest.mark.parametrize("poison", [b"crash", b"hang", b"swell"])
+def test_a_message_that_stops_the_parser_costs_only_itself(poison, writer):
+    with contextlib.closing(Parser()) as parser:
+        parser.command = (sys.executable, "-c", FRAGILE)
+        assert Extract.from_bytes(parser.parse(poison, truncated=False)) == UNREADABLE
+        after = Extract.from_bytes(parser.parse(writer.good(), truncated=False))
+    assert after.sender.endswith(".example")
