@@ -40,6 +40,8 @@ _MOST_SLIPPED_RESCUES = 5
 
 @dataclass(frozen=True)
 class Calibration:
+    """The weights that turn the members' scores into log-odds."""
+
     weights: Floats
     bias: float
     junk_left: float
@@ -94,6 +96,8 @@ def _chance_wrong(
 
 
 class _Regression:
+    """Logistic regression with a Gaussian prior on its weights."""
+
     def __init__(self, scores: Floats, priors: list[Prior]) -> None:
         self._inputs = np.vstack([scores.T, np.ones(len(scores))])
         self._mean, spreads = np.array([*priors, Prior(0.0, _BIAS_SPREAD)]).T

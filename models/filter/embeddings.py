@@ -32,6 +32,8 @@ def download(folder: Path) -> None:
 
 
 class Embedder:
+    """The sentence model, loaded from a folder."""
+
     def __init__(self, folder: Path) -> None:
         runtime, tokenizers = _library("onnxruntime"), _library("tokenizers")
         options = runtime.SessionOptions()

@@ -10,8 +10,7 @@ from junkd.models.filter.arrays import Arrays, Section, sections
 from junkd.models.filter.embeddings import embedder, scaled
 from junkd.models.filter.examples import Mail
 from junkd.models.filter.members import MEMBERS
-from junkd.models.filter.members.member import Lesson, Member, Prior
-from junkd.models.filter.members.rows import Row
+from junkd.models.filter.members.member import Lesson, Member, Prior, Row
 from junkd.models.filter.settings import Settings
 from junkd.models.inputs import Floats
 from junkd.models.mail.dictionary import UNK, Dictionary
@@ -24,6 +23,8 @@ def priors(settings: Settings) -> list[Prior]:
 
 @dataclass(frozen=True)
 class Ensemble:
+    """The members, with the dictionary that gives their columns."""
+
     settings: Settings
     dictionary: Dictionary
     members: list[Member]

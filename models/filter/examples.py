@@ -20,6 +20,8 @@ _QUOTING = re.compile(r"\s*(?:\[[^\]]*\]\s*)?(?:re|fwd?|aw|wg|tr|sv)\s*:", re.IG
 
 @dataclass(frozen=True)
 class Mail:
+    """A message, with what the mailbox knew about it when it arrived."""
+
     extract: Extract
     known_sender: bool = False
     """The user had written to the From address by the time the message arrived."""
@@ -53,6 +55,8 @@ class Mail:
 
 @dataclass(frozen=True)
 class Example:
+    """A labelled message, under a key by which it can be replaced or unlearned."""
+
     key: str
     mail: Mail
     junk: bool

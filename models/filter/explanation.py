@@ -18,6 +18,8 @@ _WORD_CHARS = 48
 
 @dataclass(frozen=True)
 class Explanation:
+    """What a score is made of."""
+
     score: float
     parts: dict[str, float]
     """They add up to the score."""

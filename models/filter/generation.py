@@ -12,8 +12,7 @@ from junkd.models.filter.ensemble import Ensemble, priors
 from junkd.models.filter.examples import Example
 from junkd.models.filter.ledger import WEIGHTS, Ledger, Record
 from junkd.models.filter.members import MEMBERS
-from junkd.models.filter.members.member import Lesson, Member, Training
-from junkd.models.filter.members.rows import Row
+from junkd.models.filter.members.member import Lesson, Member, Row, Training
 from junkd.models.filter.settings import Settings
 from junkd.models.inputs import Floats, Integers
 from junkd.models.mail.dictionary import Dictionary
@@ -32,6 +31,8 @@ _MOST_EXAMPLES_TO_EMBED = 500
 
 @dataclass(frozen=True)
 class Generation:
+    """All that one build makes."""
+
     ensemble: Ensemble
     ledger: Ledger
 
@@ -49,6 +50,8 @@ class _Digest:
 
 @dataclass(frozen=True)
 class _Fit:
+    """Trained members, and their held-out scores."""
+
     training: Training
     members: list[Member]
     record: Record

@@ -31,6 +31,8 @@ _CLEAR_GAIN = 0.9
 
 @dataclass(frozen=True)
 class Trial:
+    """How one setting did on held-out mail."""
+
     settings: Settings
     errors: int
     """Held-out messages on the wrong side of even odds."""
@@ -41,6 +43,8 @@ class Trial:
 
 @dataclass(frozen=True)
 class Tuning:
+    """The settings tried, and the one chosen."""
+
     rows: list[Trial]
     """The current settings first. Empty if there are too few examples to tell."""
     adopted: Settings

@@ -14,6 +14,8 @@ MemberName = Literal["svm", "bayes", "multinomial", "bernoulli"]
 
 
 class Settings(msgspec.Struct, frozen=True):
+    """The members and the kernel. Tuned settings are stored, so no field is ever renamed."""
+
     kernel: KernelName = "polynomial"
     C: float = 10.0
     gamma: float = 0.1

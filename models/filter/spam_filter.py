@@ -34,6 +34,8 @@ _SURELY_GOOD = -6.0
 
 @dataclass(frozen=True)
 class Judgement:
+    """A score, and the verdict that the score alone gives."""
+
     score: float
     """The log-odds of junk."""
     probability: float
@@ -42,6 +44,8 @@ class Judgement:
 
 
 class _State(msgspec.Struct):
+    """What tells when the filter is due for a rebuild."""
+
     version: int
     settings: Settings
     founders: tuple[int, int]

@@ -27,6 +27,8 @@ _INWARD_SCALE = 0.55
 
 @dataclass(frozen=True)
 class Tail:
+    """An exponential fit to the highest scores of good mail."""
+
     anchor: float
     """The score that one good message in a thousand passes."""
     scale: float

@@ -10,6 +10,8 @@ from junkd.models.mail.signals import signals
 
 
 class Field(IntEnum):
+    """A part of a message whose tokens are kept apart from the others."""
+
     SUBJECT = 0
     TEXT = 1
     SENDER = 2

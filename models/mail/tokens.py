@@ -20,6 +20,8 @@ Tokens: TypeAlias = NDArray[np.uint32]
 
 
 class Kind(IntEnum):
+    """How a token was cut from its field."""
+
     WORD = 0
     PAIR = 1
     GRAM = 2
@@ -77,6 +79,8 @@ class Occurrences:
 
 
 class Tokenized(NamedTuple):
+    """The tokens of one message."""
+
     tokens: Tokens
     """Each token once, sorted. Presence ranks better than counts, and repeats gain nothing."""
     text_words: Tokens

@@ -14,9 +14,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from junkd.models.filter.examples import LEAST_PADDING_WORDS
-from junkd.models.filter.members.counts import TokenCounts, rates
-from junkd.models.filter.members.member import Lesson, Member, Prior, Training, stacked
-from junkd.models.filter.members.rows import Row, presence
+from junkd.models.filter.members.member import (
+    Lesson,
+    Member,
+    Prior,
+    Row,
+    TokenCounts,
+    Training,
+    presence,
+    rates,
+    stacked,
+)
 from junkd.models.inputs import Floats, Integers, Rows
 from junkd.models.mail.fields import Field
 from junkd.models.mail.tokens import GROUPS, Kind
@@ -39,6 +47,8 @@ _MOST_A_WORD = 3.0
 
 
 class BayesMember(Member):
+    """Votes of the tokens present in the subject, the text and the envelope."""
+
     TITLE = "Naive Bayes"
     PRIORS = (
         *(Prior(2.2, 0.6), Prior(8.5, 1.2), Prior(1.8, 0.8)),

@@ -8,9 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from junkd.models.filter.arrays import Section, sections
-from junkd.models.filter.members.counts import rates
-from junkd.models.filter.members.member import Lesson, Member, Prior, Training
-from junkd.models.filter.members.rows import Row
+from junkd.models.filter.members.member import Lesson, Member, Prior, Row, Training, rates
 from junkd.models.inputs import Floats, Integers, Rows
 from junkd.models.mail.dictionary import UNK
 from junkd.models.mail.fields import Field
@@ -49,6 +47,8 @@ _FIELD_SLACK = 16.0
 
 
 class SvmMember(Member):
+    """The SVM over unit vectors of weighted tokens."""
+
     TITLE = "SVM"
     PRIORS = (Prior(5.0, 0.8),)
 

@@ -7,8 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from junkd.models.bayes import BernoulliNB, MultinomialNB
-from junkd.models.filter.members.member import Lesson, Member, Prior, Training, stacked
-from junkd.models.filter.members.rows import Row, presence
+from junkd.models.filter.members.member import (
+    Lesson,
+    Member,
+    Prior,
+    Row,
+    Training,
+    presence,
+    stacked,
+)
 from junkd.models.inputs import Floats, Rows
 from junkd.models.mail.dictionary import UNK
 
@@ -16,6 +23,8 @@ _SMOOTHING = 0.1
 
 
 class _TextbookMember(Member):
+    """A Naive Bayes model of the library, unchanged."""
+
     PRIORS = (Prior(0.3, 0.1),)
     MODEL: ClassVar[type[MultinomialNB | BernoulliNB]]
 
@@ -59,11 +68,15 @@ class _TextbookMember(Member):
 
 
 class MultinomialMember(_TextbookMember):
+    """The multinomial event model."""
+
     TITLE = "multinomial Naive Bayes"
     MODEL = MultinomialNB
 
 
 class BernoulliMember(_TextbookMember):
+    """The multivariate Bernoulli event model."""
+
     TITLE = "Bernoulli Naive Bayes"
     MODEL = BernoulliNB
 
