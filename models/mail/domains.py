@@ -1,28 +1,38 @@
 """Host names in addresses and links, and who owns them."""
 
+import contextlib
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
-_URL_HOST = re.compile(r"(?:https?:)?//(?:[^/?#\s]*@)?([^/?#:\s]+)", re.IGNORECASE)
+import idna
+from publicsuffixlist import PublicSuffixList
+
+_URL_HOST = re.compile(r"(?:https?:)?//(?:[^/\\?#\s]*@)?([^/\\?#:\s]+)", re.IGNORECASE)
 _ADDRESS_HOST = re.compile(r"@([\w.-]+)")
-# Under a country's domain these are registries, as in example.co.uk.
-_REGISTRIES = frozenset(["ac", "co", "com", "edu", "go", "gov", "ne", "net", "or", "org"])
+_suffixes = cache(PublicSuffixList)
+
+
+def canonical_domain(host: str) -> str:
+    """One spelling for a domain: `Bücher.example.` becomes `xn--bcher-kva.example`."""
+    if not host.isascii():
+        with contextlib.suppress(UnicodeError):  # Mail may name a host that cannot exist.
+            host = idna.encode(host, uts46=True).decode()
+    return host.lower().strip(".")
 
 
 def url_host(url: str) -> str:
     found = _URL_HOST.match(url)
-    return found[1].lower() if found else ""
+    return canonical_domain(found[1]) if found else ""
 
 
 def address_host(header: str) -> str:
     """The host of the last address in a header: a display name may hold a false one before it."""
     hosts: list[str] = _ADDRESS_HOST.findall(header)
-    return hosts[-1].lower() if hosts else ""
+    return canonical_domain(hosts[-1]) if hosts else ""
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def owner(host: str) -> str:
-    """The registered domain of a host, nearly enough for a learned feature."""
-    labels = host.strip(".").split(".")
-    under_registry = len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _REGISTRIES
-    return ".".join(labels[-3 if under_registry else -2 :])
+    """The registered domain by the Public Suffix List, or the host itself if it has none."""
+    host = canonical_domain(host)
+    return _suffixes().privatesuffix(host) or host
