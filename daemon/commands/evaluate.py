@@ -7,7 +7,7 @@ import click
 from junkd.daemon.commands.common import current_config, json_option, print_json
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError, UsageError
-from junkd.daemon.progress import progress_bar
+from junkd.daemon.terminal import progress_bar
 
 if TYPE_CHECKING:
     from junkd.daemon.replay.mailbox import Message, Outcome

@@ -8,9 +8,9 @@ import click
 from junkd.daemon.commands.common import MessageFiles, current_config, json_option, print_json
 from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.mailboxes.identity import identify
-from junkd.daemon.progress import progress_bar, ticks
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.store.store import Store
+from junkd.daemon.terminal import progress_bar, ticks
 
 
 @click.command()

@@ -6,12 +6,12 @@ import click
 from junkd.daemon.commands.common import current_config
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError, UsageError
-from junkd.daemon.progress import progress_bar, ticks
 from junkd.daemon.service import control
 from junkd.daemon.store import forgetting
 from junkd.daemon.store.backups import SET_ASIDE_PREFIX
 from junkd.daemon.store.database import database_files
 from junkd.daemon.store.store import Store
+from junkd.daemon.terminal import progress_bar, ticks
 from junkd.daemon.text import counted, printable
 
 

@@ -7,11 +7,11 @@ from junkd.daemon.commands.common import MessageFiles, current_config, paths_arg
 from junkd.daemon.errors import UsageError
 from junkd.daemon.mailboxes.files import MessageFile
 from junkd.daemon.mailboxes.identity import identify
-from junkd.daemon.progress import progress_bar, ticks
 from junkd.daemon.service import control
 from junkd.daemon.store.examples import STRONG, Cause, Label
 from junkd.daemon.store.messages import StoredMessage
 from junkd.daemon.store.store import Store
+from junkd.daemon.terminal import progress_bar, ticks
 from junkd.daemon.text import counted, printable
 
 _BATCH = 200

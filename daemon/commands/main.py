@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from junkd.daemon.errors import JunkdError
-from junkd.daemon.service.logs import start_logging
+from junkd.daemon.terminal import start_logging
 from junkd.daemon.text import printable
 from junkd.models.errors import ModelError
 

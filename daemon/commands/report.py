@@ -7,8 +7,8 @@ import click
 
 from junkd.daemon.commands.common import current_config
 from junkd.daemon.errors import UsageError
-from junkd.daemon.progress import progress_bar, ticks
 from junkd.daemon.store.store import Store
+from junkd.daemon.terminal import progress_bar, ticks
 from junkd.daemon.text import printable
 
 

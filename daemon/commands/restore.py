@@ -4,10 +4,10 @@ import click
 
 from junkd.daemon.commands.common import current_config
 from junkd.daemon.errors import UsageError
-from junkd.daemon.progress import progress_bar, ticks
 from junkd.daemon.service.control import state_lock
 from junkd.daemon.store.backups import restore_backup
 from junkd.daemon.store.store import Store
+from junkd.daemon.terminal import progress_bar, ticks
 
 
 @click.command()

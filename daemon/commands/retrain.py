@@ -3,9 +3,9 @@ from typing import TYPE_CHECKING
 import click
 
 from junkd.daemon.commands.common import current_config
-from junkd.daemon.progress import progress_bar, ticks
 from junkd.daemon.service import control
 from junkd.daemon.store.store import Store
+from junkd.daemon.terminal import progress_bar, ticks
 
 if TYPE_CHECKING:
     from junkd.models.filter import Tuning

@@ -9,7 +9,7 @@ from junkd.daemon.commands.common import config_with_accounts, current_config
 from junkd.daemon.config import Account, Config
 from junkd.daemon.errors import UsageError
 from junkd.daemon.service.catching_up import catch_up
-from junkd.daemon.service.logs import start_logging
+from junkd.daemon.terminal import start_logging
 from junkd.daemon.text import printable
 
 

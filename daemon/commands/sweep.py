@@ -7,12 +7,12 @@ import click
 from junkd.daemon.commands.common import config_with_accounts, json_option, print_json
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError, UsageError
-from junkd.daemon.progress import progress_bar, ticks
 from junkd.daemon.review.accounts import account_named
 from junkd.daemon.review.wording import headline, message_json, minute
 from junkd.daemon.service.catching_up import catch_up
 from junkd.daemon.store.messages import message_id
 from junkd.daemon.store.store import Store
+from junkd.daemon.terminal import progress_bar, ticks
 from junkd.daemon.text import counted, printable
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from junkd.daemon.engine.survey import survey
 from junkd.daemon.engine.teacher import Teacher
 from junkd.daemon.errors import ConnectionLostError, MailboxError
 from junkd.daemon.policy.facts import Due
-from junkd.daemon.progress import progress_bar
+from junkd.daemon.terminal import progress_bar
 
 if TYPE_CHECKING:
     from tqdm import tqdm

@@ -7,8 +7,8 @@ from junkd.daemon.engine.reader import Reader
 from junkd.daemon.engine.session import Session
 from junkd.daemon.errors import ConnectionLostError, MailboxError
 from junkd.daemon.policy.facts import UNTRACKED_ROLES, Flag, Origin, Role
-from junkd.daemon.progress import progress_bar
 from junkd.daemon.store.accounts import FolderState
+from junkd.daemon.terminal import progress_bar
 
 FIRST_RUN_EXAMPLES = 2_500
 """Of each class."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from junkd.daemon.policy.facts import Flag
-from junkd.daemon.wakeup import Wakeup
+from junkd.daemon.system import Wakeup
 
 MAX_MESSAGE_BYTES = 2 * 1024 * 1024
 

@@ -5,8 +5,8 @@ import threading
 
 from junkd.daemon.errors import JunkdError
 from junkd.daemon.policy.facts import HOUR
-from junkd.daemon.shell import run_command
 from junkd.daemon.store.store import Store
+from junkd.daemon.system import run_command
 from junkd.daemon.text import printable
 
 log = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ import contextlib
 import signal
 from collections.abc import Iterator
 
-from junkd.daemon.wakeup import Wakeup
+from junkd.daemon.system import Wakeup
 
 _CAUGHT = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 

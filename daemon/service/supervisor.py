@@ -6,7 +6,6 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 
-from junkd.daemon.clock import Clock
 from junkd.daemon.config import Config
 from junkd.daemon.engine.session import Shared
 from junkd.daemon.errors import JunkdError, StateError
@@ -22,8 +21,8 @@ from junkd.daemon.service.trainer import Trainer
 from junkd.daemon.service.worker import Worker
 from junkd.daemon.store import database, pruning
 from junkd.daemon.store.store import Store
+from junkd.daemon.system import Clock, Wakeup
 from junkd.daemon.text import counted, printable
-from junkd.daemon.wakeup import Wakeup
 from junkd.models.evidence import enough_to_file
 
 log = logging.getLogger(__name__)

@@ -16,7 +16,7 @@ from junkd.daemon.errors import JunkdError, LoginRejectedError
 from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.policy.facts import HOUR, MINUTE
 from junkd.daemon.store.store import Store
-from junkd.daemon.wakeup import Wakeup
+from junkd.daemon.system import Wakeup
 
 STALL_SECONDS = 15 * MINUTE
 THOROUGH_SECONDS = HOUR

@@ -10,13 +10,13 @@ from junkd.daemon.errors import JunkdError
 from junkd.daemon.mailboxes.base import Mailbox
 from junkd.daemon.mailboxes.roles import Layout
 from junkd.daemon.policy.facts import Role
-from junkd.daemon.progress import progress_bar, ticks
 from junkd.daemon.service.control import is_running
 from junkd.daemon.setup.discovery import find_candidates
 from junkd.daemon.setup.interview import tell
 from junkd.daemon.setup.preview import preview
 from junkd.daemon.setup.syncs import Sync
 from junkd.daemon.setup.systemctl import manager_environment
+from junkd.daemon.terminal import progress_bar, ticks
 from junkd.daemon.text import counted, printable
 
 _ROLES = {

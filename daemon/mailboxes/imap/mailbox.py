@@ -24,7 +24,7 @@ from junkd.daemon.mailboxes.imap.connection import connect, drop
 from junkd.daemon.mailboxes.imap.listing import UIDS_PER_COMMAND, Cursor, batches, list_changes
 from junkd.daemon.mailboxes.utf7 import decode_name, encode_name
 from junkd.daemon.policy.facts import Flag
-from junkd.daemon.wakeup import Wakeup
+from junkd.daemon.system import Wakeup
 
 BODIES_PER_COMMAND = 25
 POLL_SECONDS_WITHOUT_IDLE = 5.0

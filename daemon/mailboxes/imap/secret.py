@@ -5,7 +5,7 @@ from pathlib import Path
 
 from junkd.daemon.config import Account
 from junkd.daemon.errors import MailboxError
-from junkd.daemon.shell import run_command
+from junkd.daemon.system import run_command
 
 
 def read_secret(account: Account) -> str:

@@ -15,7 +15,7 @@ from junkd.daemon.mailboxes.maildir.sync_guard import check_synced_alike
 from junkd.daemon.mailboxes.maildir.watch import Watch
 from junkd.daemon.mailboxes.roles import holds_unwanted_mail
 from junkd.daemon.policy.facts import Flag
-from junkd.daemon.wakeup import Wakeup
+from junkd.daemon.system import Wakeup
 
 _USUAL_HEADER_BYTES = 16 * 1024
 _RENAME_ATTEMPTS = 3

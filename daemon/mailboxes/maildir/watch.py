@@ -7,7 +7,7 @@ from pathlib import Path
 from watchdog import events
 from watchdog.observers import Observer
 
-from junkd.daemon.wakeup import Wakeup
+from junkd.daemon.system import Wakeup
 
 log = logging.getLogger(__name__)
 

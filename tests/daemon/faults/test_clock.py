@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from junkd.daemon import clock
+from junkd.daemon import system
 from junkd.daemon.policy.facts import DAY, HOUR, MINUTE
 
 
@@ -11,9 +11,9 @@ from junkd.daemon.policy.facts import DAY, HOUR, MINUTE
 def machine(engine, monkeypatch):
     """The engine runs on the real Clock, over a system clock and an uptime that the test sets."""
     machine = SimpleNamespace(error=0, booted_at=engine.now)
-    monkeypatch.setattr(clock, "time", SimpleNamespace(time=lambda: engine.now + machine.error))
-    monkeypatch.setattr(clock, "_uptime", lambda: engine.now - machine.booted_at)
-    engine.shared = replace(engine.shared, clock=clock.Clock())
+    monkeypatch.setattr(system, "time", SimpleNamespace(time=lambda: engine.now + machine.error))
+    monkeypatch.setattr(system, "_uptime", lambda: engine.now - machine.booted_at)
+    engine.shared = replace(engine.shared, clock=system.Clock())
     return machine
 
 

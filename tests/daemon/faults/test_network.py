@@ -11,7 +11,7 @@ from junkd.daemon.mailboxes.imap import connection
 from junkd.daemon.mailboxes.imap.mailbox import MAX_FAILED_FETCHES
 from junkd.daemon.policy.facts import DAY, MINUTE
 from junkd.daemon.service import worker as workers
-from junkd.daemon.wakeup import Wakeup
+from junkd.daemon.system import Wakeup
 from tests.support.clients import ImapClient
 from tests.support.dovecot import Dovecot
 from tests.support.engine import JUNK_VERDICT, SERVERS

@@ -9,7 +9,7 @@ from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES, is_marked
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.policy.facts import Flag
-from junkd.daemon.wakeup import Wakeup
+from junkd.daemon.system import Wakeup
 from tests.support.waiting import PATIENCE_SECONDS, wait_until
 
 THEN = 1_700_000_000

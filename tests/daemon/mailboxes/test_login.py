@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from junkd.daemon import shell
+from junkd.daemon import system
 from junkd.daemon.config import Account
 from junkd.daemon.errors import LoginRejectedError, MailboxError
 from junkd.daemon.mailboxes import open_mailbox
@@ -63,7 +63,7 @@ def test_a_secret_that_cannot_be_had_never_reaches_the_server(server, keys, caus
 
 
 def test_a_command_that_hangs_is_ended(server, monkeypatch):
-    monkeypatch.setattr(shell, "COMMAND_SECONDS", 0.2)
+    monkeypatch.setattr(system, "COMMAND_SECONDS", 0.2)
     with pytest.raises(MailboxError, match="did not finish"):
         log_in(server, password_command="sleep 1000 | cat")
 

@@ -16,7 +16,7 @@ from junkd.daemon.mailboxes.maildir.layout import find_folders
 from junkd.daemon.mailboxes.maildir.listing import Lister
 from junkd.daemon.mailboxes.maildir.mailbox import MaildirMailbox
 from junkd.daemon.policy.facts import DAY, Flag
-from junkd.daemon.wakeup import Wakeup
+from junkd.daemon.system import Wakeup
 from tests.support.clients import MaildirClient
 from tests.support.engine import JUNK_VERDICT, RESCUE
 from tests.support.waiting import PATIENCE_SECONDS

@@ -1,17 +1,24 @@
-"""One line for each event, on stderr."""
+"""What junkd writes to stderr as it works: one log line for each event, and progress bars."""
 
 import logging
 import os
 import sys
 import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Never
 
 from junkd.daemon.text import printable
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 _ACCOUNT_PREFIX = "junkd.account."
 _SYSLOG_LEVELS = {logging.DEBUG: 7, logging.INFO: 6, logging.WARNING: 4, logging.ERROR: 3}
 
 
-class _Handler(logging.Handler):
+class _LineHandler(logging.Handler):
+    """Writes each record as one safe line, with its priority if the journal reads it."""
+
     def __init__(self, *, timestamps: bool) -> None:
         super().__init__()
         self._journal = _stderr_is_journal()
@@ -35,7 +42,7 @@ class _Handler(logging.Handler):
 def start_logging(level: int, *, timestamps: bool = False) -> None:
     """For junkd's own loggers only: the IMAP library's debug lines would hold mail."""
     logger = logging.getLogger("junkd")
-    logger.handlers = [_Handler(timestamps=timestamps)]
+    logger.handlers = [_LineHandler(timestamps=timestamps)]
     logger.setLevel(level)
     logger.propagate = False
 
@@ -46,3 +53,20 @@ def _stderr_is_journal() -> bool:
     except OSError:
         return False
     return os.environ.get("JOURNAL_STREAM") == f"{status.st_dev}:{status.st_ino}"
+
+
+def progress_bar(title: str, total: int | None = None, unit: str = "messages") -> "tqdm[Never]":
+    """A bar that is drawn only on a terminal."""
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0  # or its thread would wake an idle daemon for ever
+    return tqdm(desc=title, total=total, unit=f" {unit}", disable=None, leave=False, delay=0.2)
+
+
+def ticks(bar: "tqdm[Never]") -> Callable[[], None]:
+    """A callback that advances the bar by one."""
+
+    def tick() -> None:
+        bar.update()
+
+    return tick
