@@ -1,5 +1,6 @@
 """Text from mail and servers, made safe to show."""
 
+import time
 import unicodedata
 from datetime import UTC, datetime
 
@@ -27,3 +28,7 @@ def iso_time(timestamp: float | None) -> str | None:
 def local_time(iso: str) -> str:
     """For people."""
     return f"{datetime.fromisoformat(iso).astimezone():%Y-%m-%d %H:%M}"
+
+
+def minute(timestamp: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(timestamp))

@@ -1,15 +1,24 @@
-"""What several commands need."""
+"""What several commands need: options, the config, accounts, times and mail."""
 
+import contextlib
 import json
-from collections.abc import Iterator, Sequence
+import re
+import time
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
-from junkd.daemon.config import Config, default_config_path, load_config
+from junkd.daemon.config import Account, Config, default_config_path, load_config
 from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.mailboxes.files import MessageFile, read_messages
-from junkd.daemon.review.accounts import with_served_maildirs
+from junkd.daemon.model.parser import Parser
+from junkd.daemon.policy.facts import DAY, HOUR, MINUTE, Copy
+from junkd.daemon.store.database import DATABASE_NAME
+from junkd.daemon.store.messages import StoredMessage
+from junkd.daemon.store.store import Store
 from junkd.daemon.text import counted, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
@@ -18,29 +27,12 @@ paths_argument = click.argument(
 )
 
 
-def config_option() -> Path | None:
-    """The file that --config named, if any."""
-    path: Path | None = click.get_current_context().find_root().params["config"]
-    return path
+_UNITS = {"seconds": 1, "secs": 1, "minutes": MINUTE, "mins": MINUTE, "hours": HOUR, "hrs": HOUR}
+_AGO = re.compile(r"(\d{1,9}(?:\.\d+)?) *([a-z]+)(?: +ago)?")
+_TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d)")
 
 
-def current_config() -> Config:
-    return load_config(config_option())
-
-
-def config_with_accounts() -> Config:
-    config = with_served_maildirs(current_config())
-    if not config.accounts:
-        raise UsageError(
-            f"There is no account in {config_option() or default_config_path()}",
-            "Run `junkd init` to set one up, or `junkd run --maildir PATH`.",
-        )
-    return config
-
-
-def print_json(value: object) -> None:
-    """One line, in ASCII, so that no character from a message can reach a terminal."""
-    click.echo(json.dumps(value).replace("\x7f", "\\u007f"))
+_BATCH = 100
 
 
 class MessageFiles:
@@ -70,3 +62,94 @@ class MessageFiles:
     def _report(self, error: OSError) -> None:
         self._failures += 1
         click.echo(printable(f"junkd: Cannot read {error.filename}: {error.strerror}."), err=True)
+
+
+def config_option() -> Path | None:
+    """The file that --config named, if any."""
+    path: Path | None = click.get_current_context().find_root().params["config"]
+    return path
+
+
+def current_config() -> Config:
+    return load_config(config_option())
+
+
+def config_with_accounts() -> Config:
+    config = with_served_maildirs(current_config())
+    if not config.accounts:
+        raise UsageError(
+            f"There is no account in {config_option() or default_config_path()}",
+            "Run `junkd init` to set one up, or `junkd run --maildir PATH`.",
+        )
+    return config
+
+
+def print_json(value: object) -> None:
+    """One line, in ASCII, so that no character from a message can reach a terminal."""
+    click.echo(json.dumps(value).replace("\x7f", "\\u007f"))
+
+
+def with_served_maildirs(config: Config) -> Config:
+    """A config without accounts gets the maildirs that `junkd run --maildir` has served."""
+    if config.accounts:
+        return config
+    served = []
+    if (config.state_dir / DATABASE_NAME).exists():
+        with Store.read(config.state_dir) as store:
+            served = [state for state in store.accounts.all() if state.name == state.source]
+    accounts = [Account(name=s.name, maildir=Path(s.source)) for s in served if _is_there(s.source)]
+    return replace(config, accounts=tuple(accounts))
+
+
+def account_named(typed: str, names: Collection[str]) -> str:
+    for name in sorted(names, key=lambda name: name != typed):
+        if name.casefold() == typed.strip().casefold():
+            return name
+    choices = f"Choose from {', '.join(sorted(names))}." if names else "Run `junkd init` first."
+    raise UsageError(f"There is no account {typed!r}", choices)
+
+
+def _is_there(source: str) -> bool:
+    return Path(source).is_absolute() and Path(source).is_dir()
+
+
+_UNITS |= {"days": DAY, "weeks": 7 * DAY}
+
+
+def parse_time(typed: str, now: float) -> float:
+    """A span before now, a day, or an ISO 8601 time, which is local unless it names a zone."""
+    text = typed.strip().lower()
+    midnight = datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)
+    if text in ("today", "yesterday"):
+        return (midnight - timedelta(days=text == "yesterday")).timestamp()
+    if ago := _AGO.fullmatch(text):
+        for unit, seconds in _UNITS.items():
+            if unit.startswith(ago[2]):
+                return now - float(ago[1]) * seconds
+    with contextlib.suppress(ValueError, OverflowError):
+        if clock := _TIME_OF_DAY.fullmatch(text):
+            return midnight.replace(hour=int(clock[1]), minute=int(clock[2])).timestamp()
+        return datetime.fromisoformat(text.upper()).timestamp()
+    raise UsageError(
+        f"{typed!r} is not a time",
+        "Write it like 90m, 2h, 3d, yesterday, 14:30, 2026-03-01 or '2026-03-01 14:30'.",
+    )
+
+
+def read_copies(
+    config: Config, account: Account, store: Store, copies: Sequence[Copy]
+) -> Iterator[tuple[Copy, StoredMessage]]:
+    """Downloads only what is not stored, and leaves out what cannot be read."""
+    from junkd.daemon.engine.reader import Reader
+    from junkd.daemon.engine.session import Session, Shared
+    from junkd.daemon.mailboxes import open_mailbox
+    from junkd.daemon.model.live_model import LiveModel
+
+    with (
+        contextlib.closing(open_mailbox(account)) as mailbox,
+        contextlib.closing(Parser()) as parser,
+    ):
+        shared = Shared(LiveModel(), parser, time.time)
+        reader = Reader(Session(config, account, store, mailbox, shared))
+        for start in range(0, len(copies), _BATCH):
+            yield from reader.load(copies[start : start + _BATCH])

@@ -1,15 +1,48 @@
+"""`junkd filter`: stamp a message in delivery. A child process judges, so a crash costs no mail."""
+
 import contextlib
+import io
+import re
+import resource
 import shutil
+import subprocess
 import sys
+import time
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
 from junkd.daemon.commands.common import config_option
-from junkd.daemon.errors import UsageError
+from junkd.daemon.config import Config, load_config
+from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES
-from junkd.daemon.review.delivery import ask_child
-from junkd.daemon.review.stamping import message_start, stamp
+from junkd.daemon.mailboxes.files import MessageFile
+from junkd.daemon.mailboxes.identity import identify
+from junkd.daemon.store.store import Store
 from junkd.daemon.text import printable
+
+if TYPE_CHECKING:
+    from junkd.models.filter import SpamFilter
+
+
+HEADER = b"X-Junkd"
+
+_PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?(?:From (?![ \t]*:)[^\n]*\n)?")
+_SAME_NAME = re.compile(HEADER + rb"[ \t]*:", re.IGNORECASE)
+
+
+COMMAND = (sys.executable, "-P", "-m", __name__)
+PATIENCE_SECONDS = 60.0
+
+_REFUSED = 3
+"""The child has printed a cause and a next step."""
+
+
+MOST_TO_BUILD = 300
+
+_LEARNING_SECONDS = 1.0
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
@@ -40,3 +73,93 @@ def filter() -> None:
     else:
         stamp(start, source, verdict, output)
     output.flush()
+
+
+def message_start(start: bytes) -> int:
+    """Where the message begins: after a byte order mark and an mbox From line."""
+    preamble = _PREAMBLE.match(start)
+    return preamble.end() if preamble else 0
+
+
+def stamp(start: bytes, rest: BinaryIO, verdict: bytes, output: BinaryIO) -> None:
+    """`start` is whole lines. A header of our name that came with the message gets "Old-"."""
+    at = message_start(start)
+    lines = io.BytesIO(start[at:])
+    line_end = b"\r\n" if lines.readline().endswith(b"\r\n") else b"\n"
+    lines.seek(0)
+    output.write(b"%b%b: %b%b" % (start[:at], HEADER, verdict, line_end))
+    for line in chain(lines, rest):
+        output.write(b"Old-" + line if _SAME_NAME.match(line) else line)
+        if line in (b"\n", line_end):
+            break
+    output.write(lines.read())
+    shutil.copyfileobj(rest, output)
+
+
+def ask_child(raw: bytes, config_file: Path | None) -> bytes:
+    """The value of the verdict header."""
+    try:
+        child = subprocess.run(
+            [*COMMAND, *([config_file] if config_file else [])],
+            input=raw,
+            capture_output=True,
+            timeout=PATIENCE_SECONDS,
+        )
+    except subprocess.TimeoutExpired as error:
+        raise JunkdError("Judging took too long", "Try `junkd score` on the message.") from error
+    answer = child.stdout.splitlines()
+    if child.returncode == 0 and len(answer) == 1:
+        return answer[0]
+    if child.returncode == _REFUSED and len(answer) == 2:
+        raise JunkdError(*(line.decode(errors="replace") for line in answer))
+    # Its stderr is not passed on: a library's last words may quote the message.
+    raise JunkdError(
+        f"Judging failed with status {child.returncode}", "Try `junkd score` on the message."
+    )
+
+
+def _judge(raw: bytes, config_file: Path | None) -> str:
+    from junkd.daemon.model.deciding import Decider
+    from junkd.daemon.model.history import read_mail
+
+    config = load_config(config_file)
+    file = MessageFile("-", raw[:MAX_MESSAGE_BYTES], len(raw) > MAX_MESSAGE_BYTES)
+    with Store.open(config.state_dir) as store:
+        mail = read_mail(store, file, time.time())
+        fingerprint = identify(file.raw).fingerprint or ""
+        decision = Decider(config, store).decide(model_at_hand(store, config), fingerprint, mail)
+    return f"{decision.verdict}; score={decision.score:.2f}; reason={decision.reason}"
+
+
+def _main(config_file: str | None = None) -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    try:
+        print(_judge(sys.stdin.buffer.read(), Path(config_file) if config_file else None))
+    except JunkdError as error:
+        print(printable(error.cause), printable(error.next_step), sep="\n")
+        sys.exit(_REFUSED)
+
+
+def model_at_hand(store: Store, config: Config) -> "SpamFilter":
+    """The saved model, however outgrown, with as many new lessons as a moment allows."""
+    from junkd.daemon.model import model_file
+    from junkd.daemon.model.building import wanted_settings
+    from junkd.daemon.model.history import held_examples
+    from junkd.models.filter import SpamFilter
+
+    model = model_file.load(store)
+    if model is None:
+        if sum(store.examples.counts()) > MOST_TO_BUILD:
+            raise JunkdError("The model has to be built again", "Run `junkd retrain`.")
+        # Only in memory, since saving would wait for any rebuild that is under way.
+        return SpamFilter.build(lambda: held_examples(store), wanted_settings(store, config))
+    deadline = time.monotonic() + _LEARNING_SECONDS
+    while model.learn_next(store):
+        if time.monotonic() > deadline:
+            model_file.save_progress(store, model)  # the next delivery goes on from here
+            break
+    return model.filter
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

@@ -4,14 +4,18 @@ from itertools import islice
 
 import click
 
-from junkd.daemon.commands.common import current_config, json_option, print_json
-from junkd.daemon.review.accounts import account_named
-from junkd.daemon.review.times import parse_time
-from junkd.daemon.review.wording import entry_json, headline, minute, what_happened
+from junkd.daemon.commands.common import (
+    account_named,
+    current_config,
+    json_option,
+    parse_time,
+    print_json,
+)
+from junkd.daemon.commands.wording import entry_json, headline, what_happened
 from junkd.daemon.store.journal import Entry, Search, newest_entries
 from junkd.daemon.store.messages import message_id
 from junkd.daemon.store.store import Store
-from junkd.daemon.text import printable
+from junkd.daemon.text import minute, printable
 
 _SCREENFUL = 40
 _ALL = sys.maxsize

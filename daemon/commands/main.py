@@ -14,21 +14,23 @@ from junkd.daemon.terminal import start_logging
 from junkd.daemon.text import printable
 from junkd.models.errors import ModelError
 
-_NOT_COMMANDS = ("common", "main")
+_HELPERS = ("common", "main", "wording")
+# A module holds the command of its name. These commands lie beside a close relative instead.
+_GUESTS = {"restore": "backup", "download-embeddings": "retrain"}
 
 
 class _Group(click.Group):
-    """Each module beside this one holds the command of its name, and is imported on demand."""
+    """Imports a command's module only when it is needed."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         modules = pkgutil.iter_modules([str(Path(__file__).parent)])
-        return [m.name.replace("_", "-") for m in modules if m.name not in _NOT_COMMANDS]
+        return sorted([*_GUESTS, *(each.name for each in modules if each.name not in _HELPERS)])
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        name = cmd_name.replace("-", "_")
-        command: click.Command = getattr(importlib.import_module(f"{__package__}.{name}"), name)
+        module = importlib.import_module(f"{__package__}.{_GUESTS.get(cmd_name, cmd_name)}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
 
     def resolve_command(

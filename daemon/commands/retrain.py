@@ -1,8 +1,11 @@
+"""`junkd retrain` and `junkd download-embeddings`: upkeep of the model."""
+
 from typing import TYPE_CHECKING
 
 import click
 
 from junkd.daemon.commands.common import current_config
+from junkd.daemon.errors import JunkdError
 from junkd.daemon.service import control
 from junkd.daemon.store.store import Store
 from junkd.daemon.terminal import progress_bar, ticks
@@ -62,3 +65,27 @@ def _print_grid(tuning: "Tuning") -> None:
         )
     if tuning.adopted == tuning.rows[0].settings:
         click.echo("No setting was clearly better, so the current one stays.")
+
+
+@click.command()
+def download_embeddings() -> None:
+    """Fetch the optional sentence model from huggingface.co.
+
+    It is used once the config says `embeddings = true`.
+
+    \b
+    Example:
+      junkd download-embeddings
+    """
+    config = current_config()
+
+    from junkd.daemon.store.database import make_private_directory
+    from junkd.models.errors import ModelError
+    from junkd.models.filter.embeddings import download
+
+    make_private_directory(config.state_dir)
+    try:
+        download(config.embedding_dir)
+    except ModelError as error:
+        raise JunkdError("Cannot fetch the sentence model", str(error)) from error
+    click.echo("Done. Set `embeddings = true` in the config to use it.")

@@ -1,22 +1,52 @@
+"""`junkd sweep`: find the spam that already lies in the inbox, and move it to the review folder."""
+
 import contextlib
+import math
 import sys
-from typing import TYPE_CHECKING
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import click
 
-from junkd.daemon.commands.common import config_with_accounts, json_option, print_json
-from junkd.daemon.config import Config
+from junkd.daemon.commands.common import (
+    account_named,
+    config_with_accounts,
+    json_option,
+    print_json,
+    read_copies,
+)
+from junkd.daemon.commands.wording import headline, message_json
+from junkd.daemon.config import Account, Config
 from junkd.daemon.errors import JunkdError, UsageError
-from junkd.daemon.review.accounts import account_named
-from junkd.daemon.review.wording import headline, message_json, minute
+from junkd.daemon.policy.facts import Copy, Purpose, Role
+from junkd.daemon.policy.lessons import HANDLED_FLAGS
+from junkd.daemon.policy.verdicts import Reason
 from junkd.daemon.service.catching_up import catch_up
-from junkd.daemon.store.messages import message_id
+from junkd.daemon.store.arrivals import Decision, Place
+from junkd.daemon.store.examples import Cause
+from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.store.store import Store
+from junkd.daemon.store.sweeps import drop_earlier_sweep
 from junkd.daemon.terminal import progress_bar, ticks
-from junkd.daemon.text import counted, printable
+from junkd.daemon.text import counted, minute, printable
+from junkd.models.evidence import Evidence, enough_to_file
 
-if TYPE_CHECKING:
-    from junkd.daemon.review.sweeping import Find, Plan
+
+@dataclass(frozen=True)
+class Find:
+    account: Account
+    copy: Copy
+    message: StoredMessage
+    decision: Decision
+
+
+@dataclass(frozen=True)
+class SweepPlan:
+    finds: list[Find]
+    """The least certain last, where the reader of a long list sees them."""
+    checked: int
+    spared: int
 
 
 @click.command()
@@ -66,8 +96,7 @@ def sweep(account: str | None, yes: bool, dry_run: bool, as_json: bool) -> None:
         )
 
 
-def _plan(config: Config, name: str | None, *, dry_run: bool) -> "Plan":
-    from junkd.daemon.review.sweeping import plan_sweep
+def _plan(config: Config, name: str | None, *, dry_run: bool) -> SweepPlan:
     from junkd.daemon.service.rehearsal import copied_state
     from junkd.daemon.service.supervisor import serve
 
@@ -87,7 +116,7 @@ def _plan(config: Config, name: str | None, *, dry_run: bool) -> "Plan":
             return plan_sweep(state, store, accounts, ticks(bar))
 
 
-def _show(plan: "Plan", *, with_account: bool) -> None:
+def _show(plan: SweepPlan, *, with_account: bool) -> None:
     for find in plan.finds:
         cells = [minute(find.message.dated_at), message_id(find.message.fingerprint)]
         cells += [printable(find.account.name, 30)] if with_account else []
@@ -106,9 +135,7 @@ def _confirm(question: str) -> bool:
         raise UsageError("Nobody answered, so nothing was moved", "Add --yes.") from None
 
 
-def _carry_out(config: Config, finds: "list[Find]") -> list[str]:
-    from junkd.daemon.review.sweeping import request_sweep
-
+def _carry_out(config: Config, finds: list[Find]) -> list[str]:
     catch_up(config, judge_new_mail=False)  # the user may have handled some while we asked
     with Store.open(config.state_dir) as store:
         requests = request_sweep(store, finds)
@@ -118,3 +145,82 @@ def _carry_out(config: Config, finds: "list[Find]") -> list[str]:
         "left" if filing is None else "moved" if filing.state in ("sent", "done") else "pending"
         for filing in filings
     ]
+
+
+def plan_sweep(
+    config: Config, store: Store, accounts: Sequence[Account], progress: Callable[[], None]
+) -> SweepPlan:
+    from junkd.daemon.model.deciding import Decider
+    from junkd.daemon.model.history import to_mail
+    from junkd.daemon.model.suspects import impartial_filter
+
+    junk, not_junk = store.examples.counts()
+    if not enough_to_file(junk, not_junk) and not config.block:
+        raise JunkdError(
+            "junkd has too few examples to tell spam from good mail",
+            "`junkd status` says what it needs.",
+        )
+    inboxes = {account: _inbox(store, account) for account in accounts}
+    candidates = {
+        account: [copy for copy in copies if not _is_spared(store, copy)]
+        for account, copies in inboxes.items()
+    }
+    keys = {copy.fingerprint for copies in candidates.values() for copy in copies}
+    spam_filter, bars = impartial_filter(config, store, keys, progress)
+
+    decider, finds, checked = Decider(config, store), [], 0
+    for account, copies in candidates.items():
+        for copy, message in read_copies(config, account, store, copies):
+            decision = decider.decide(spam_filter, message.fingerprint, to_mail(message))
+            bar = bars.get(message.fingerprint, -math.inf)
+            stays = decision.reason is Reason.MODEL and decision.score <= bar
+            if decision.verdict == "junk" and not stays and not _is_spared(store, copy):
+                finds.append(Find(account, copy, message, decision))
+            checked += 1
+            progress()
+    finds.sort(key=lambda find: -find.decision.score)
+    spared = sum(map(len, inboxes.values())) - sum(map(len, candidates.values()))
+    return SweepPlan(finds, checked, spared)
+
+
+def request_sweep(store: Store, finds: Sequence[Find]) -> list[int | None]:
+    """A filing for each find; None where the user has handled the message since the plan."""
+    now = time.time()
+    with store.transaction(durable=True):
+        return [_request(store, find, now) for find in finds]
+
+
+def _request(store: Store, find: Find, now: float) -> int | None:
+    name, fingerprint = find.account.name, find.message.fingerprint
+    copy = store.copies.get(find.copy.id)
+    if copy is None or copy.gone_at is not None or copy.folder != find.copy.folder:
+        return None
+    copy = replace(copy, fingerprint=fingerprint, trace=find.copy.trace)
+    if _is_spared(store, copy):
+        return None
+    store.copies.save(copy)
+    store.messages.save(find.message, name, now)
+    drop_earlier_sweep(store.sql, copy.id)
+    store.arrivals.record(name, copy, Place.SWEEP, find.decision, now)
+    if (label := store.examples.label(fingerprint)) and not label.junk:
+        store.examples.withdraw_weak(fingerprint, Cause.SWEEP, name, now)
+    return store.filings.request(name, copy, Purpose.SWEEP, find.account.folders.review, now)
+
+
+def _inbox(store: Store, account: Account) -> list[Copy]:
+    """Without the mail that is already waiting to be moved."""
+    waiting = {filing.copy_id for filing in store.filings.requested(account.name)}
+    return [
+        copy
+        for folder in store.accounts.folders(account.name).values()
+        if folder.role is Role.INBOX
+        for copy in store.copies.live(account.name, folder.name)
+        if copy.id not in waiting
+    ]
+
+
+def _is_spared(store: Store, copy: Copy) -> bool:
+    fingerprint = copy.fingerprint or ""
+    label = store.examples.label(fingerprint)
+    handled = copy.flags & HANDLED_FLAGS or (label and label.evidence is Evidence.HANDLED)
+    return bool(handled) or store.examples.was_rescued(fingerprint)

@@ -1,12 +1,29 @@
+"""`junkd undo`: put back what junkd filed. The holder of the state lock does the moving."""
+
 import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
 
 import click
 
-from junkd.daemon.commands.common import config_with_accounts, json_option, print_json
+from junkd.daemon.commands.common import (
+    config_with_accounts,
+    json_option,
+    parse_time,
+    print_json,
+    read_copies,
+)
+from junkd.daemon.commands.wording import headline, message_json
+from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError, UsageError
-from junkd.daemon.review.times import parse_time
-from junkd.daemon.review.wording import headline, message_json
-from junkd.daemon.store.messages import message_id
+from junkd.daemon.policy.facts import Copy, Flag, Origin, Purpose
+from junkd.daemon.service.catching_up import catch_up
+from junkd.daemon.store.examples import STRONG, Cause, Label
+from junkd.daemon.store.filings import Filing
+from junkd.daemon.store.messages import StoredMessage, message_id
+from junkd.daemon.store.store import Store
+from junkd.daemon.store.sweeps import copies_of_last_sweep
 from junkd.daemon.text import counted, printable
 
 _OUTCOMES = {
@@ -43,14 +60,12 @@ def undo(message: str | None, since: str | None, sweep: bool, as_json: bool) -> 
     start = None if since is None else parse_time(since, time.time())
     config = config_with_accounts()
 
-    from junkd.daemon.review import undoing
-
-    choose: undoing.Chooser = undoing.last_sweep if sweep else undoing.last
+    choose: Chooser = last_sweep if sweep else last
     if message is not None:
-        choose = undoing.by_id(message)
+        choose = by_id(message)
     elif start is not None:
-        choose = undoing.since(start)
-    undone = undoing.undo(config, choose)
+        choose = filed_since(start)
+    undone = _put_back(config, choose)
 
     for result in undone.results:
         facts = {"account": result.account, "outcome": result.outcome, "folder": result.folder}
@@ -65,10 +80,195 @@ def undo(message: str | None, since: str | None, sweep: bool, as_json: bool) -> 
         click.echo("There is nothing to undo.", err=True)
     elif undone.rescued and not as_json:
         click.echo("Learned that it is not junk. If it is junk after all, move it to Junk.")
-    if pending := outcomes.count(undoing.Outcome.PENDING):
+    if pending := outcomes.count(Outcome.PENDING):
         raise JunkdError(
             f"{counted(pending, 'message')} could not be put back yet",
             "junkd does it as soon as the mailbox lets it; `junkd doctor` says what is wrong.",
         )
     if outcomes and start is None and not sweep and not set(outcomes) & set(_AS_WISHED):
         raise JunkdError("Nothing was put back", "For another message, give its id from the log.")
+
+
+class Outcome(StrEnum):
+    """The values are in the JSON."""
+
+    PUT_BACK = "put-back"
+    UNFLAGGED = "unflagged"
+    ALREADY_BACK = "already-back"
+    MOVED = "moved"
+    """The user has moved it elsewhere."""
+    CONFIRMED = "confirmed"
+    """The user has said that it is junk."""
+    GONE = "gone"
+    PENDING = "pending"
+    """It is asked for, but the mailbox has not done it yet."""
+    NO_ACCOUNT = "no-account"
+
+
+@dataclass(frozen=True)
+class Result:
+    message: StoredMessage
+    account: str
+    outcome: Outcome
+    folder: str | None
+    """Where it is now."""
+
+
+@dataclass(frozen=True)
+class Undone:
+    results: list[Result]
+    rescued: bool
+
+
+@dataclass(frozen=True)
+class Choice:
+    filings: list[Filing]
+    single: bool
+    """The user points at one message, which says that it is good. A batch says no such thing."""
+
+
+Chooser = Callable[[Store], Choice]
+
+
+def last(store: Store) -> Choice:
+    """The last filing; if that was part of a sweep, the sweep."""
+    filings = _filed(store)
+    if filings and filings[-1].purpose is Purpose.SWEEP:
+        return last_sweep(store)
+    return Choice([f for f in filings if f.fingerprint == filings[-1].fingerprint], single=True)
+
+
+def last_sweep(store: Store) -> Choice:
+    swept = copies_of_last_sweep(store.sql)
+    return Choice([filing for filing in _filed(store) if filing.copy_id in swept], single=False)
+
+
+def filed_since(start: float) -> Chooser:
+    return lambda store: Choice(_filed(store, start), single=False)
+
+
+def by_id(typed_id: str) -> Chooser:
+    def choose(store: Store) -> Choice:
+        fingerprint = store.messages.resolve(typed_id)
+        filings = [filing for filing in _filed(store) if filing.fingerprint == fingerprint]
+        if not filings and not any(f.fingerprint == fingerprint for f in _unfinished(store)):
+            raise JunkdError(
+                f"junkd has not filed {message_id(fingerprint)}, or that is undone already",
+                "To correct it, move it in your mail client.",
+            )
+        return Choice(filings, single=True)
+
+    return choose
+
+
+def _put_back(config: Config, choose: Chooser) -> Undone:
+    with Store.open(config.state_dir) as store:
+        if any(filing.purpose is not Purpose.UNDO for filing in _open(store)):
+            catch_up(config, judge_new_mail=False)  # the last filing may be one of these
+        # Chosen before catching up, in which a running daemon files what has arrived meanwhile:
+        # "the last" is the one that the user knows of.
+        requests = _unfinished(store)
+        # Trying again after a failure must not undo one message more.
+        retrying = requests and choose in (last, last_sweep)
+        choice = Choice([], single=False) if retrying else choose(store)
+        if not choice.filings and not requests:
+            return Undone([], rescued=False)
+        catch_up(config, judge_new_mail=False)
+        if choice.single:
+            _fetch_pruned_text(config, store, choice.filings)
+
+        with store.transaction(durable=True):
+            asked, refused = _request_all(config, store, choice)
+        if asked:
+            catch_up(config, judge_new_mail=False)
+        results = [_result(store, each, _progress(store, each)) for each in requests + asked]
+        return Undone(results + refused, rescued=choice.single and bool(asked))
+
+
+def _request_all(config: Config, store: Store, choice: Choice) -> tuple[list[Filing], list[Result]]:
+    asked, refused = [], []
+    accounts = {account.name for account in config.accounts}
+    undoable = {filing.id for filing in _filed(store)}  # another undo may have been faster
+    for filing in (filing for filing in choice.filings if filing.id in undoable):
+        copy = store.copies.get(filing.copy_id)
+        if filing.account not in accounts:
+            refused.append(_result(store, filing, Outcome.NO_ACCOUNT))
+        elif copy is None or copy.gone_at is not None:
+            refused.append(_result(store, filing, Outcome.GONE))
+        elif obstacle := _obstacle(store, filing, copy, single=choice.single):
+            refused.append(_result(store, filing, obstacle))
+        else:
+            asked.append(_request(store, filing, copy))
+            _teach(store, filing, single=choice.single)
+    return asked, refused
+
+
+def _fetch_pruned_text(config: Config, store: Store, filings: list[Filing]) -> None:
+    """A rescue is learned from the message's text, which is not kept for ever."""
+    accounts = {account.name: account for account in config.accounts}
+    for filing in filings:
+        copy, account = store.copies.get(filing.copy_id), accounts.get(filing.account)
+        if copy and account and not store.messages.has_extract(filing.fingerprint):
+            for _, message in read_copies(config, account, store, [copy]):
+                with store.transaction():
+                    store.messages.save(message, account.name, time.time())
+
+
+def _filed(store: Store, start: float = 0) -> list[Filing]:
+    """Good mail that junkd took out of Junk was not filed, and no undo sends it back there."""
+    return [f for f in store.filings.undoable(start) if f.purpose is not Purpose.RETURN]
+
+
+def _unfinished(store: Store) -> list[Filing]:
+    return [filing for filing in _open(store) if filing.purpose is Purpose.UNDO]
+
+
+def _open(store: Store) -> list[Filing]:
+    rows = store.sql.execute("SELECT id FROM filings WHERE state != 'done'")
+    return [filing for (number,) in rows.fetchall() if (filing := store.filings.get(number))]
+
+
+def _obstacle(store: Store, filing: Filing, copy: Copy, *, single: bool) -> Outcome | None:
+    if copy.folder != filing.target:
+        return Outcome.ALREADY_BACK if copy.folder == filing.source else Outcome.MOVED
+    if filing.purpose is Purpose.FLAG:
+        if Flag.JUNK not in copy.flags:
+            return Outcome.ALREADY_BACK
+    elif not single and copy.origin is Origin.MOVED:
+        return Outcome.MOVED
+    if not single and store.examples.user_said_junk(filing.fingerprint):
+        return Outcome.CONFIRMED
+    return None
+
+
+def _request(store: Store, filing: Filing, copy: Copy) -> Filing:
+    number = store.filings.request(filing.account, copy, Purpose.UNDO, filing.source, time.time())
+    request = store.filings.get(number)
+    assert request is not None
+    return request
+
+
+def _teach(store: Store, filing: Filing, *, single: bool) -> None:
+    fingerprint, now = filing.fingerprint, time.time()
+    if single and store.messages.has_extract(fingerprint):
+        store.examples.teach(fingerprint, Label(False, STRONG), Cause.UNDO, filing.account, now)
+    elif (label := store.examples.label(fingerprint)) and label.junk:
+        store.examples.withdraw_weak(fingerprint, Cause.UNDO, filing.account, now)
+
+
+def _progress(store: Store, request: Filing) -> Outcome:
+    now = store.filings.get(request.id)
+    if now is None:  # it left its folder before its turn came
+        copy = store.copies.get(request.copy_id)
+        return Outcome.MOVED if copy and copy.gone_at is None else Outcome.GONE
+    if now.state not in ("sent", "done"):
+        return Outcome.PENDING
+    return Outcome.UNFLAGGED if request.source == request.target else Outcome.PUT_BACK
+
+
+def _result(store: Store, filing: Filing, outcome: Outcome) -> Result:
+    copy = store.copies.get(filing.copy_id)
+    message = store.messages.get(filing.fingerprint)
+    message = message or StoredMessage(filing.fingerprint, "", "", filing.at, False, None)
+    folder = copy.folder if copy and copy.gone_at is None else None
+    return Result(message, filing.account, outcome, folder)

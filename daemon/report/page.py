@@ -12,11 +12,10 @@ from junkd.daemon.config import Config
 from junkd.daemon.policy.facts import DAY
 from junkd.daemon.report import plots
 from junkd.daemon.report.mistakes import rank_junk
-from junkd.daemon.review.wording import minute
 from junkd.daemon.store.messages import message_id
 from junkd.daemon.store.overview import arrivals_since
 from junkd.daemon.store.store import Store
-from junkd.daemon.text import counted, printable
+from junkd.daemon.text import counted, minute, printable
 from junkd.models.filter import DEFAULT_TOLERANCE, SpamFilter
 
 DAYS = 90

@@ -8,7 +8,6 @@ import contextlib
 import time
 from types import SimpleNamespace
 
-from junkd.daemon.demo.mail import PILLS, PRIZES, SEMINARS, Writer
 from junkd.daemon.engine.observer import Depth
 from junkd.daemon.engine.rounds import Rounds
 from junkd.daemon.engine.session import Session, Shared
@@ -16,6 +15,7 @@ from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.policy.facts import DAY
 from junkd.daemon.store.store import Store
+from junkd.daemon.synthetic_mail import PILLS, PRIZES, SEMINARS, Writer
 from junkd.models.mail.extract import extract
 from tests.support.clients import ImapClient, MaildirClient
 from tests.support.dovecot import BARE, UIDPLUS_ONLY, WITH_MOVE

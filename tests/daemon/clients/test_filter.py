@@ -6,13 +6,13 @@ import sys
 
 import pytest
 
-from junkd.daemon.demo.mail import Writer
+from junkd.daemon.commands import filter as delivery
+from junkd.daemon.commands.filter import stamp
 from junkd.daemon.errors import JunkdError
 from junkd.daemon.model.model_file import MODEL_NAME, read_header
-from junkd.daemon.review import delivery, ready_model
-from junkd.daemon.review.stamping import stamp
 from junkd.daemon.store.examples import STRONG, Cause, Label
 from junkd.daemon.store.store import Store
+from junkd.daemon.synthetic_mail import Writer
 from tests.daemon.clients.recipes import install, recipe, write
 from tests.support.clients import MaildirClient
 from tests.support.commands import id_of
@@ -90,17 +90,17 @@ def test_a_delivery_never_waits_for_a_long_rebuild(run, maildir, writer, monkeyp
         saved = read_header(config.state_dir)
         for message, _ in list(store.examples.held())[:3]:
             store.examples.teach(message.fingerprint, Label(True, STRONG), Cause.LEARN, None, 0)
-        monkeypatch.setattr(ready_model, "_LEARNING_SECONDS", -1)
+        monkeypatch.setattr(delivery, "_LEARNING_SECONDS", -1)
         for step in (1, 2):
-            ready_model.model_at_hand(store, config)
+            delivery.model_at_hand(store, config)
             now = read_header(config.state_dir)
             assert (now.generation, now.lesson) == (saved.generation, saved.lesson + step)
 
         (config.state_dir / MODEL_NAME).unlink()
-        assert ready_model.model_at_hand(store, config).ready
-        monkeypatch.setattr(ready_model, "MOST_TO_BUILD", 49)
+        assert delivery.model_at_hand(store, config).ready
+        monkeypatch.setattr(delivery, "MOST_TO_BUILD", 49)
         with pytest.raises(JunkdError, match="junkd retrain"):
-            ready_model.model_at_hand(store, config)
+            delivery.model_at_hand(store, config)
 
 
 @pytest.mark.parametrize("agent", ["procmail", "maildrop"])

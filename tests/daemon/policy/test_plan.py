@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pytest
 
-from junkd.daemon.demo.mail import Writer
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.policy.clock_lag import server_lag
 from junkd.daemon.policy.facts import (
@@ -20,6 +19,7 @@ from junkd.daemon.policy.facts import (
     Role,
 )
 from junkd.daemon.policy.plan import CONFIRMING_SECONDS, plan
+from junkd.daemon.synthetic_mail import Writer
 
 NOW = 1000.0 * DAY
 RAW = Writer().spam(NOW)

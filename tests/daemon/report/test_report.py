@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from junkd.daemon.demo.mail import SEMINARS, Writer
-from tests.daemon.review.hostile import MARKUP, hostile, is_plain
+from junkd.daemon.synthetic_mail import SEMINARS, Writer
+from tests.daemon.commands.hostile import MARKUP, hostile, is_plain
 from tests.support.browser import chromium
 from tests.support.clients import MaildirClient
 from tests.support.commands import Commands, id_of, with_header

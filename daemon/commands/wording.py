@@ -1,6 +1,5 @@
 """How messages and the journal's entries are shown, to people and to scripts."""
 
-import time
 from typing import Any
 
 from junkd.daemon.store.journal import Entry
@@ -61,7 +60,3 @@ def entry_json(entry: Entry) -> dict[str, Any]:
         "probability": entry.probability,
         "evidence": entry.evidence,
     }
-
-
-def minute(timestamp: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(timestamp))

@@ -6,7 +6,7 @@ from junkd.daemon.mailboxes.maildir.mailbox import MaildirMailbox
 from junkd.daemon.policy.facts import DAY
 from junkd.daemon.store.pruning import prune
 from junkd.daemon.store.store import Store
-from tests.daemon.review.hostile import MARKUP, hostile, is_plain
+from tests.daemon.commands.hostile import MARKUP, hostile, is_plain
 from tests.support.commands import id_of
 from tests.support.junkd import fill
 

@@ -1,8 +1,8 @@
 import re
 from pathlib import Path
 
+from junkd.daemon.commands.undo import Outcome
 from junkd.daemon.policy.verdicts import Reason
-from junkd.daemon.review.undoing import Outcome
 from junkd.daemon.store.arrivals import Action, Place
 from junkd.daemon.store.examples import Cause
 from junkd.models.evidence import Evidence

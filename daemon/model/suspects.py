@@ -6,11 +6,17 @@ scored in folds, by models built without them and their near copies. The lessons
 score high are set aside, and the next round, with fewer wrong lessons, finds more.
 """
 
+import math
 from collections.abc import Callable, Collection, Sequence
 
+import msgspec
 import numpy as np
 
-from junkd.models.filter import Example, Settings, SpamFilter
+from junkd.daemon.config import Config
+from junkd.daemon.model.building import wanted_settings
+from junkd.daemon.model.history import held_examples
+from junkd.daemon.store.store import Store
+from junkd.models.filter import DEFAULT_TOLERANCE, Example, Settings, SpamFilter
 from junkd.models.filter.sketch import resemblance
 
 _FOLDS = 3
@@ -18,6 +24,25 @@ _NEAR_COPY = 0.5
 # The score from which a lesson is set aside, round by round. Wrong lessons press all scores
 # down, so the bar starts low; the last round gives the good mail its lessons back.
 _BARS = (-2.0, -2.0, -2.0, 1.0)
+# With the suspects' lessons gone, the good mail among them has lost its like. And the threshold
+# was fitted without them. So overturning a lesson takes this much more than filing does.
+_MARGIN = 2.0
+
+
+def impartial_filter(
+    config: Config, store: Store, keys: set[str | None], progress: Callable[[], None]
+) -> tuple[SpamFilter, dict[str, float]]:
+    """A filter without the lessons of suspects, and the score that overturns each lesson."""
+    with store.frozen():
+        examples = list(held_examples(store))
+    in_question = {each.key for each in examples if each.key in keys and not each.junk}
+    settings = wanted_settings(store, config)
+    # Embeddings would be worked out again for each of a dozen builds.
+    plain = msgspec.structs.replace(settings, embedding_model=None)
+    suspects = find_suspects(examples, in_question, plain, progress)
+    spam_filter = build_without(examples, suspects, settings, progress)
+    bar = spam_filter.threshold(config.tolerance or DEFAULT_TOLERANCE) + _MARGIN
+    return spam_filter, {key: bar if key in suspects else math.inf for key in in_question}
 
 
 def find_suspects(

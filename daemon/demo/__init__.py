@@ -1,1 +1,0 @@
-"""`junkd demo`: the real daemon on a temporary maildir of synthetic mail."""

@@ -1,1 +1,0 @@
-"""Looking at what junkd did and overruling it: the logic of log, explain, undo, sweep, filter."""
