@@ -95,16 +95,18 @@ class Mover:
 
     def _move(self, orders: list[Order], source: str, target: str) -> None:
         session, store = self._session, self._session.store
-        marker = session.mailbox.prepare_move(source, target)
+        receipt = session.mailbox.prepare_move(source, target)
         with store.transaction(durable=True):
             filings = [self._open_filing(order, target) for order in orders]
             for order, filing_id in zip(orders, filings, strict=True):
-                store.filings.intend(filing_id, target, marker, session.now())
+                store.filings.intend(filing_id, target, receipt, session.now())
                 store.copies.save(replace(order.copy, due=None))
-        moved = set(session.mailbox.move(source, [o.copy.uid for o in orders], target, marker))
+        uids, receipt = session.mailbox.move(source, [o.copy.uid for o in orders], target, receipt)
+        moved = set(uids)
         with store.transaction():
             for order, filing_id in zip(orders, filings, strict=True):
                 if order.copy.uid in moved:
+                    store.filings.intend(filing_id, target, receipt, session.now())
                     self._note_done(order, filing_id, "sent")
                 else:
                     store.filings.cancel(filing_id)

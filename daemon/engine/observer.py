@@ -9,7 +9,7 @@ from junkd.daemon.engine.retries import Retries
 from junkd.daemon.engine.session import Session
 from junkd.daemon.engine.survey import FIRST_RUN_EXAMPLES, unread_at_first_scan
 from junkd.daemon.errors import ConnectionLostError, MailboxError
-from junkd.daemon.mailboxes.base import Listing
+from junkd.daemon.mailboxes.base import Changes
 from junkd.daemon.policy import clock_lag
 from junkd.daemon.policy.facts import (
     GOOD_ROLES,
@@ -141,7 +141,7 @@ class Observer:
                     raise
                 session.warn_once(str(error))  # an unreadable folder is not an empty one
 
-    def _compare(self, name: str, listing: Listing, seen: Observation) -> None:
+    def _compare(self, name: str, listing: Changes, seen: Observation) -> None:
         copies, account = self._session.store.copies, self._session.name
         known = self._folders.get(name)
         renumbered = known is not None and known.validity != listing.validity
@@ -240,16 +240,21 @@ class Observer:
                 self._listed[name] = replace(folder, cursor=None, present=False)
 
     def _ask_about_intents(self, seen: Observation) -> None:
+        """Have the mailbox say which of the new copies each move may have made."""
         session = self._session
-        arrived = {
-            (target, marker): target in seen.renumbered
-            or target not in session.layout.roles
-            or session.mailbox.may_have_received(target, marker)
-            for target, marker in {(intent.target, intent.marker) for intent in seen.intents}
-        }
+        places = {(new.folder, new.uid) for new in seen.appeared} | seen.unreadable
+        results: dict[tuple[str, str], set[str] | None] = {}
+        for target, receipt in {(intent.target, intent.receipt) for intent in seen.intents}:
+            uids = {uid for folder, uid in places if folder == target}
+            # A receipt says nothing once its folder has been renumbered or has gone.
+            valid = target in session.layout.roles and target not in seen.renumbered
+            results[target, receipt] = (
+                session.mailbox.results_of(target, receipt, uids) if valid else uids
+            )
         seen.intents = [
-            replace(intent, may_have_arrived=arrived[intent.target, intent.marker])
+            replace(intent, may_have_arrived=uids_made is not None, results=uids_made or set())
             for intent in seen.intents
+            for uids_made in [results[intent.target, intent.receipt]]
         ]
 
     def _finish_moves(self, result: Plan) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from junkd.daemon.engine.retries import Retries
 from junkd.daemon.engine.session import Session
-from junkd.daemon.mailboxes.base import Message
+from junkd.daemon.mailboxes.base import RawMessage
 from junkd.daemon.mailboxes.identity import identify, recipients
 from junkd.daemon.model.history import to_stored
 from junkd.daemon.model.parser import UNREADABLE
@@ -19,7 +19,7 @@ _KEPT_BYTES = 32 * 1024 * 1024
 class Reader:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._kept: dict[str, Message] = {}
+        self._kept: dict[str, RawMessage] = {}
         self._kept_bytes = 0
         self.retries = Retries()
 
@@ -101,7 +101,7 @@ class Reader:
                 )
                 yield copy, self._parse(copy, identity.fingerprint or "", message)
 
-    def _parse(self, copy: Copy, fingerprint: str, message: Message) -> StoredMessage:
+    def _parse(self, copy: Copy, fingerprint: str, message: RawMessage) -> StoredMessage:
         session = self._session
         session.beat()
         packed = session.shared.parser.parse(message.raw, truncated=message.truncated)

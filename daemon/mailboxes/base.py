@@ -1,8 +1,8 @@
 """What junkd asks of a mailbox. No call rewrites mail, and none removes its last copy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from junkd.daemon.policy.facts import Flag
 from junkd.daemon.system import Wakeup
@@ -22,6 +22,8 @@ KEYWORD_FLAGS = {
 
 @dataclass(frozen=True)
 class Folder:
+    """A folder as the mailbox lists it."""
+
     name: str
     path: tuple[str, ...]
     """The name split into its levels."""
@@ -30,7 +32,7 @@ class Folder:
 
 
 @dataclass(frozen=True)
-class Listing:
+class Changes:
     """How a folder differs from what a cursor saw."""
 
     cursor: str
@@ -45,7 +47,9 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Message:
+class RawMessage:
+    """A message as it was read from a folder."""
+
     uid: str
     raw: bytes
     """At most MAX_MESSAGE_BYTES, or the headers alone where only they were asked for."""
@@ -55,8 +59,20 @@ class Message:
     """It lies where a mail client puts mail and a delivery agent does not."""
 
 
+class Moved(NamedTuple):
+    """What a move did."""
+
+    uids: list[str]
+    """The originals that are not known to have stayed or vanished."""
+    receipt: str
+    """It replaces the receipt from `prepare_move`, and may name the new copies more closely."""
+
+
 class Mailbox(Protocol):
-    """Every method raises MailboxError when the account cannot be served."""
+    """One account's mail. Every method raises MailboxError when the account cannot be served.
+
+    Cursors, UIDs and receipts are opaque: callers store them and hand them back.
+    """
 
     dates_deliveries: bool
     """Whether `received_at` proves when a message was delivered."""
@@ -68,22 +84,24 @@ class Mailbox(Protocol):
     def create_folder(self, name: str) -> str:
         """Make a folder beside the inbox, and return its full name."""
 
-    def changes(self, folder: str, cursor: str | None, *, thorough: bool) -> Listing | None:
+    def changes(self, folder: str, cursor: str | None, *, thorough: bool) -> Changes | None:
         """None if nothing changed. `thorough` also finds what a cheap check can miss."""
+
+    def newest(self, folder: str, count: int) -> dict[str, Flag]:
+        """The flags of the last `count` live messages by UID, newest first."""
 
     def read(
         self, folder: str, uids: Sequence[str], *, headers_only: bool = False
-    ) -> Iterator[Message]:
+    ) -> Iterator[RawMessage]:
         """Leave out what has vanished or cannot be read. Never mark anything as read."""
 
     def prepare_move(self, source: str, target: str) -> str:
-        """Return a marker by which `is_marked` will know the copies that the next move makes."""
+        """A receipt for the next move, to store first, so that it survives a kill in mid-move."""
 
-    def move(self, source: str, uids: Sequence[str], target: str, marker: str) -> list[str]:
-        """Return the UIDs that are not known to have stayed or vanished."""
+    def move(self, source: str, uids: Sequence[str], target: str, receipt: str) -> Moved: ...
 
-    def may_have_received(self, target: str, marker: str) -> bool:
-        """False if a move under this marker has certainly not reached the target."""
+    def results_of(self, target: str, receipt: str, uids: Iterable[str]) -> set[str] | None:
+        """Those of the target's UIDs that the move may have made. None if it surely made none."""
 
     def finish_move(self, source: str, uids: Sequence[str]) -> None:
         """Remove the originals of a move that was cut short after its copies were made."""
@@ -95,8 +113,3 @@ class Mailbox(Protocol):
         """Return when the mailbox may have changed, on a wakeup, or when the time is up."""
 
     def close(self) -> None: ...
-
-
-def is_marked(uid: str, marker: str) -> bool:
-    """A marker is the target's next UID on IMAP, and the start of the new name in a maildir."""
-    return int(uid) >= int(marker) if marker.isdigit() else uid.startswith(marker)

@@ -163,11 +163,14 @@ class Intent:
     copy: Copy
     source: str
     target: str
-    marker: str
+    receipt: str
+    """Only the mailbox can read it."""
     at: float
     sent: bool
     """The mailbox accepted every command of the move."""
     may_have_arrived: bool = True
+    results: set[str] = field(default_factory=set)
+    """The UIDs that have appeared in the target and that this move may have made."""
 
 
 @dataclass(kw_only=True)

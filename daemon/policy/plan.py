@@ -15,7 +15,6 @@ A copy that vanishes and reappears nowhere teaches nothing.
 
 from dataclasses import replace
 
-from junkd.daemon.mailboxes.base import is_marked
 from junkd.daemon.policy import lessons
 from junkd.daemon.policy.facts import (
     ASKED_FOR,
@@ -134,10 +133,9 @@ class _Planner:
                 self.doubted.add(source.id)
 
     def _confirm(self, intent: Intent, candidates: dict[int, Copy]) -> bool:
-        # The marker is a UID, and says nothing once the folder has been renumbered.
         renumbered = intent.target in self.seen.renumbered
         for key, new in candidates.items():
-            if new.folder == intent.target and (renumbered or is_marked(new.uid, intent.marker)):
+            if new.folder == intent.target and new.uid in intent.results:
                 if renumbered and self._is_renumbered(self.unexplained[key], intent.copy.id):
                     del self.unexplained[key]  # an older twin
                     continue
@@ -161,7 +159,7 @@ class _Planner:
             if self._role(new) is Role.ALL and source.gone_at is None:
                 continue
             if new.folder == intent.target and not intent.sent:
-                continue  # it lacks the marker, so the user put it there
+                continue  # the move did not make it, so the user put it there
             kept = source.gone_at is None and not intent.sent and not is_untouched(source)
             if kept and self._role(new) is Role.TRASH:
                 continue  # the user saw it twice, and chose the original
@@ -190,10 +188,7 @@ class _Planner:
         return replace(self._relocate(source, new), origin=Origin.JUNKD, was_junk=False, due=None)
 
     def _give_up_if_due(self, intent: Intent) -> None:
-        if any(
-            folder == intent.target and is_marked(uid, intent.marker)
-            for folder, uid in self.seen.unreadable
-        ):
+        if any((intent.target, uid) in self.seen.unreadable for uid in intent.results):
             return
         source = self._current(intent.copy)
         waiting = intent.may_have_arrived and (intent.sent or source.gone_at is not None)

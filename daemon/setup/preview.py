@@ -16,7 +16,6 @@ from junkd.daemon.mailboxes.roles import Layout
 from junkd.daemon.model.deciding import Decider
 from junkd.daemon.model.parser import Parser
 from junkd.daemon.policy.facts import Flag, Role
-from junkd.daemon.setup.newest import newest_flags
 from junkd.daemon.store.store import Store
 from junkd.models.evidence import Evidence
 from junkd.models.filter import Example, Mail, SpamFilter
@@ -63,7 +62,7 @@ def preview(
         if layout.roles[name] is role
     ][:OTHER_FOLDERS]
     folders = [layout.inbox, *filter(None, [layout.junk]), *others]
-    listings = newest_flags(account, mailbox, folders, MESSAGES_PER_FOLDER)
+    listings = {folder: mailbox.newest(folder, MESSAGES_PER_FOLDER) for folder in folders}
     with contextlib.closing(Parser()) as parser:
         samples = {
             folder: sorted(_read(mailbox, parser, folder, flags, tick), key=lambda s: -s.dated_at)

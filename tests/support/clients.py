@@ -1,5 +1,6 @@
-"""A person's mail client and their delivery agent. They share no code with junkd's mailboxes.
+"""A person's mail client and their delivery agent.
 
+The maildir and IMAP clients share no code with junkd's mailboxes.
 Messages are named by their bytes, with LF line ends. Flags are maildir letters: S, R, F, T.
 """
 
@@ -12,11 +13,14 @@ from datetime import UTC, datetime
 
 from imapclient import IMAPClient
 
+from junkd.daemon.mailboxes.memory import MemoryMailbox
+from junkd.daemon.policy.facts import Flag
 from tests.support.dovecot import PASSWORD
 
 FOLDERS = ("INBOX", "Junk", "Trash", "Sent", "Archive")
 
 _IMAP_FLAGS = {"S": b"\\Seen", "R": b"\\Answered", "F": b"\\Flagged", "T": b"\\Deleted"}
+_FLAGS = {"F": Flag.FLAGGED, "R": Flag.ANSWERED, "S": Flag.SEEN, "T": Flag.DELETED}
 
 
 class _Client:
@@ -35,6 +39,31 @@ class _Client:
 
     def _find(self, raw, folder):
         return next(key for key, held, _ in self.live(folder) if held == raw)
+
+
+class MemoryClient(_Client):
+    def __init__(self):
+        self.mailbox = MemoryMailbox()
+        self.create, self.rename = self.mailbox.create_folder, self.mailbox.user_renames
+
+    def folders(self):
+        return sorted(folder.name for folder in self.mailbox.folders())
+
+    def deliver(self, raw, folder="INBOX", flags="", at=None):
+        self.mailbox.deliver(raw, at or time.time(), folder, Flag(sum(map(_FLAGS.get, flags))))
+        return raw
+
+    def entries(self, folder):
+        return [
+            (held, held.raw, "".join(letter for letter in _FLAGS if _FLAGS[letter] in held.flags))
+            for held in self.mailbox.held(folder)
+        ]
+
+    def set_flags(self, raw, folder, flags):
+        self.mailbox.user_flags(self._find(raw, folder), Flag(sum(map(_FLAGS.get, flags))))
+
+    def delete(self, raw, folder):
+        self.mailbox.user_deletes(self._find(raw, folder))
 
 
 class MaildirClient(_Client):

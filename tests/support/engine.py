@@ -17,7 +17,7 @@ from junkd.daemon.policy.facts import DAY
 from junkd.daemon.store.store import Store
 from junkd.daemon.synthetic_mail import PILLS, PRIZES, SEMINARS, Writer
 from junkd.models.mail.extract import extract
-from tests.support.clients import ImapClient, MaildirClient
+from tests.support.clients import ImapClient, MaildirClient, MemoryClient
 from tests.support.dovecot import BARE, UIDPLUS_ONLY, WITH_MOVE
 
 SERVERS = {"move": WITH_MOVE, "uidplus": UIDPLUS_ONLY, "bare": BARE}
@@ -27,6 +27,8 @@ JUNK_VERDICT, RESCUE = (True, "verdict"), (False, "verdict")
 
 
 def open_client(backend, dovecots, directory):
+    if backend == "memory":
+        return contextlib.nullcontext(MemoryClient())
     if backend == "maildir":
         return contextlib.closing(MaildirClient(directory / "Maildir"))
     return contextlib.closing(ImapClient(dovecots(SERVERS[backend])))

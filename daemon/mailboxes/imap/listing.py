@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from imapclient import IMAPClient
 
-from junkd.daemon.mailboxes.base import KEYWORD_FLAGS, Listing
+from junkd.daemon.mailboxes.base import KEYWORD_FLAGS, Changes
 from junkd.daemon.policy.facts import Flag
 
 UIDS_PER_COMMAND = 500
@@ -51,12 +51,12 @@ def batches(uids: Sequence[str] | Sequence[int], size: int) -> Iterator[list[int
         yield [int(uid) for uid in uids[start : start + size]]
 
 
-def list_changes(client: IMAPClient, old: Cursor | None, new: Cursor, thorough: bool) -> Listing:
+def list_changes(client: IMAPClient, old: Cursor | None, new: Cursor, thorough: bool) -> Changes:
     comparable = old and old.validity == new.validity and 0 < old.next_uid <= new.next_uid
     tracks_flags = old and 0 < old.modseq <= new.modseq
     if old is None or not comparable or (thorough and not tracks_flags):
         uids = _search(client, new, ["ALL"])
-        return Listing(str(new), new.validity, _fetch_flags(client, uids), set(map(str, uids)))
+        return Changes(str(new), new.validity, fetch_flags(client, uids), set(map(str, uids)))
 
     since = ["MODSEQ", old.modseq + 1] if tracks_flags else ["UID", f"{old.next_uid}:*"]
     changed = _search(client, new, since)
@@ -66,7 +66,7 @@ def list_changes(client: IMAPClient, old: Cursor | None, new: Cursor, thorough: 
     suspect = new != old and (thorough or (tracks_flags and not changed))
     if old.size + added != new.size or suspect:
         all_uids = set(map(str, _search(client, new, ["ALL"])))
-    return Listing(str(new), new.validity, _fetch_flags(client, changed), all_uids)
+    return Changes(str(new), new.validity, fetch_flags(client, changed), all_uids)
 
 
 def _search(client: IMAPClient, folder: Cursor, criteria: list[Any]) -> list[int]:
@@ -87,7 +87,7 @@ def _search_in_windows(client: IMAPClient, folder: Cursor, criteria: list[Any]) 
     return found
 
 
-def _fetch_flags(client: IMAPClient, uids: list[int]) -> dict[str, Flag]:
+def fetch_flags(client: IMAPClient, uids: list[int]) -> dict[str, Flag]:
     return {
         str(uid): _parse_flags(items.get(b"FLAGS") or ())
         for batch in batches(uids, UIDS_PER_COMMAND)

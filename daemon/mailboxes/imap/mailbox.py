@@ -6,7 +6,7 @@ because they would also erase what the user has marked as deleted.
 
 import contextlib
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from imapclient.exceptions import (
@@ -18,10 +18,16 @@ from imapclient.exceptions import (
 
 from junkd.daemon.config import Account
 from junkd.daemon.errors import ConnectionLostError, MailboxError
-from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES, Folder, Listing, Message
+from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES, Changes, Folder, Moved, RawMessage
 from junkd.daemon.mailboxes.identity import HEADERS_TO_FETCH
 from junkd.daemon.mailboxes.imap.connection import connect, drop
-from junkd.daemon.mailboxes.imap.listing import UIDS_PER_COMMAND, Cursor, batches, list_changes
+from junkd.daemon.mailboxes.imap.listing import (
+    UIDS_PER_COMMAND,
+    Cursor,
+    batches,
+    fetch_flags,
+    list_changes,
+)
 from junkd.daemon.mailboxes.utf7 import decode_name, encode_name
 from junkd.daemon.policy.facts import Flag
 from junkd.daemon.system import Wakeup
@@ -102,7 +108,7 @@ class ImapMailbox:
     def _spelling(self, folder: str) -> str:
         return self._spellings.get(folder) or encode_name(folder)
 
-    def changes(self, folder: str, cursor: str | None, *, thorough: bool) -> Listing | None:
+    def changes(self, folder: str, cursor: str | None, *, thorough: bool) -> Changes | None:
         old = Cursor.parse(cursor) if cursor else None
         with self._reporting(f"read the folder {folder}"):
             new = self._status(folder)
@@ -116,9 +122,17 @@ class ImapMailbox:
                 self._idle_round = _FIRST_IDLE_ROUND_SECONDS
             return list_changes(self._client, old, new, thorough)
 
+    def newest(self, folder: str, count: int) -> dict[str, Flag]:
+        with self._reporting(f"read the folder {folder}"):
+            size = self._open(folder, writable=False).size
+            uids = self._client.search([f"{max(size - count + 1, 1)}:*"]) if size else []
+            flags = fetch_flags(self._client, uids)
+        newest = sorted(flags, key=int, reverse=True)
+        return {uid: flags[uid] for uid in newest if Flag.DELETED not in flags[uid]}
+
     def read(
         self, folder: str, uids: Sequence[str], *, headers_only: bool = False
-    ) -> Iterator[Message]:
+    ) -> Iterator[RawMessage]:
         # What failed before comes last and singly, so that it holds up nothing else.
         sound = [uid for uid in uids if (folder, int(uid)) not in self._damaged]
         damaged = [uid for uid in uids if (folder, int(uid)) in self._damaged]
@@ -134,7 +148,7 @@ class ImapMailbox:
                 if isinstance(raw, bytes) and (raw or headers_only or not length):
                     date = items.get(b"INTERNALDATE")
                     received_at = date.timestamp() if date else time.time()
-                    yield Message(str(uid), raw, received_at, length > MAX_MESSAGE_BYTES)
+                    yield RawMessage(str(uid), raw, received_at, length > MAX_MESSAGE_BYTES)
 
     def _fetch(self, folder: str, uids: list[int], part: str) -> dict[int, dict[bytes, Any]]:
         """One damaged message can fail a batch or cut the connection; halving finds it."""
@@ -163,9 +177,9 @@ class ImapMailbox:
 
     def prepare_move(self, source: str, target: str) -> str:
         with self._reporting(f"open the folder {target}"):
-            return str(self._status(target).next_uid)
+            return str(self._status(target).next_uid)  # the copies get UIDs from here on
 
-    def move(self, source: str, uids: Sequence[str], target: str, marker: str) -> list[str]:
+    def move(self, source: str, uids: Sequence[str], target: str, receipt: str) -> Moved:
         with self._reporting(f"move mail from {source} to {target}"):
             self._select(source, writable=True)
             can_move = self.offers("MOVE")
@@ -181,11 +195,14 @@ class ImapMailbox:
                     self._client.copy(live, self._spelling(target))
                     self._remove(live)
                 moved += map(str, live)
-        return moved
+        return Moved(moved, receipt)
 
-    def may_have_received(self, target: str, marker: str) -> bool:
+    def results_of(self, target: str, receipt: str, uids: Iterable[str]) -> set[str] | None:
+        first = int(receipt)  # 0 where the server gives no UIDNEXT
         with self._reporting(f"open the folder {target}"):
-            return marker == "0" or self._status(target).next_uid != int(marker)
+            if first and self._status(target).next_uid == first:
+                return None
+        return {uid for uid in uids if int(uid) >= first}
 
     def finish_move(self, source: str, uids: Sequence[str]) -> None:
         with self._reporting(f"finish a move from {source}"):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from junkd.daemon.mailboxes.base import Listing
+from junkd.daemon.mailboxes.base import Changes
 from junkd.daemon.mailboxes.maildir import names
 from junkd.daemon.policy.facts import Flag
 
@@ -38,7 +38,7 @@ class Lister:
         self._snapshots: dict[str, _Snapshot] = {}
         self._located: dict[str, _File] = {}
 
-    def changes(self, cursor: str | None, *, thorough: bool) -> Listing | None:
+    def changes(self, cursor: str | None, *, thorough: bool) -> Changes | None:
         stamps = _stamps(self.directory)
         if stamps == cursor and not thorough:
             return None
@@ -71,7 +71,7 @@ class Lister:
                 kin = ({name for name in part if name.startswith(stems)} for part in (new, cur))
                 return self._difference(stamps, changed, _by_uid(*kin))
         flags = self._flags(_by_uid(new, cur))
-        return Listing(stamps, 0, flags, set(flags), replaced)
+        return Changes(stamps, 0, flags, set(flags), replaced)
 
     def locate(self, uids: Sequence[str]) -> Iterator[tuple[str, Path]]:
         """The present file of each UID, listing the folder at most once."""
@@ -93,10 +93,10 @@ class Lister:
         file = self._located.get(uid)
         return self.directory / (file.path if file else f"new/{uid}")
 
-    def _difference(self, stamps: str, changed: set[str], present: dict[str, _File]) -> Listing:
+    def _difference(self, stamps: str, changed: set[str], present: dict[str, _File]) -> Changes:
         self._located |= present
         gone = {names.split_name(name)[0]: Flag.DELETED for name in changed}
-        return Listing(stamps, 0, gone | self._flags(present), None)
+        return Changes(stamps, 0, gone | self._flags(present), None)
 
     def _flags(self, files: dict[str, _File]) -> dict[str, Flag]:
         keywords = names.Keywords(self.directory)

@@ -3,11 +3,12 @@
 import contextlib
 import itertools
 import os
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from junkd.daemon.errors import MailboxError
-from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES, Folder, Listing, Message
+from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES, Changes, Folder, Moved, RawMessage
 from junkd.daemon.mailboxes.identity import MAX_HEADER_BYTES
 from junkd.daemon.mailboxes.maildir import layout, names
 from junkd.daemon.mailboxes.maildir.listing import Lister
@@ -61,13 +62,21 @@ class MaildirMailbox:
         self.folders()
         return next(found for found, path in self._directories.items() if path == directory)
 
-    def changes(self, folder: str, cursor: str | None, *, thorough: bool) -> Listing | None:
+    def changes(self, folder: str, cursor: str | None, *, thorough: bool) -> Changes | None:
         with self._reporting("read"):
             return self._lister(folder).changes(cursor, thorough=thorough)
 
+    def newest(self, folder: str, count: int) -> dict[str, Flag]:
+        changes = self.changes(folder, None, thorough=True)
+        flags = changes.flags if changes else {}
+        live = [uid for uid in flags if Flag.DELETED not in flags[uid]]
+        # A name starts with the time of delivery and a counter.
+        live.sort(key=lambda uid: list(map(int, re.findall("[0-9]+", uid))), reverse=True)
+        return {uid: flags[uid] for uid in live[:count]}
+
     def read(
         self, folder: str, uids: Sequence[str], *, headers_only: bool = False
-    ) -> Iterator[Message]:
+    ) -> Iterator[RawMessage]:
         for uid, path in self._locate(folder, uids):
             try:
                 # Without O_NONBLOCK, a FIFO among the mail would block for ever.
@@ -79,7 +88,7 @@ class MaildirMailbox:
                         raw += file.read(2 * MAX_HEADER_BYTES) or b""
             except OSError:
                 continue
-            yield Message(
+            yield RawMessage(
                 uid,
                 raw,
                 received_at=status.st_mtime,
@@ -90,9 +99,9 @@ class MaildirMailbox:
     def prepare_move(self, source: str, target: str) -> str:
         with self._reporting("read"):
             check_synced_alike(self._directories[source], self._directories[target])
-        return names.new_marker()
+        return names.new_receipt()
 
-    def move(self, source: str, uids: Sequence[str], target: str, marker: str) -> list[str]:
+    def move(self, source: str, uids: Sequence[str], target: str, receipt: str) -> Moved:
         destination = self._directories[target]
         keywords, theirs = names.Keywords(self._directories[source]), names.Keywords(destination)
         numbers = itertools.count()
@@ -102,11 +111,11 @@ class MaildirMailbox:
             if Flag.DELETED in keywords.flags(letters):
                 return None
             letters, size = keywords.translate(letters, theirs), path.stat().st_size
-            name = names.moved_name(path.name, marker, next(numbers), letters, size)
+            name = names.moved_name(path.name, receipt, next(numbers), letters, size)
             return destination / path.parent.name / name
 
         with self._reporting("move mail in"):
-            return self._rename(source, uids, new_path)
+            return Moved(self._rename(source, uids, new_path), receipt)
 
     def _rename(
         self, folder: str, uids: Sequence[str], new_path: Callable[[Path], Path | None]
@@ -126,8 +135,8 @@ class MaildirMailbox:
                     left.append(uid)
         return renamed
 
-    def may_have_received(self, target: str, marker: str) -> bool:
-        return True
+    def results_of(self, target: str, receipt: str, uids: Iterable[str]) -> set[str] | None:
+        return {uid for uid in uids if uid.startswith(receipt)}
 
     def finish_move(self, source: str, uids: Sequence[str]) -> None:
         """A rename is never left half done."""

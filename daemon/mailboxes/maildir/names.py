@@ -47,14 +47,15 @@ def _partition(name: str) -> tuple[str, str, str]:
     return name.partition(info[0] if info else ":2,")
 
 
-def new_marker() -> str:
+def new_receipt() -> str:
+    """The start of the name of every file that one move makes."""
     return f"{int(time.time())}.R{secrets.token_hex(8)}Q"
 
 
-def moved_name(name: str, marker: str, number: int, letters: str, size: int) -> str:
+def moved_name(name: str, receipt: str, number: int, letters: str, size: int) -> str:
     """A fresh name: a sync tool's UID from another folder would stop that folder's sync."""
     unique, info, _ = _partition(name)
-    fresh, sizes = f"{marker}{number}.junkd", dict(_SIZE.findall(unique))
+    fresh, sizes = f"{receipt}{number}.junkd", dict(_SIZE.findall(unique))
     if sizes.get("S") == str(size):  # Dovecot refuses to serve a file that names a wrong size
         fresh += "".join(f",{kind}={value}" for kind, value in sizes.items())
     return with_letters(fresh + info, letters) if info else fresh

@@ -1,4 +1,4 @@
-"""What every mailbox promises: a maildir, and Dovecot with MOVE, with UIDPLUS only, and bare."""
+"""What every mailbox promises: in memory, a maildir, and each kind of server."""
 
 import contextlib
 
@@ -6,17 +6,28 @@ import pytest
 
 from junkd.daemon.errors import MailboxError
 from junkd.daemon.mailboxes import open_mailbox
-from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES, is_marked
+from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.policy.facts import Flag
 from junkd.daemon.system import Wakeup
+from tests.support.clients import MemoryClient
+from tests.support.engine import BACKENDS, open_client
 from tests.support.waiting import PATIENCE_SECONDS, wait_until
 
 THEN = 1_700_000_000
 
 
+@pytest.fixture(params=["memory", *BACKENDS])
+def backend(request, dovecots, tmp_path):
+    with open_client(request.param, dovecots, tmp_path) as client:
+        yield client
+
+
 @pytest.fixture
 def mailbox(backend, junkd):
+    if isinstance(backend, MemoryClient):
+        yield backend.mailbox
+        return
     junkd.configure(backend)
     with contextlib.closing(open_mailbox(junkd.config.accounts[0])) as mailbox:
         mailbox.folders()
@@ -34,8 +45,8 @@ def uid_of(mailbox, folder, raw):
 
 
 def move(mailbox, source, uids, target):
-    marker = mailbox.prepare_move(source, target)
-    return marker, mailbox.move(source, uids, target, marker)
+    moved = mailbox.move(source, uids, target, mailbox.prepare_move(source, target))
+    return moved.receipt, moved.uids
 
 
 def test_folders_are_listed_and_made(backend, mailbox):
@@ -120,15 +131,32 @@ def test_a_move_keeps_bytes_flags_and_date_and_touches_nothing_else(backend, mai
     backend.deliver(raw, "Junk", "F", THEN)
     (twin,), uid = live(mailbox, "Junk"), uid_of(mailbox, "INBOX", raw)
 
-    marker, moved = move(mailbox, "INBOX", [uid], "Junk")
+    receipt, moved = move(mailbox, "INBOX", [uid], "Junk")
 
-    assert moved == [uid] and mailbox.may_have_received("Junk", marker)
+    assert moved == [uid]
     (new,) = live(mailbox, "Junk").keys() - {twin}
-    assert is_marked(new, marker) and not is_marked(twin, marker)
+    assert mailbox.results_of("Junk", receipt, [new, twin]) == {new}
     assert [message.received_at for message in mailbox.read("Junk", [new])] == [THEN]
     assert [entry[1:] for entry in backend.live("Junk")] == [(raw, "F")] * 2
     assert backend.messages("INBOX") == [bystander]
     assert marked in [held for _, held, _ in backend.entries("INBOX")]
+
+
+def test_the_receipt_from_before_a_move_finds_its_results(backend, mailbox, writer):
+    backend.deliver(writer.spam(), "Junk")
+    backend.deliver(writer.spam())
+    older, receipt = set(live(mailbox, "Junk")), mailbox.prepare_move("INBOX", "Junk")
+    assert not mailbox.results_of("Junk", receipt, older)
+    mailbox.move("INBOX", list(live(mailbox, "INBOX")), "Junk", receipt)
+    (new,) = live(mailbox, "Junk").keys() - older
+    assert mailbox.results_of("Junk", receipt, [new, *older]) == {new}
+
+
+def test_the_newest_are_listed_alone(backend, mailbox, writer):
+    for letters in ("", "S", "F"):
+        backend.deliver(writer.good(), flags=letters)
+    assert mailbox.newest("INBOX", 5) == live(mailbox, "INBOX")
+    assert len(mailbox.newest("INBOX", 2)) == 2 and mailbox.newest("Junk", 2) == {}
 
 
 def test_what_has_gone_is_neither_read_nor_moved(backend, mailbox, writer):
@@ -153,10 +181,10 @@ def test_empty_lists_do_nothing(backend, mailbox, writer):
 def test_a_move_to_a_folder_that_has_gone_leaves_the_mail(backend, mailbox, writer):
     raw = backend.deliver(writer.spam())
     target, uids = mailbox.create_folder("Soon gone"), list(live(mailbox, "INBOX"))
-    marker = mailbox.prepare_move("INBOX", target)
+    receipt = mailbox.prepare_move("INBOX", target)
     backend.rename(target, "Other")
     with pytest.raises(MailboxError):
-        mailbox.move("INBOX", uids, target, marker)
+        mailbox.move("INBOX", uids, target, receipt)
     assert backend.where(raw) == ["INBOX"] and target not in backend.folders()
 
 

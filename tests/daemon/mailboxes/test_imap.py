@@ -141,7 +141,8 @@ def test_a_mailbox_past_the_limits_of_reply_and_command(junkd, writer, monkeypat
 
             half = sorted(first.flags, key=int)[::2]
             assert (
-                mailbox.move("INBOX", half, "Junk", mailbox.prepare_move("INBOX", "Junk")) == half
+                mailbox.move("INBOX", half, "Junk", mailbox.prepare_move("INBOX", "Junk")).uids
+                == half
             )
             second = mailbox.changes("INBOX", first.cursor, thorough=False)
             assert second.all_uids == first.all_uids - set(half)

@@ -30,7 +30,9 @@ def appearance(folder, uid, raw=RAW):
 
 
 ORIGINAL = replace(appearance("INBOX", "7").as_copy(Origin.DELIVERED, NOW - 60), id=1)
-CUT_SHORT = Intent(1, Purpose.JUNK, ORIGINAL, "INBOX", "Junk", "50", NOW - 30, sent=False)
+CUT_SHORT = Intent(
+    1, Purpose.JUNK, ORIGINAL, "INBOX", "Junk", "50", NOW - 30, False, results={"50"}
+)
 
 
 def planned(*appeared, intent=CUT_SHORT, now=NOW, **facts):

@@ -5,7 +5,6 @@ from junkd.daemon.config import Config, Folders
 from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.mailboxes.roles import assign_roles
 from junkd.daemon.setup import preview
-from junkd.daemon.setup.newest import newest_flags
 from tests.support.junkd import fill
 
 
@@ -38,8 +37,8 @@ def test_the_lists_count(junkd, maildir, writer):
 def test_only_the_newest_mail_is_listed(junkd, imap, writer):
     for number in range(12):
         imap.deliver(writer.good(), flags="T" if number == 10 else "S")
-    with opened(junkd, imap) as (account, mailbox, _):
-        listed = newest_flags(account, mailbox, ["INBOX", "Junk"], 4)
+    with opened(junkd, imap) as (_, mailbox, _):
+        listed = {folder: mailbox.newest(folder, 4) for folder in ("INBOX", "Junk")}
     assert (list(listed["INBOX"]), listed["Junk"]) == (["12", "10", "9"], {})
 
 
