@@ -1,3 +1,5 @@
+"""`junkd doctor`: run every check and show the findings."""
+
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 
@@ -12,8 +14,8 @@ from junkd.daemon.commands.common import (
 )
 from junkd.daemon.config import default_config_path
 from junkd.daemon.errors import UsageError
-from junkd.daemon.setup.findings import Finding
-from junkd.daemon.setup.paths import expand
+from junkd.daemon.paths import expand
+from junkd.daemon.setup.checks import Finding
 from junkd.daemon.text import counted, printable
 
 
@@ -58,10 +60,9 @@ def _examine() -> Iterator[Finding]:
     else:
         yield Finding("config", "ok", "There is no account but those of `junkd run --maildir`.")
 
+    from junkd.daemon.setup.candidates import find_syncs
     from junkd.daemon.setup.checks.accounts import check_account, check_pairs
-    from junkd.daemon.setup.checks.files import check_permissions, check_state
-    from junkd.daemon.setup.checks.service import check_service
-    from junkd.daemon.setup.syncs import find_syncs
+    from junkd.daemon.setup.checks.machine import check_permissions, check_service, check_state
 
     syncs = find_syncs()
     yield from check_pairs(config, syncs)

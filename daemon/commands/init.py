@@ -1,20 +1,43 @@
+"""`junkd init`: set up an account, and show what was found."""
+
 import contextlib
+import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from junkd.daemon.commands.common import config_option
-from junkd.daemon.config import Config, default_config_path, load_config
-from junkd.daemon.errors import UsageError
+from junkd.daemon.config import Account, Config, default_config_path, load_config
+from junkd.daemon.errors import JunkdError, UsageError
+from junkd.daemon.mailboxes.base import Mailbox
+from junkd.daemon.mailboxes.roles import Layout
+from junkd.daemon.paths import expand, shorten
+from junkd.daemon.policy.facts import Role
+from junkd.daemon.service.control import is_running
+from junkd.daemon.setup import config_file, interview
+from junkd.daemon.setup.candidates import clash, find_candidates, find_syncs
 from junkd.daemon.setup.draft import Draft
-from junkd.daemon.setup.paths import expand, shorten
-from junkd.daemon.text import printable
-
-if TYPE_CHECKING:
-    from junkd.daemon.setup.syncs import Sync
+from junkd.daemon.setup.interview import say, tell
+from junkd.daemon.setup.syncs import Sync
+from junkd.daemon.setup.user_service import manager_environment
+from junkd.daemon.terminal import progress_bar, ticks
+from junkd.daemon.text import counted, printable
 
 _PATH = click.Path(readable=False)
+_ROLES = {
+    Role.INBOX: "watched",
+    Role.JUNK: "junk",
+    Role.UNSURE: "unsure",
+    Role.ARCHIVE: "archive",
+    Role.ORDINARY: "good mail",
+    Role.ALL: "all mail",
+    Role.SENT: "sent",
+    Role.TRASH: "trash",
+    Role.DRAFTS: "drafts",
+    Role.IGNORED: "ignored",
+}
+_SHOWN = 8
 
 
 @click.command()
@@ -47,9 +70,6 @@ def init(junk_folder: str | None, add: bool, force: bool, no_preview: bool, **ke
       junkd init
       junkd init --add --username ann@gmail.com --password-command "pass show gmail"
     """
-    from junkd.daemon.setup import config_file, folders, interview, summary
-    from junkd.daemon.setup.syncs import find_syncs
-
     file, syncs = expand(config_option() or default_config_path()), find_syncs()
     draft = _draft_from_options(keys)
     add = _should_add(file, add, force)
@@ -59,24 +79,24 @@ def init(junk_folder: str | None, add: bool, force: bool, no_preview: bool, **ke
     with contextlib.closing(mailbox):
         try:
             if account.host:
-                summary.say(f"Logged in to {account.host}.")
+                say(f"Logged in to {account.host}.")
             synced = any(sync.has_maildir(account.maildir) for sync in syncs)
-            account, layout = folders.settle_folders(account, mailbox, junk_folder, synced=synced)
-            summary.show_folders(layout)
-            account = folders.made_safe(account, mailbox, layout, syncs)
+            account, layout = interview.settle_folders(account, mailbox, junk_folder, synced=synced)
+            _show_folders(layout)
+            account = interview.check_new_account(account, mailbox, layout, syncs)
             kept = config_file.save(file, account, add=add)
         except BaseException:
             if password_file:
                 password_file.unlink()
             raise
-        summary.say(f"{'Added the account to' if add else 'Wrote'} {shorten(file)}.")
+        say(f"{'Added the account to' if add else 'Wrote'} {shorten(file)}.")
         if kept:
-            summary.say(f"The config before it is now {shorten(kept)}.")
+            say(f"The config before it is now {shorten(kept)}.")
         if password_file:
-            summary.say(f"The password is in {shorten(password_file)}, for you alone.")
+            say(f"The password is in {shorten(password_file)}, for you alone.")
         if not no_preview:
-            summary.show_preview(config, account, mailbox, layout)
-    summary.show_next_steps(load_config(file), syncs, config_option())
+            _show_preview(config, account, mailbox, layout)
+    _show_next_steps(load_config(file), syncs, config_option())
 
 
 def _draft_from_options(options: dict[str, Any]) -> Draft:
@@ -95,14 +115,12 @@ def _draft_from_options(options: dict[str, Any]) -> Draft:
 
 
 def _should_add(file: Path, add: bool, force: bool) -> bool:
-    from junkd.daemon.setup.interview import can_ask
-
     if add and force:
         raise UsageError("--add keeps the config and --force replaces it", "Give one of them.")
     if force or not file.exists():
         return False
     question = printable(f"There is already a config, {shorten(file)}. Add an account to it?")
-    if add or (can_ask() and click.confirm(question, default=True, err=True)):
+    if add or (interview.can_ask() and click.confirm(question, default=True, err=True)):
         return True
     raise UsageError(
         f"{file} is there already, and was left as it is",
@@ -110,10 +128,7 @@ def _should_add(file: Path, add: bool, force: bool) -> bool:
     )
 
 
-def _settle_mailbox(draft: Draft, config: Config, syncs: "list[Sync]") -> Draft:
-    from junkd.daemon.setup import interview
-    from junkd.daemon.setup.discovery import clash
-
+def _settle_mailbox(draft: Draft, config: Config, syncs: list[Sync]) -> Draft:
     if any(account.name == draft.name for account in config.accounts):
         raise UsageError(f"An account is called {draft.name!r} already", "Give another --name.")
     draft = interview.locate(interview.choose_mailbox(draft, syncs, config.accounts), syncs)
@@ -124,3 +139,58 @@ def _settle_mailbox(draft: Draft, config: Config, syncs: "list[Sync]") -> Draft:
                 "To change over, remove that account from the config first.",
             )
     return Draft(name=interview.free_name(draft, config.accounts)).completed_from(draft)
+
+
+def _show_folders(layout: Layout) -> None:
+    say("Folders:")
+    for role, label in _ROLES.items():
+        names = [name for name in layout.roles if layout.roles[name] is role]
+        names.sort(key=lambda name: name != layout.junk)
+        more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
+        if names:
+            say(f"  {label:<10} {', '.join(names[:_SHOWN])}{more}")
+
+
+def _show_preview(config: Config, account: Account, mailbox: Mailbox, layout: Layout) -> None:
+    from junkd.daemon.setup.preview import preview
+
+    try:
+        with progress_bar("previewing", unit="steps") as bar:
+            seen = preview(config, account, mailbox, layout, ticks(bar))
+    except JunkdError as error:
+        tell(f"Warning: There is no preview. {error}")
+        return
+    click.echo()
+    learned = f"{seen.learned_junk:,} junk and {seen.learned_good:,} good messages"
+    if not seen.ready:
+        say(f"No preview: {learned} are too few to learn from.")
+        say("junkd starts filing once you have moved a few messages to Junk and kept some.")
+        return
+    say(f"Preview, from a sample of {learned} (nothing was moved):")
+    say(
+        f"  Of {counted(seen.junk_judged, 'newer message')} in {layout.junk}, "
+        f"it would have caught {seen.junk_caught:,}."
+    )
+    say(
+        f"  Of {counted(seen.inbox_judged, 'newer or unread message')} in {layout.inbox}, "
+        f"it would have filed {len(seen.would_file):,}{':' if seen.would_file else '.'}"
+    )
+    for mail in seen.would_file[:_SHOWN]:
+        say(f"    {printable(mail.sender, 32):<32}  {printable(mail.subject, 42)}")
+    if len(seen.would_file) > _SHOWN:
+        say(f"    and {len(seen.would_file) - _SHOWN:,} more")
+    if seen.would_file:
+        say("  junkd files only new mail; `junkd sweep` cleans up what is there.")
+
+
+def _show_next_steps(config: Config, syncs: list[Sync], named: Path | None) -> None:
+    junkd = f"junkd --config {shlex.quote(str(named))}" if named else "junkd"
+    click.echo()
+    if is_running(config.state_dir):
+        say("Next: have the running junkd read the config, with `systemctl --user reload junkd`.")
+    elif manager_environment() is None:
+        say(f"Next: start filtering with `{junkd} run`.")
+    else:
+        say(f"Next: start filtering with `{junkd} service install`.")
+    if find_candidates(syncs, config.accounts):
+        say(f"There are other mailboxes here; `{junkd} init --add` adds one.")

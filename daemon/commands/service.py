@@ -1,3 +1,5 @@
+"""`junkd service`: install and remove the systemd user unit."""
+
 import shlex
 from pathlib import Path
 
@@ -6,10 +8,12 @@ import click
 from junkd.daemon.commands.common import config_option, current_config
 from junkd.daemon.config import default_config_path
 from junkd.daemon.errors import JunkdError, UsageError
+from junkd.daemon.paths import expand, shorten
 from junkd.daemon.service import control
-from junkd.daemon.setup import systemctl, unit
-from junkd.daemon.setup.paths import expand, shorten
+from junkd.daemon.setup import user_service
 from junkd.daemon.text import printable
+
+_LOG_IN = "Log in as this user, not through su or sudo, and try again."
 
 
 @click.group()
@@ -35,24 +39,30 @@ def install() -> None:
     config = current_config()
     if not config.accounts:
         raise UsageError("The service needs an account in the config", "Run `junkd init` first.")
-    command = unit.daemon_command(expand(config_option() or default_config_path()))
-    manager = systemctl.manager_environment()
+    config_file = expand(config_option() or default_config_path())
+    if not user_service.reads_config_alike(config_file):
+        raise UsageError(
+            f"A path in {config_file} uses a variable that the service would not share",
+            "Write that path out, or start it with ~.",
+        )
+    command = user_service.daemon_command(config_file)
+    manager = user_service.manager_environment()
     if manager is None:
         raise _no_systemd(command)
-    file = unit.location(manager)
+    file = user_service.unit_file(manager)
     _require_ours(file)
-    if control.is_running(config.state_dir) and systemctl.ask("is-active") != "active":
+    if control.is_running(config.state_dir) and user_service.ask("is-active") != "active":
         raise JunkdError("junkd is running already, outside this service", "Stop that one first.")
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_suffix(".new")
-    draft.write_text(unit.render(command), "utf-8")
+    draft.write_text(user_service.render_unit(command), "utf-8")
     draft.replace(file)
     click.echo(printable(f"Wrote {shorten(file)}."))
-    systemctl.call("daemon-reload")
-    systemctl.call("enable", systemctl.UNIT)
-    systemctl.call("restart", systemctl.UNIT)
+    user_service.systemctl("daemon-reload")
+    user_service.systemctl("enable", user_service.UNIT)
+    user_service.systemctl("restart", user_service.UNIT)
     click.echo("junkd is running. See `junkd status` and `journalctl --user -u junkd`.")
-    if systemctl.lingers():
+    if user_service.lingers():
         click.echo("Lingering is on, so it also runs while you are logged out.")
     else:
         click.echo("It stops when you log out. To keep it running: `loginctl enable-linger`.")
@@ -66,8 +76,8 @@ def uninstall() -> None:
     Example:
       junkd service uninstall
     """
-    manager = systemctl.manager_environment()
-    file = unit.location(manager or {})
+    manager = user_service.manager_environment()
+    file = user_service.unit_file(manager or {})
     if not file.exists():
         click.echo(printable(f"There is no service to remove: no {shorten(file)}."))
         if manager is None:
@@ -76,19 +86,16 @@ def uninstall() -> None:
     _require_ours(file)
     if manager is None:
         raise JunkdError("Cannot reach your systemd to stop the service", _LOG_IN)
-    systemctl.call("disable", "--now", systemctl.UNIT)
+    user_service.systemctl("disable", "--now", user_service.UNIT)
     file.unlink()
-    systemctl.call("daemon-reload")
+    user_service.systemctl("daemon-reload")
     click.echo(printable(f"Stopped junkd and removed {shorten(file)}. Config and state are kept."))
-    if systemctl.lingers():
+    if user_service.lingers():
         click.echo("Lingering is still on; `loginctl disable-linger` turns it off.")
 
 
-_LOG_IN = "Log in as this user, not through su or sudo, and try again."
-
-
 def _require_ours(file: Path) -> None:
-    if file.exists() and not unit.is_ours(file):
+    if file.exists() and not user_service.is_ours(file):
         raise JunkdError(
             f"{file} was not written by junkd, and was left as it is",
             "Run `systemctl --user disable --now junkd`, and move that file away.",

@@ -11,7 +11,7 @@ import msgspec
 import tomli_w
 
 from junkd.daemon.config import Account, parse_config
-from junkd.daemon.setup.paths import shorten
+from junkd.daemon.paths import shorten
 
 _HEADER = """\
 # Written by `junkd init`. config.example.toml shows every key; `junkd doctor` checks this file.
@@ -43,7 +43,7 @@ def render(account: Account) -> str:
 
 
 def save(file: Path, account: Account, *, add: bool) -> Path | None:
-    """Without `add`, a config that is there is replaced. Returns where it was kept."""
+    """Append the account, or else replace the config and return the path of the old one."""
     old = file.read_bytes() if file.exists() else None
     start = old if add and old is not None else _HEADER.encode()
     addition = ("\n" if start.endswith(b"\n") else "\n\n") + render(account)
@@ -70,7 +70,7 @@ def _numbered(directory: Path, stem: str, suffix: str) -> Iterator[Path]:
 
 
 def _create(names: Iterator[Path], data: bytes) -> Path:
-    """Under the first of these names that is free."""
+    """Write a private file under the first of these names that is free."""
     path = next(name for name in names if not os.path.lexists(name))
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         try:

@@ -15,7 +15,7 @@ _SECRETS = ("password", "password_file", "password_command", "oauth_token_comman
 
 @dataclass(frozen=True)
 class Draft:
-    """The fields are config keys, except for `password`."""
+    """The settings known so far. The fields are config keys, except for `password`."""
 
     name: str | None = None
     maildir: Path | None = None
@@ -38,7 +38,7 @@ class Draft:
         return {key: value for key, value in values.items() if value is not None}
 
     def completed_from(self, other: "Draft") -> Self:
-        """What is settled stays, and a secret is not joined by a second one."""
+        """Fill the empty fields from `other`. A draft that has a secret takes no second one."""
         settled = {*self.given(), *(_SECRETS if self.has_secret else ())}
         return replace(self, **{k: v for k, v in other.given().items() if k not in settled})
 

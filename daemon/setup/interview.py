@@ -1,4 +1,4 @@
-"""Complete an account from what can be found out, and ask for the rest."""
+"""Complete an account from what can be found out, and ask the user for the rest."""
 
 import re
 import ssl
@@ -8,16 +8,19 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
+from msgspec import structs
 
-from junkd.daemon.config import Account
+from junkd.daemon.config import Account, Folders
 from junkd.daemon.errors import LoginRejectedError, MailboxError, UsageError
 from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.mailboxes.base import Mailbox
+from junkd.daemon.mailboxes.roles import Layout, assign_roles
+from junkd.daemon.paths import expand
 from junkd.daemon.setup import providers
+from junkd.daemon.setup.candidates import find_candidates
+from junkd.daemon.setup.checks import accounts, machine
 from junkd.daemon.setup.config_file import store_password
-from junkd.daemon.setup.discovery import find_candidates
 from junkd.daemon.setup.draft import Draft
-from junkd.daemon.setup.paths import expand
 from junkd.daemon.setup.syncs import Sync
 from junkd.daemon.text import printable
 
@@ -32,7 +35,7 @@ def can_ask() -> bool:
 
 
 def ask(question: str, flag: str, default: str | None = None) -> str:
-    """Without a terminal nothing is asked: a piped password could be taken for the answer."""
+    """Ask in a terminal only, since a piped password could be mistaken for the answer."""
     if not can_ask():
         raise UsageError(f"There is no terminal to ask: {question}", f"Give {flag}.")
     while not (answer := click.prompt(printable(question), default, err=True).strip()):
@@ -40,7 +43,13 @@ def ask(question: str, flag: str, default: str | None = None) -> str:
     return str(answer)
 
 
+def say(line: str) -> None:
+    """Print a result."""
+    click.echo(printable(line, 1000))
+
+
 def tell(line: str) -> None:
+    """Print advice or a warning, on standard error like the questions."""
     click.echo(printable(line), err=True)
 
 
@@ -110,7 +119,7 @@ def free_name(draft: Draft, taken: Sequence[Account]) -> str:
 
 
 def log_in(draft: Draft, config_dir: Path) -> tuple[Account, Mailbox, Path | None]:
-    """Also returns the file that a password was stored in. One that fails is not kept."""
+    """Return the account, its open mailbox, and the new password file if one was written."""
     if draft.maildir is not None:
         account = draft.to_account()
         try:
@@ -166,7 +175,7 @@ def _ask_password(draft: Draft) -> str:
 
 
 def _correct(draft: Draft, error: MailboxError, *, may_ask: bool) -> Draft:
-    """The draft for another try, if an answer can mend what went wrong."""
+    """Return a corrected draft for another try, or raise if no answer can help."""
     if may_ask and isinstance(error, LoginRejectedError) and draft.password:
         tell(str(error))
         return replace(draft, password=None)
@@ -178,3 +187,49 @@ def _correct(draft: Draft, error: MailboxError, *, may_ask: bool) -> Draft:
     flags = re.sub(r"`(host|port|security|ca_file)`", r"--\1", error.next_step)
     advice = flags.replace("--ca_file", "--ca-file")
     raise MailboxError(error.cause, f"{advice} Nothing was written.") from error
+
+
+def settle_folders(
+    account: Account, mailbox: Mailbox, junk: str | None, *, synced: bool
+) -> tuple[Account, Layout]:
+    """Find the Junk folder, or ask for its name and make it."""
+    layout = assign_roles(mailbox.folders(), account.folders)
+    names = ", ".join(list(layout.roles)[:20])
+    if layout.missing:
+        raise UsageError(
+            f"There is no inbox among the folders {names}",
+            "Give the directory of one account, which holds its INBOX.",
+        )
+    # In a synced maildir, Junk has to come from the server by way of the sync.
+    if junk is None and layout.junk is None and not synced and can_ask():
+        tell(f"None of these is a Junk folder: {names}.")
+        junk = ask("Which folder is for spam? A new one is made", "--junk-folder", "Junk")
+    if junk is None:
+        return account, layout
+    if not junk.strip(" ./") or not junk.isprintable() or layout.find(junk) == layout.inbox:
+        raise UsageError(f"{junk!r} cannot be the Junk folder", "Give another name.")
+    if (folder := layout.find(junk)) is None:
+        folder = mailbox.create_folder(junk.strip())
+        say(f"Made the folder {folder}.")
+    account = structs.replace(account, folders=Folders(junk=(folder,)))
+    return account, assign_roles(mailbox.folders(), account.folders)
+
+
+def check_new_account(
+    account: Account, mailbox: Mailbox, layout: Layout, syncs: list[Sync]
+) -> Account:
+    """Warn of what `doctor` would. The account only watches if filing could lose mail."""
+    of_sync = list(accounts.check_sync(account, mailbox, layout, syncs))
+    for finding in (
+        *machine.check_password_file(account),
+        *accounts.check_secret_command(account),
+        *accounts.check_server(mailbox),
+        *accounts.check_folders(account, mailbox, layout),
+        *of_sync,
+    ):
+        if finding.status != "ok":
+            tell(f"Warning: {finding.message} {finding.fix}")
+    if not of_sync:
+        return account
+    tell('Until then junkd only watches. Afterwards, set action = "move" in the config.')
+    return structs.replace(account, action="watch")

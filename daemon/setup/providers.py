@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Provider:
+    """A provider's server and domains, and what it takes to log in."""
+
     name: str
     hosts: tuple[str, ...]
     """The IMAP server, then its other names."""

@@ -43,11 +43,30 @@ def test_paths_count_from_the_file_or_from_home():
     assert config.accounts[0].maildir == Path("/etc/junkd/Maildir")
 
 
+@pytest.mark.parametrize("start", ["$HOME", "${HOME}", "$POST", "$XDG_DATA_HOME/../.."])
+def test_every_path_takes_variables(start, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("POST", str(tmp_path))
+    monkeypatch.delenv("XDG_DATA_HOME", raising=False)
+    text = f'state_dir = "p"\n{MAILDIR.replace("Maildir", "p")}{IMAP}ca_file = "p"'
+    config = parse(text.replace('"p"', f'"{start}/p"'))
+    local, remote = config.accounts
+    paths = (config.state_dir, local.maildir, remote.password_file, remote.ca_file)
+    assert {path.resolve() for path in paths} == {tmp_path / "p"}
+
+
+def test_state_that_was_kept_under_a_literal_dollar_is_still_found(tmp_path):
+    (tmp_path / "$HOME/state").mkdir(parents=True)
+    config = parse_config(b'state_dir = "$HOME/state"', tmp_path / "config.toml")
+    assert config.state_dir == tmp_path / "$HOME/state"
+
+
 @pytest.mark.parametrize(
     "saved",
     [
         "\ufeff" + IMAP,
         IMAP.replace("\n", "\r\n"),
+        IMAP.replace("\n", "\r"),
         IMAP.replace('"me"', '" me "'),
         IMAP + 'security = "TLS"\n',
         IMAP + '[account.folders]\nwatch = "INBOX"',
@@ -74,6 +93,10 @@ def test_a_config_as_people_save_it_means_the_same(saved):
         ("tolerance = 5", "one good message in a thousand"),
         ('allow = ["*@example.org"]', "neither an address nor a domain"),
         ("brakes = ", "line 1"),
+        ("brakes =\u00a0true", "no-break spaces"),
+        ('state_dir = "$NO_SUCH/state"', "state_dir: $NO_SUCH in '$NO_SUCH/state' is not set"),
+        ('state_dir = "${NO_SUCH:-x}"', "is not set"),
+        ('state_dir = "~.local/state"', "unknown user"),
     ],
 )
 def test_a_mistake_is_named_with_its_file(text, advice):

@@ -14,10 +14,10 @@ from junkd.daemon.mailboxes.imap.secret import read_secret
 from junkd.daemon.mailboxes.maildir.layout import find_folders
 from junkd.daemon.mailboxes.roles import Layout, assign_roles
 from junkd.daemon.policy.facts import UNTRACKED_ROLES, Role
-from junkd.daemon.setup.discovery import clash
-from junkd.daemon.setup.findings import Finding
+from junkd.daemon.setup.candidates import clash
+from junkd.daemon.setup.checks import Finding
 from junkd.daemon.setup.syncs import Sync
-from junkd.daemon.setup.systemctl import as_a_service
+from junkd.daemon.setup.user_service import as_a_service
 from junkd.daemon.text import counted
 
 _NEEDS_THE_SHELL = Finding(
@@ -65,7 +65,7 @@ def check_account(account: Account, syncs: Sequence[Sync]) -> Iterator[Finding]:
 
 
 def check_secret_command(account: Account) -> Iterator[Finding]:
-    """For a command that is known to work in the shell."""
+    """Check that a command which works in the shell also works in the service."""
     if _has_command(account):
         with as_a_service():
             works = _gives_secret(account)

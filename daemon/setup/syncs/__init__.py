@@ -1,35 +1,35 @@
 """The accounts of mbsync and offlineimap, read from their configs. Nothing in those is run."""
 
-import configparser
-import logging
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
-from junkd.daemon.config.schema import xdg_home
-from junkd.daemon.setup.syncs import mbsync, offlineimap
-from junkd.daemon.setup.syncs.sync import Sync
-
-__all__ = ["Sync", "find_syncs"]
-
-log = logging.getLogger(__name__)
+from junkd.daemon.paths import overlap
+from junkd.daemon.setup import providers
+from junkd.daemon.setup.draft import Draft
 
 
-def find_syncs() -> list[Sync]:
-    home, configs = Path.home(), xdg_home("XDG_CONFIG_HOME", ".config")
-    syncs: dict[tuple[Path, str | None, str | None], Sync] = {}
-    for parse, file in (
-        (mbsync.parse, configs / "isyncrc"),
-        (mbsync.parse, home / ".mbsyncrc"),
-        (offlineimap.parse, configs / "offlineimap/config"),
-        (offlineimap.parse, home / ".offlineimaprc"),
-    ):
-        try:
-            for sync in parse(file.read_text("utf-8-sig", errors="replace")):
-                syncs.setdefault((sync.maildir, sync.server.host, sync.server.username), sync)
-        except FileNotFoundError:
-            pass
-        except OSError as error:
-            log.warning("Cannot read %s: %s. Its accounts are passed over.", file, error.strerror)
-        except (ValueError, configparser.Error):
-            # The error would quote the line, which may hold a password.
-            log.warning("Cannot make sense of %s. Its accounts are passed over.", file)
-    return list(syncs.values())
+@dataclass(frozen=True)
+class Sync:
+    """A maildir that a sync tool keeps in step with an IMAP account."""
+
+    tool: str
+    name: str
+    maildir: Path
+    server: Draft
+    """As much as the tool's config gives away. A tunnel has no host."""
+    uploads_junk: Callable[[str], bool | None]
+    """Whether mail put in the maildir's Junk, of this name, reaches the server. None: unknown."""
+    how_to_add_junk: str
+
+    def has_maildir(self, maildir: Path | None) -> bool:
+        return maildir is not None and overlap(maildir, self.maildir)
+
+    def has_server(self, host: str | None, username: str | None) -> bool:
+        if not host or not username or not self.server.host:
+            return False
+        if providers.usual_name(host) != providers.usual_name(self.server.host):
+            return False
+        # A name that the tool gets from a command is unknown, and may be this one.
+        ours, theirs = username.lower(), (self.server.username or username).lower()
+        return ours in (theirs, theirs.partition("@")[0]) or ours.partition("@")[0] == theirs

@@ -5,9 +5,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+from junkd.daemon.paths import expand
 from junkd.daemon.setup.draft import Draft
-from junkd.daemon.setup.paths import expand
-from junkd.daemon.setup.syncs.sync import Sync
+from junkd.daemon.setup.syncs import Sync
 
 _SECTIONS = ("imapaccount", "imapstore", "maildirstore", "channel", "group")
 _SYNONYMS = {"master": "far", "slave": "near", "pattern": "patterns", "tlstype": "ssltype"}
@@ -20,6 +20,8 @@ _Section = dict[str, list[str]]
 
 @dataclass(frozen=True)
 class _Channel:
+    """An mbsync channel: which folders it syncs, and whether it uploads new mail."""
+
     local: str
     """The local mailbox or, with patterns, the start of the local names."""
     remote: str
@@ -88,7 +90,7 @@ def _sends_new(operations: list[str], direction: str) -> bool:
         return True
     directions = words & {"push", "pull"}
     kinds = words & {"new", "old", "renew", "upgrade", "delete", "gone", "flags"}
-    if words != directions | kinds:  # beside compound words, each word stands for itself
+    if words != directions | kinds:  # mixed with words like PullNew, each word counts alone
         return bool(words & {direction, "new"})
     return (not directions or direction in directions) and (not kinds or "new" in kinds)
 

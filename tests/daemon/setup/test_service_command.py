@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from junkd.daemon.service import control
-from junkd.daemon.setup import systemctl, unit
+from junkd.daemon.setup import user_service
 from tests.daemon.setup.samples import verify_unit
 
 
@@ -87,7 +87,7 @@ def test_what_stands_in_the_way(junkd, run, systemd, unit_file):
 
 def test_the_managers_environment_is_unquoted(systemd):
     systemd.set("show-environment", "A=b=c\nB=$'it\\'s é\\n'\n")
-    assert systemctl.manager_environment() == {"A": "b=c", "B": "it's é\n"}
+    assert user_service.manager_environment() == {"A": "b=c", "B": "it's é\n"}
 
 
 @pytest.mark.parametrize(
@@ -98,8 +98,16 @@ def test_the_managers_environment_is_unquoted(systemd):
     ],
 )
 def test_the_shipped_units(tmp_path, name, instance, scope):
-    text = (unit.SHIPPED / name).read_text()
+    text = (user_service.SHIPPED / name).read_text()
     program = Path(sys.executable).with_name("junkd")
     (tmp_path / name).write_text(re.sub(r"ExecStart=\S+", f'ExecStart="{program}"', text))
     verify_unit(tmp_path / instance, scope)
     assert {"Type=notify", "RestartPreventExitStatus=2"} <= set(text.splitlines())
+
+
+def test_a_variable_that_only_the_shell_has(junkd, run, maildir, systemd, monkeypatch):
+    monkeypatch.setenv("POST", str(maildir.root))
+    junkd.configure(maildir, account={"maildir": "$POST"})
+    assert "Write that path out" in run("service", "install", status=2).stderr
+    systemd.set("show-environment", f"POST={maildir.root}\n")
+    run("service", "install")

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from junkd.daemon.config import parse_config
-from junkd.daemon.setup import providers, unit
+from junkd.daemon.setup import providers, user_service
 from tests.daemon.setup.samples import verify_unit
 
 DOCS = Path(__file__).parents[3] / "docs"
@@ -48,7 +48,7 @@ def test_the_drop_ins(tmp_path, number, name, instance, scope):
     start = f'ExecStart="{Path(sys.executable).with_name("junkd")}"'
     (tmp_path / f"{name}.d").mkdir()
     for file, text in (
-        (name, (unit.SHIPPED / name).read_text()),
+        (name, (user_service.SHIPPED / name).read_text()),
         (f"{name}.d/extra.conf", blocks("service.md", "ini")[number]),
     ):
         (tmp_path / file).write_text(re.sub(r"ExecStart=\S+", start, text))

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from junkd.daemon.config import Account
 from junkd.daemon.errors import UsageError
 from junkd.daemon.setup import interview
-from junkd.daemon.setup.discovery import clash
+from junkd.daemon.setup.candidates import clash, find_syncs
 from junkd.daemon.setup.draft import Draft
-from junkd.daemon.setup.syncs import find_syncs, mbsync, offlineimap
+from junkd.daemon.setup.syncs import mbsync, offlineimap
 
 STORES = """\
 # Ann's mail

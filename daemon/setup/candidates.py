@@ -1,7 +1,9 @@
 """Find the mailboxes that this user has, and keep one mailbox from being served twice."""
 
+import configparser
 import contextlib
 import itertools
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,23 +11,49 @@ from pathlib import Path
 
 from junkd.daemon.config import Account
 from junkd.daemon.mailboxes.maildir.layout import is_folder
+from junkd.daemon.paths import expand, overlap, shorten, xdg_home
 from junkd.daemon.setup import providers
 from junkd.daemon.setup.draft import Draft
-from junkd.daemon.setup.paths import expand, overlap, shorten
-from junkd.daemon.setup.syncs import Sync
+from junkd.daemon.setup.syncs import Sync, mbsync, offlineimap
+
+log = logging.getLogger(__name__)
 
 _USUAL_PLACES = ("Maildir", "maildir", ".maildir", "Mail", "mail", ".mail", ".local/share/mail")
 
 
 @dataclass(frozen=True)
 class Candidate:
+    """A mailbox that `init` can offer, and the sync that it was found through."""
+
     draft: Draft
     description: str
     sync: Sync | None = None
 
 
+def find_syncs() -> list[Sync]:
+    home, configs = Path.home(), xdg_home("XDG_CONFIG_HOME")
+    syncs: dict[tuple[Path, str | None, str | None], Sync] = {}
+    for parse, file in (
+        (mbsync.parse, configs / "isyncrc"),
+        (mbsync.parse, home / ".mbsyncrc"),
+        (offlineimap.parse, configs / "offlineimap/config"),
+        (offlineimap.parse, home / ".offlineimaprc"),
+    ):
+        try:
+            for sync in parse(file.read_text("utf-8-sig", errors="replace")):
+                syncs.setdefault((sync.maildir, sync.server.host, sync.server.username), sync)
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            log.warning("Cannot read %s: %s. Its accounts are passed over.", file, error.strerror)
+        except (ValueError, configparser.Error):
+            # The error would quote the line, which may hold a password.
+            log.warning("Cannot make sense of %s. Its accounts are passed over.", file)
+    return list(syncs.values())
+
+
 def find_candidates(syncs: Sequence[Sync], taken: Sequence[Account]) -> list[Candidate]:
-    """A sync gives two, its maildir first, since that needs no password."""
+    """Mailboxes that are not set up yet. A sync's maildir comes first: it needs no password."""
     found = []
     for sync in syncs:
         server = replace(sync.server, name=sync.name)
@@ -42,7 +70,7 @@ def find_candidates(syncs: Sequence[Sync], taken: Sequence[Account]) -> list[Can
 
 
 def clash(one: Draft | Account, other: Account, syncs: Sequence[Sync]) -> str | None:
-    """How these two are the same mail, if they are."""
+    """A phrase that says how the two hold the same mail, or None if they do not."""
     if one.maildir and other.maildir and overlap(one.maildir, other.maildir):
         return "the same maildir"
     if one.host and other.host and _login(one) == _login(other):
@@ -69,5 +97,5 @@ def _local_maildirs() -> Iterator[Path]:
         if has_inbox(place):
             yield place
         else:
-            with contextlib.suppress(OSError):  # a directory for each account
+            with contextlib.suppress(OSError):  # it may hold one maildir per account
                 yield from filter(has_inbox, sorted(place.iterdir()))

@@ -1,4 +1,4 @@
-"""Who can read and write junkd's files, and whether the database and the model are sound."""
+"""Checks of this machine: file permissions, the database, the model and the service."""
 
 import contextlib
 import os
@@ -9,7 +9,9 @@ from pathlib import Path
 from junkd.daemon.config import Account, Config
 from junkd.daemon.errors import JunkdError
 from junkd.daemon.model import model_file
-from junkd.daemon.setup.findings import Finding
+from junkd.daemon.service import control
+from junkd.daemon.setup import user_service
+from junkd.daemon.setup.checks import Finding
 from junkd.daemon.store import database
 from junkd.daemon.store.store import Store
 from junkd.models.evidence import MIN_JUNK, MIN_NOT_JUNK, enough_to_file
@@ -109,3 +111,37 @@ def _mode(path: Path) -> int:
 
 def _chmod(mode: str, path: Path) -> str:
     return f"Run `chmod {mode} {shlex.quote(str(path))}`."
+
+
+def check_service(config_file: Path, config: Config) -> Iterator[Finding]:
+    running = False
+    with contextlib.suppress(OSError):  # a state directory that another check reports
+        running = control.is_running(config.state_dir)
+    manager = user_service.manager_environment()
+    if manager is None or not (file := user_service.unit_file(manager)).exists():
+        if running:
+            yield Finding("service", "ok", "junkd is running, though not from the user unit.")
+        elif manager is None:
+            message = "junkd is not running, and there is no systemd for this user to start it."
+            fix = "Run `junkd run`; `junkd service install` says how to keep it running."
+            yield Finding("service", "warning", message, fix)
+        else:
+            message = "junkd is not running, and its service is not installed."
+            yield Finding("service", "warning", message, "Run `junkd service install`.")
+        return
+
+    wanted = user_service.render_unit(user_service.daemon_command(config_file))
+    if user_service.is_ours(file) and file.read_bytes() != wanted.encode():
+        message = f"{file} was written for another junkd, version, config or state directory."
+        yield Finding("service", "warning", message, "Run `junkd service install` again.")
+    if (state := user_service.ask("is-active")) in ("active", "reloading"):
+        yield Finding("service", "ok", "The service is running.")
+    else:
+        fix = "See `journalctl --user -u junkd`, then run `systemctl --user restart junkd`."
+        yield Finding("service", "problem", f"The service is {state or 'not running'}.", fix)
+    if user_service.ask("is-enabled") != "enabled":
+        message = "The service does not start by itself."
+        yield Finding("service", "warning", message, "Run `systemctl --user enable junkd`.")
+    if not user_service.lingers():
+        message = "The service runs only while you are logged in."
+        yield Finding("service", "warning", message, "Run `loginctl enable-linger`.")
