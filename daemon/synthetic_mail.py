@@ -8,6 +8,8 @@ from email.utils import formatdate
 
 @dataclass(frozen=True)
 class Topic:
+    """The stock from which messages of one kind are drawn."""
+
     senders: tuple[str, ...]
     subjects: tuple[str, ...]
     sentences: tuple[str, ...]
@@ -84,6 +86,8 @@ SEMINARS = Topic(
 
 
 class Writer:
+    """Writes messages; the same seed gives the same texts."""
+
     def __init__(self, seed: int = 0) -> None:
         self._chance = random.Random(seed)
 

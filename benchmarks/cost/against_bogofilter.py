@@ -14,10 +14,11 @@ from junkd.daemon.mailboxes.files import read_messages
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.model.building import current_model
 from junkd.daemon.model.deciding import Decider
-from junkd.daemon.model.history import read_mail, to_stored
+from junkd.daemon.model.history import to_stored
 from junkd.daemon.replay.corpus import Entry, read_index
 from junkd.daemon.store.examples import STRONG, Cause, Label
 from junkd.daemon.store.store import Store
+from junkd.models.filter import Mail
 from junkd.models.mail.extract import extract
 from tests.support.junkd import COMMAND
 
@@ -60,7 +61,7 @@ def scoring(index: Path, others: tuple[Path, ...]) -> None:
                 for _ in range(3):
                     started = time.process_time()
                     for file in read_messages(paths, print):
-                        mail = read_mail(store, file, time.time())
+                        mail = Mail(extract(file.raw, truncated=file.truncated))
                         decider.decide(spam_filter, identify(file.raw).fingerprint or "", mail)
                     ours.append((time.process_time() - started) / len(paths) * 1000)
                     peer = meters.run(["bogofilter", "-d", home, "-T", "-B", *paths], 2)

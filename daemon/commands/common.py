@@ -4,7 +4,7 @@ import contextlib
 import json
 import re
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from junkd.daemon.config import Account, Config, default_config_path, load_config
 from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.mailboxes.files import MessageFile, read_messages
-from junkd.daemon.model.parser import Parser
+from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.policy.facts import DAY, HOUR, MINUTE, Copy
 from junkd.daemon.store.database import DATABASE_NAME
 from junkd.daemon.store.messages import StoredMessage
@@ -89,6 +89,23 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value).replace("\x7f", "\\u007f"))
 
 
+def parse_files(
+    store: Store, files: Iterable[MessageFile], *, as_new: bool = True
+) -> Iterator[tuple[MessageFile, StoredMessage]]:
+    """Parses in the guarded child. Unless `as_new`, a message is dated by its delivery."""
+    from junkd.daemon.model.history import to_stored
+    from junkd.daemon.model.parser import Parser
+    from junkd.models.mail.extract import Extract
+
+    with contextlib.closing(Parser()) as parser:
+        for file in files:
+            identity, now = identify(file.raw), time.time()
+            packed = parser.parse(file.raw, truncated=file.truncated)
+            extract, fingerprint = Extract.from_bytes(packed), identity.fingerprint or ""
+            dated_at = now if as_new else min(identity.delivered_at or now, now)
+            yield file, to_stored(store, fingerprint, extract, dated_at, packed)
+
+
 def with_served_maildirs(config: Config) -> Config:
     """A config without accounts gets the maildirs that `junkd run --maildir` has served."""
     if config.accounts:
@@ -144,6 +161,7 @@ def read_copies(
     from junkd.daemon.engine.session import Session, Shared
     from junkd.daemon.mailboxes import open_mailbox
     from junkd.daemon.model.live_model import LiveModel
+    from junkd.daemon.model.parser import Parser
 
     with (
         contextlib.closing(open_mailbox(account)) as mailbox,

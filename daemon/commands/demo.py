@@ -22,6 +22,8 @@ _CONFIG = 'state_dir = "state"\n[[account]]\nname = "demo"\nmaildir = "Maildir"\
 
 
 class Tour:
+    """Delivers and moves mail beside a real daemon, and tells what happens."""
+
     def __init__(self, home: Path, say: Callable[[str], None]) -> None:
         self._home, self._say = home, say
         self._inbox = mailbox.Maildir(home / "Maildir")

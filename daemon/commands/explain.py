@@ -2,7 +2,6 @@
 
 import os
 import re
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -10,10 +9,15 @@ from typing import TYPE_CHECKING
 import click
 
 from junkd.daemon.commands import wording
-from junkd.daemon.commands.common import MessageFiles, current_config, json_option, print_json
+from junkd.daemon.commands.common import (
+    MessageFiles,
+    current_config,
+    json_option,
+    parse_files,
+    print_json,
+)
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError, UsageError
-from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.policy.verdicts import Reason, SenderLists
 from junkd.daemon.store.arrivals import Decision
 from junkd.daemon.store.examples import Label
@@ -37,6 +41,8 @@ _SHOWN_WORDS = 8
 
 @dataclass(frozen=True)
 class Case:
+    """All that is known of one message's verdict."""
+
     message: StoredMessage
     decision: Decision
     explanation: "Explanation"
@@ -100,15 +106,11 @@ def _look_up(store: Store, typed_id: str) -> StoredMessage:
 
 
 def _read(store: Store, path: str) -> Iterator[StoredMessage]:
-    from junkd.daemon.model.history import to_stored
-    from junkd.models.mail.extract import extract
-
     files = MessageFiles([path])
-    for file in files:
+    for file, message in parse_files(store, files):
         if not file.raw.strip():
             raise UsageError(f"There is no message in {file.path}", "Give a file that holds one.")
-        text = extract(file.raw, truncated=file.truncated)
-        yield to_stored(store, identify(file.raw).fingerprint or "", text, time.time())
+        yield message
     files.finish()
 
 

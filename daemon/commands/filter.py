@@ -14,12 +14,11 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from junkd.daemon.commands.common import config_option
+from junkd.daemon.commands.common import config_option, parse_files
 from junkd.daemon.config import Config, load_config
 from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES
 from junkd.daemon.mailboxes.files import MessageFile
-from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.store.store import Store
 from junkd.daemon.text import printable
 
@@ -37,7 +36,7 @@ COMMAND = (sys.executable, "-P", "-m", __name__)
 PATIENCE_SECONDS = 60.0
 
 _REFUSED = 3
-"""The child has printed a cause and a next step."""
+"""The child's exit status when it has printed a cause and a next step."""
 
 
 MOST_TO_BUILD = 300
@@ -97,7 +96,7 @@ def stamp(start: bytes, rest: BinaryIO, verdict: bytes, output: BinaryIO) -> Non
 
 
 def ask_child(raw: bytes, config_file: Path | None) -> bytes:
-    """The value of the verdict header."""
+    """Judge in a child process, and return the value of the verdict header."""
     try:
         child = subprocess.run(
             [*COMMAND, *([config_file] if config_file else [])],
@@ -112,7 +111,7 @@ def ask_child(raw: bytes, config_file: Path | None) -> bytes:
         return answer[0]
     if child.returncode == _REFUSED and len(answer) == 2:
         raise JunkdError(*(line.decode(errors="replace") for line in answer))
-    # Its stderr is not passed on: a library's last words may quote the message.
+    # Its stderr is not passed on: a library's error may quote the message.
     raise JunkdError(
         f"Judging failed with status {child.returncode}", "Try `junkd score` on the message."
     )
@@ -120,14 +119,14 @@ def ask_child(raw: bytes, config_file: Path | None) -> bytes:
 
 def _judge(raw: bytes, config_file: Path | None) -> str:
     from junkd.daemon.model.deciding import Decider
-    from junkd.daemon.model.history import read_mail
+    from junkd.daemon.model.history import to_mail
 
     config = load_config(config_file)
     file = MessageFile("-", raw[:MAX_MESSAGE_BYTES], len(raw) > MAX_MESSAGE_BYTES)
     with Store.open(config.state_dir) as store:
-        mail = read_mail(store, file, time.time())
-        fingerprint = identify(file.raw).fingerprint or ""
-        decision = Decider(config, store).decide(model_at_hand(store, config), fingerprint, mail)
+        ((_, message),) = parse_files(store, [file])
+        spam_filter = model_at_hand(store, config)
+        decision = Decider(config, store).decide(spam_filter, message.fingerprint, to_mail(message))
     return f"{decision.verdict}; score={decision.score:.2f}; reason={decision.reason}"
 
 
@@ -141,7 +140,7 @@ def _main(config_file: str | None = None) -> None:
 
 
 def model_at_hand(store: Store, config: Config) -> "SpamFilter":
-    """The saved model, however outgrown, with as many new lessons as a moment allows."""
+    """The saved model, with a second's worth of new lessons: a delivery cannot wait for more."""
     from junkd.daemon.model import model_file
     from junkd.daemon.model.building import wanted_settings
     from junkd.daemon.model.history import held_examples

@@ -1,3 +1,5 @@
+"""`junkd forget`: remove messages from the database and the model."""
+
 import shutil
 import sys
 

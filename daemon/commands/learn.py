@@ -1,15 +1,15 @@
+"""`junkd learn`: teach from message files."""
+
 import time
 from itertools import islice
 
 import click
 
-from junkd.daemon.commands.common import MessageFiles, current_config, paths_argument
+from junkd.daemon.commands.common import MessageFiles, current_config, parse_files, paths_argument
 from junkd.daemon.errors import UsageError
 from junkd.daemon.mailboxes.files import MessageFile
-from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.service import control
 from junkd.daemon.store.examples import STRONG, Cause, Label
-from junkd.daemon.store.messages import StoredMessage
 from junkd.daemon.store.store import Store
 from junkd.daemon.terminal import progress_bar, ticks
 from junkd.daemon.text import counted, printable
@@ -36,24 +36,15 @@ def learn(junk: bool, not_junk: bool, paths: tuple[str, ...]) -> None:
     config, files = current_config(), MessageFiles(paths)
 
     from junkd.daemon.model.building import current_model
-    from junkd.daemon.model.history import to_stored
     from junkd.daemon.model.model_file import save_progress
-    from junkd.models.mail.extract import extract
 
     label, read, learned = Label(junk, STRONG), 0, 0
     with Store.open(config.state_dir) as store:
-
-        def prepare(file: MessageFile) -> StoredMessage:
-            identity, now = identify(file.raw), time.time()
-            text = extract(file.raw, truncated=file.truncated)
-            dated_at = min(identity.delivered_at or now, now)
-            return to_stored(store, identity.fingerprint or "", text, dated_at)
-
         with progress_bar("reading") as bar:
-            messages = (prepare(file) for file in files if _is_mail(file))
+            messages = parse_files(store, filter(_is_mail, files), as_new=False)
             while batch := list(islice(messages, _BATCH)):
                 with store.transaction(durable=True):
-                    for message in batch:
+                    for _, message in batch:
                         now = time.time()
                         store.messages.save(message, None, now)
                         learned += store.examples.teach(

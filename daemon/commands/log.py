@@ -1,3 +1,5 @@
+"""`junkd log`: list decisions and lessons."""
+
 import sys
 import time
 from itertools import islice

@@ -1,3 +1,5 @@
+"""`junkd report`: write the HTML report."""
+
 import os
 import stat
 import time

@@ -1,3 +1,5 @@
+"""`junkd resume`: release the brake."""
+
 import click
 
 from junkd.daemon.commands.common import current_config

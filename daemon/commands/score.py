@@ -1,4 +1,4 @@
-import time
+"""`junkd score`: judge message files."""
 
 import click
 
@@ -6,10 +6,10 @@ from junkd.daemon.commands.common import (
     MessageFiles,
     current_config,
     json_option,
+    parse_files,
     paths_argument,
     print_json,
 )
-from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.store.store import Store
 from junkd.daemon.text import printable
 
@@ -31,15 +31,14 @@ def score(as_json: bool, paths: tuple[str, ...]) -> None:
 
     from junkd.daemon.model.building import current_model
     from junkd.daemon.model.deciding import Decider
-    from junkd.daemon.model.history import read_mail
+    from junkd.daemon.model.history import to_mail
 
     with Store.open(config.state_dir) as store:
         spam_filter, decider = current_model(store, config).filter, Decider(config, store)
         if not spam_filter.ready:
             click.echo("junkd: There are too few examples yet; see `junkd status`.", err=True)
-        for file in files:
-            fingerprint = identify(file.raw).fingerprint or ""
-            decision = decider.decide(spam_filter, fingerprint, read_mail(store, file, time.time()))
+        for file, message in parse_files(store, files):
+            decision = decider.decide(spam_filter, message.fingerprint, to_mail(message))
             if as_json:
                 print_json(
                     {

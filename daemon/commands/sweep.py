@@ -35,6 +35,8 @@ from junkd.models.evidence import Evidence, enough_to_file
 
 @dataclass(frozen=True)
 class Find:
+    """A message in an inbox that the sweep would move."""
+
     account: Account
     copy: Copy
     message: StoredMessage
@@ -43,6 +45,8 @@ class Find:
 
 @dataclass(frozen=True)
 class SweepPlan:
+    """What a sweep would move, and how many messages it checked and spared."""
+
     finds: list[Find]
     """The least certain last, where the reader of a long list sees them."""
     checked: int

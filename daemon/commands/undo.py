@@ -90,7 +90,7 @@ def undo(message: str | None, since: str | None, sweep: bool, as_json: bool) -> 
 
 
 class Outcome(StrEnum):
-    """The values are in the JSON."""
+    """What an undo did with a message. Scripts read these values."""
 
     PUT_BACK = "put-back"
     UNFLAGGED = "unflagged"
@@ -107,6 +107,8 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True)
 class Result:
+    """What became of one message."""
+
     message: StoredMessage
     account: str
     outcome: Outcome
@@ -116,15 +118,19 @@ class Result:
 
 @dataclass(frozen=True)
 class Undone:
+    """What an undo did, and whether it taught that the message is good."""
+
     results: list[Result]
     rescued: bool
 
 
 @dataclass(frozen=True)
 class Choice:
+    """The filings that the user asks to undo."""
+
     filings: list[Filing]
     single: bool
-    """The user points at one message, which says that it is good. A batch says no such thing."""
+    """Undoing one message says that it is good. Undoing many says nothing of each."""
 
 
 Chooser = Callable[[Store], Choice]

@@ -19,6 +19,8 @@ _MBOX_ESCAPE = re.compile(rb">(?<![^\n]>)(>*From )")
 
 @dataclass(frozen=True)
 class MessageFile:
+    """One message that was read from a path."""
+
     path: str
     """From the second message of an mbox on, its number follows a colon."""
     raw: bytes

@@ -4,13 +4,11 @@ from collections.abc import Iterator
 
 from junkd.daemon.config import Config
 from junkd.daemon.errors import StateError
-from junkd.daemon.mailboxes.files import MessageFile
 from junkd.daemon.store.examples import Label
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.store.store import Store
 from junkd.models.filter import Example, Mail
 from junkd.models.mail.extract import Extract
-from junkd.models.mail.extract import extract as extract_message
 
 
 def to_stored(
@@ -22,11 +20,6 @@ def to_stored(
     return StoredMessage(
         fingerprint, extract.sender, extract.subject, dated_at, known_sender, packed
     )
-
-
-def read_mail(store: Store, file: MessageFile, now: float) -> Mail:
-    text = extract_message(file.raw, truncated=file.truncated)
-    return Mail(text, store.messages.is_correspondent(text.sender, now))
 
 
 def to_mail(message: StoredMessage) -> Mail:

@@ -19,6 +19,8 @@ MOST_TO_RESCORE = 500
 
 @dataclass(frozen=True)
 class Suspect:
+    """A message in Junk, with the verdict that it would get now."""
+
     place: InJunk
     sender: str
     subject: str
@@ -27,6 +29,8 @@ class Suspect:
 
 @dataclass(frozen=True)
 class Ranking:
+    """The mail in Junk, likeliest mistakes first."""
+
     suspects: list[Suspect]
     """What junkd is sure is good, then the rest from the lowest score up."""
     unscored: int
@@ -35,7 +39,7 @@ class Ranking:
 def rank_junk(
     config: Config, store: Store, spam_filter: SpamFilter, progress: Callable[[], None]
 ) -> Ranking:
-    """Scored afresh, so that one rescue brings up the rest of its kind. Uses up the filter."""
+    """Scored afresh, so that one rescue brings up the rest of its kind. It alters the filter."""
     decider = Decider(config, store)
     suspects, unscored = [], count_unscored_in_junk(store.sql)
     for number, place in enumerate(mail_in_junk(store.sql)):
@@ -55,7 +59,7 @@ def rank_junk(
 def _without_own_lesson(
     store: Store, decider: Decider, spam_filter: SpamFilter, message: StoredMessage
 ) -> Decision:
-    """Mail that stayed in Junk was learned as junk, and would be its own proof."""
+    """Mail that stayed in Junk was learned as junk, which would raise its own score."""
     label = store.examples.label(message.fingerprint)
     if label is None or not label.junk:
         return decider.decide(spam_filter, message.fingerprint, to_mail(message))

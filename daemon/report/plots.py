@@ -21,6 +21,8 @@ _DATE_LABELS = 5
 
 @dataclass(frozen=True)
 class Theme:
+    """The colours of a plot."""
+
     ink: str
     grid: str
     good: str
@@ -34,6 +36,8 @@ DARK = Theme(ink="#c3cad3", grid="#30363d", good="#6cb0f5", junk="#f0a04b", othe
 
 @dataclass(frozen=True)
 class Series:
+    """The data that every plot draws from."""
+
     arrivals: Sequence[Arrival]
     """Oldest first, and at least one."""
     today: date

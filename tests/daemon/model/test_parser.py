@@ -7,6 +7,7 @@ import pytest
 
 from junkd.daemon.model.parser import UNREADABLE, Parser
 from junkd.models.mail.extract import Extract
+from tests.support.commands import Commands
 
 FRAGILE = """
 import ctypes
@@ -33,3 +34,11 @@ def test_a_message_that_stops_the_parser_costs_only_itself(poison, writer):
         assert Extract.from_bytes(parser.parse(poison, truncated=False)) == UNREADABLE
         after = Extract.from_bytes(parser.parse(writer.good(), truncated=False))
     assert after.sender.endswith(".example")
+
+
+@pytest.mark.parametrize("command", [["score"], ["explain"], ["learn", "--junk"]])
+def test_commands_parse_in_the_child(command, junkd, writer, monkeypatch):
+    junkd.configure()
+    monkeypatch.setattr(Parser, "command", (sys.executable, "-c", ""))
+    done = Commands(junkd)(*command, "-", stdin=writer.good(), status=1)
+    assert "The mail parser did not start" in done.stderr
