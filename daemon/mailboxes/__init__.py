@@ -1,15 +1,26 @@
-"""Maildir and IMAP behind one interface."""
+"""Every kind of mailbox behind one interface, which base.py defines.
+
+A kind is a folder here whose mailbox.py has `open_account(account)`. An account reaches a kind
+other than maildir or IMAP by the scheme of its host: "jmap://example.org" would open jmap/.
+"""
+
+import importlib
+import pkgutil
 
 from junkd.daemon.config import Account
+from junkd.daemon.errors import MailboxError
 from junkd.daemon.mailboxes.base import Mailbox
 
 
 def open_mailbox(account: Account) -> Mailbox:
-    # Imported here, so that an account loads only the library that it needs.
-    if account.maildir is not None:
-        from junkd.daemon.mailboxes.maildir.mailbox import MaildirMailbox
-
-        return MaildirMailbox(account.maildir)
-    from junkd.daemon.mailboxes.imap.mailbox import ImapMailbox
-
-    return ImapMailbox(account)
+    scheme = (account.host or "").rpartition("://")[0]
+    kinds = {module.name for module in pkgutil.iter_modules(__path__) if module.ispkg}
+    if scheme and scheme not in kinds - {"imap", "maildir", "memory"}:
+        raise MailboxError(
+            f"The `host` cannot begin with {scheme}://",
+            'Give the bare name, such as "imap.example.org".',
+        )
+    kind = scheme or ("imap" if account.host else "maildir")
+    # Imported only now, so that an account loads only the libraries that it needs.
+    mailbox: Mailbox = importlib.import_module(f"{__name__}.{kind}.mailbox").open_account(account)
+    return mailbox

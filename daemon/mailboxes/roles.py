@@ -1,9 +1,11 @@
-"""Which folder plays which role: by the config, else by special-use flag, else by name."""
+"""What folder names mean: their spelling, and their role by config, special-use flag or name."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+
+from imapclient import imap_utf7
 
 from junkd.daemon.config import Folders
 from junkd.daemon.mailboxes.base import Folder
@@ -58,6 +60,8 @@ _Path = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Layout:
+    """The role of each folder of an account."""
+
     roles: dict[str, Role]
     """By folder name, the watched folders first."""
     junk: str | None
@@ -136,3 +140,18 @@ def _normalise(levels: Iterable[str]) -> _Path:
     text = unicodedata.normalize("NFC", "/".join(levels)).casefold()
     path = tuple(level.strip() for level in re.split(r"[./]", text) if level.strip())
     return path[1:] if len(path) > 1 and path[0] in _CONTAINERS else path
+
+
+def decode_name(name: bytes) -> str:
+    """From the modified UTF-7 of IMAP and of Dovecot's directories. Other bytes stay as is."""
+    try:
+        decoded = imap_utf7.decode(name)
+        if imap_utf7.encode(decoded) == name:
+            return str(decoded.encode(), "utf-8")  # refuses lone surrogates
+    except ValueError:
+        pass
+    return name.decode(errors="backslashreplace")
+
+
+def encode_name(name: str) -> str:
+    return str(imap_utf7.encode(name), "ascii")

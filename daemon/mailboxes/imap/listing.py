@@ -21,6 +21,8 @@ _FLAGS = KEYWORD_FLAGS | {
 
 
 class Cursor(NamedTuple):
+    """The figures of a folder that change when its contents do."""
+
     validity: int
     next_uid: int
     size: int

@@ -28,7 +28,7 @@ from junkd.daemon.mailboxes.imap.listing import (
     fetch_flags,
     list_changes,
 )
-from junkd.daemon.mailboxes.utf7 import decode_name, encode_name
+from junkd.daemon.mailboxes.roles import decode_name, encode_name
 from junkd.daemon.policy.facts import Flag
 from junkd.daemon.system import Wakeup
 
@@ -44,7 +44,13 @@ _FLAG_NAMES = {Flag.SEEN: b"\\Seen", Flag.JUNK: b"$Junk"}
 _BROKEN = (OSError, IMAPClientAbortError, ProtocolError)
 
 
+def open_account(account: Account) -> "ImapMailbox":
+    return ImapMailbox(account)
+
+
 class ImapMailbox:
+    """An account on an IMAP server."""
+
     dates_deliveries = True
     moves_in_one_step = False  # even MOVE may be cut short between its copy and its expunge
 

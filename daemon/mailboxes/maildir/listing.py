@@ -1,5 +1,6 @@
 """Find what changed in a maildir folder, at little cost even where it holds years of mail."""
 
+import logging
 import os
 import secrets
 import time
@@ -8,9 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from watchdog import events
+from watchdog.observers import Observer
+
 from junkd.daemon.mailboxes.base import Changes
 from junkd.daemon.mailboxes.maildir import names
 from junkd.daemon.policy.facts import Flag
+from junkd.daemon.system import Wakeup
 
 _FEW = 50
 _LONG_LISTING_CHARS = 300_000
@@ -18,6 +23,8 @@ _TICK_NS = 20_000_000
 
 
 class _File(NamedTuple):
+    """A message's flag letters and its place."""
+
     letters: str
     path: str
     """Below the folder."""
@@ -25,6 +32,8 @@ class _File(NamedTuple):
 
 @dataclass(frozen=True)
 class _Snapshot:
+    """The file names of a folder when a cursor was taken."""
+
     new: set[str]
     cur: str
     """The names joined by slashes, in a third of the memory of a set."""
@@ -54,7 +63,8 @@ class Lister:
             return self._difference(stamps, before.new - new, _by_uid(new - before.new, set()))
 
         if before and len(before.cur) > _LONG_LISTING_CHARS:
-            # Within the tick of its last change, the folder would have to be listed three times.
+            # Let the file system's clock tick first: a stamp taken within a tick of the last
+            # change cannot be trusted, and the long listing would have to be repeated.
             time.sleep(_TICK_NS / 1e9)
             stamps, new = _stamps(self.directory), self._list("new")
         cur = self._list("cur")
@@ -129,3 +139,46 @@ def _stamp(directory: Path | str) -> str:
     # A second change within one tick of the file system's clock would leave the time as it is.
     tick = _TICK_NS if changed % 1_000_000_000 else 2_000_000_000
     return secrets.token_hex(8) if abs(time.time_ns() - changed) < tick else str(changed)
+
+
+# Open and close events are left out, or each look would set off the next.
+_EVENTS: list[type[events.FileSystemEvent]] = [
+    events.FileCreatedEvent,
+    events.FileDeletedEvent,
+    events.FileMovedEvent,
+    events.DirCreatedEvent,
+    events.DirDeletedEvent,
+    events.DirMovedEvent,
+    events.EventsLostEvent,
+]
+
+
+class Watch(events.FileSystemEventHandler):
+    """Sets a wakeup when anything in a maildir changes. An event only means "look now"."""
+
+    def __init__(self, root: Path, wakeup: Wakeup) -> None:
+        self._wakeup = wakeup
+        self._observer = Observer()
+        try:
+            self._observer.schedule(
+                self, os.path.realpath(root), recursive=True, event_filter=_EVENTS
+            )
+            self._observer.start()
+        except OSError as error:
+            logging.getLogger(__name__).warning(
+                "Cannot watch %s (%s), so it is only polled. Raise the fs.inotify limits.",
+                root,
+                error.strerror,
+            )
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        places = (
+            os.fsdecode(path).rpartition("/")[0] for path in (event.src_path, event.dest_path)
+        )
+        if event.is_directory or any(place.endswith(("/new", "/cur")) for place in places):
+            self._wakeup.set()
+
+    def stop(self) -> None:
+        self._observer.stop()
+        if self._observer.is_alive():
+            self._observer.join()

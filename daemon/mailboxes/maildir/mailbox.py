@@ -7,13 +7,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from junkd.daemon.config import Account
 from junkd.daemon.errors import MailboxError
 from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES, Changes, Folder, Moved, RawMessage
 from junkd.daemon.mailboxes.identity import MAX_HEADER_BYTES
 from junkd.daemon.mailboxes.maildir import layout, names
-from junkd.daemon.mailboxes.maildir.listing import Lister
-from junkd.daemon.mailboxes.maildir.sync_guard import check_synced_alike
-from junkd.daemon.mailboxes.maildir.watch import Watch
+from junkd.daemon.mailboxes.maildir.listing import Lister, Watch
 from junkd.daemon.mailboxes.roles import holds_unwanted_mail
 from junkd.daemon.policy.facts import Flag
 from junkd.daemon.system import Wakeup
@@ -22,7 +21,14 @@ _USUAL_HEADER_BYTES = 16 * 1024
 _RENAME_ATTEMPTS = 3
 
 
+def open_account(account: Account) -> "MaildirMailbox":
+    assert account.maildir is not None
+    return MaildirMailbox(account.maildir)
+
+
 class MaildirMailbox:
+    """An account in a tree of maildir folders."""
+
     dates_deliveries = False  # a sync tool sets the file time to the time of the sync
     moves_in_one_step = True
 
@@ -98,7 +104,7 @@ class MaildirMailbox:
 
     def prepare_move(self, source: str, target: str) -> str:
         with self._reporting("read"):
-            check_synced_alike(self._directories[source], self._directories[target])
+            layout.check_synced_alike(self._directories[source], self._directories[target])
         return names.new_receipt()
 
     def move(self, source: str, uids: Sequence[str], target: str, receipt: str) -> Moved:

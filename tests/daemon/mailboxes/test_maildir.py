@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from watchdog import events
 
 from junkd.daemon.errors import MailboxError
-from junkd.daemon.mailboxes.maildir import names, watch
+from junkd.daemon.mailboxes.maildir import listing, names
 from junkd.daemon.mailboxes.maildir.layout import find_folders
 from junkd.daemon.mailboxes.maildir.listing import Lister
 from junkd.daemon.mailboxes.maildir.mailbox import MaildirMailbox
@@ -237,16 +237,16 @@ def test_the_watch_hears_changes_but_not_reading(maildir, writer):
         mailbox.wait("INBOX", 0, wakeup)
         maildir.deliver(writer.spam(), "Junk")
         assert wakeup.wait(PATIENCE_SECONDS)
-    assert not {events.FileOpenedEvent, events.FileClosedNoWriteEvent} & set(watch._EVENTS)
+    assert not {events.FileOpenedEvent, events.FileClosedNoWriteEvent} & set(listing._EVENTS)
 
 
 def test_lost_events_wake_and_a_failed_watch_only_warns(maildir, monkeypatch, caplog):
     def refuse(self):
         raise OSError(28, "inotify watch limit reached")
 
-    monkeypatch.setattr(watch.Observer, "start", refuse)
+    monkeypatch.setattr(listing.Observer, "start", refuse)
     wakeup = Wakeup()
-    watcher = watch.Watch(maildir.root, wakeup)
+    watcher = listing.Watch(maildir.root, wakeup)
     watcher.dispatch(events.EventsLostEvent(str(maildir.root), is_directory=True))
     watcher.stop()
     assert wakeup.wait(0) and "only polled" in caplog.text

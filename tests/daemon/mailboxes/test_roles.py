@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from junkd.daemon.config import Folders
 from junkd.daemon.mailboxes.base import Folder
-from junkd.daemon.mailboxes.roles import assign_roles
-from junkd.daemon.mailboxes.utf7 import decode_name, encode_name
+from junkd.daemon.mailboxes.roles import assign_roles, decode_name, encode_name
 from tests.support.clients import ImapClient
 from tests.support.dovecot import Dovecot
 from tests.support.engine import RESCUE
