@@ -1,8 +1,8 @@
-"""Support vector machines.
+"""Support vector machines: `soft_margin` is the one that junkd uses, `hard_margin` the textbook's.
 
-`soft_margin` is the machine that junkd uses. Its state is a `dual` over `vectors` (held in an
-`index`, with a `cache` of kernel rows), which `training` optimises by `working_set` and `smo`
-steps within a `budget`. `hard_margin` has the two textbook forms. Only `qp` speaks to cvxopt.
+`dual` is the state of a soft-margin machine, and `snapshot` saves it. `training` chooses the
+examples that it holds, and `solver` optimises them, calling cvxopt through `qp`. Kernel values
+come from `gram`, which multiplies by way of `index` and `columns`.
 """
 
 from junkd.models.svm.diagnostics import Diagnostics, PointKind

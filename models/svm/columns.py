@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
-from scipy.sparse._sparsetools import csc_matvec  # type: ignore[import-not-found, unused-ignore]
 
 from junkd.models.errors import InvalidInputError
 from junkd.models.inputs import Floats, Integers, Mask, Rows
@@ -18,10 +17,10 @@ class Columns:
     """CSC in buffers with room to grow: column j is entries `starts[j]` to `starts[j + 1]`."""
 
     def __init__(self, width: int, dtype: DTypeLike) -> None:
-        self.height = 0
         self.starts = np.zeros(width + 1, dtype=np.int32)
         self._owners = np.zeros(0, dtype=np.int32)  # The row of each entry.
         self._values: Floats = np.zeros(0, dtype=dtype)
+        self._set_height(0)
 
     @property
     def owners(self) -> Integers:
@@ -36,7 +35,8 @@ class Columns:
         stored = sparse.csc_array((values, owners, starts), shape=(height, len(self.starts) - 1))
         stored.check_format(full_check=True)
         self._reserve(stored.nnz)
-        self.height, self.starts[:] = height, stored.indptr
+        self._set_height(height)
+        self.starts[:] = stored.indptr
         self.owners[:], self.values[:] = stored.indices, stored.data
 
     def append(self, rows: Rows) -> None:
@@ -56,7 +56,7 @@ class Columns:
                 buffer[chunk][is_old] = buffer[chunk.start - first : chunk.stop - last].copy()
                 buffer[chunk][places] = added[first:last]
         self.starts += new.indptr
-        self.height += rows.shape[0]
+        self._set_height(self.height + rows.shape[0])
 
     def keep(self, kept: Mask) -> None:
         """Drop the other rows, and number the rest anew."""
@@ -75,7 +75,7 @@ class Columns:
             target = slice(size, size + len(owners) - len(gone))
             self._owners[target], self._values[target] = owners[stays], self._values[chunk][stays]
             size, column = target.stop, end
-        self.height = int(kept.sum())
+        self._set_height(int(kept.sum()))
 
     def rows(self, positions: Integers) -> Rows:
         """Return the rows at these rising positions. This scans every entry."""
@@ -92,25 +92,12 @@ class Columns:
         shape = (len(positions), len(self.starts) - 1)
         return sparse.csr_array((self._values[entries], places), shape=shape)
 
-    def dense(self, columns: Integers) -> Floats:
-        """Return these columns as a dense matrix."""
-        matrix: Any = sparse.csc_array((self.height, len(self.starts) - 1), dtype=self.values.dtype)
+    def take(self, columns: Integers) -> Any:
+        """Return a sparse copy of these columns."""
         # The constructor would copy buffers that are less than half full.
+        matrix = self._matrix
         matrix.data, matrix.indices, matrix.indptr = self.values, self.owners, self.starts
-        return np.asarray(matrix[:, columns].toarray())
-
-    def add_product(self, columns: Integers, factors: Floats, out: Floats) -> None:
-        """Add to `out` the sum of these columns, which must rise, each times its factor."""
-        # Slicing the columns out would copy them, which costs more than the product. Instead
-        # SciPy's loop gets each column's start and end. They go in falling order, so that the
-        # stretch from one column's end to the next one's start is empty.
-        falling = columns[::-1].astype(np.intp)
-        bounds = np.zeros(2 * len(columns) + 1, dtype=np.int32)
-        bounds[:-1:2] = self.starts.take(falling)
-        bounds[1::2] = self.starts[1:].take(falling)
-        spaced = np.zeros(2 * len(columns), dtype=self._values.dtype)
-        spaced[::2] = factors[::-1]
-        csc_matvec(len(out), len(spaced), bounds, self._owners, self._values, spaced, out)
+        return matrix[:, columns]
 
     def clear(self, columns: Integers) -> None:
         """Empty these columns, and give back the memory of every entry that has gone."""
@@ -122,6 +109,12 @@ class Columns:
         self._owners = _with_room(self.owners[entries], 2 * size)
         self._values = _with_room(self.values[entries], 2 * size)
         self.starts[1:] = np.cumsum(heights * stays)
+        self._set_height(self.height)
+
+    def _set_height(self, height: int) -> None:
+        """Also replace the matrix that `take` fills in, which may hold on to old buffers."""
+        self.height = height
+        self._matrix: Any = sparse.csc_array((height, len(self.starts) - 1))
 
     def _reserve(self, size: int) -> None:
         if size > np.iinfo(np.int32).max:

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from junkd.models.inputs import Floats, Integers, Key, Mask, Rows
-from junkd.models.svm.cache import KernelCache
-from junkd.models.svm.vectors import Vectors
+from junkd.models.svm.gram import KernelCache, Vectors
 
 # An example with a functional margin under this may soon be a support vector.
 NEAR_MARGIN = 1.1
@@ -20,6 +19,8 @@ _MISSES_FETCHED_TOGETHER = 16
 
 @dataclass(frozen=True)
 class Examples:
+    """Rows with their labels (±1), their upper bounds on α, and their keys."""
+
     rows: Rows
     labels: Floats
     bounds: Floats
@@ -34,7 +35,10 @@ class Examples:
 
 
 class Dual:
-    """A removed example stays in place with a bound of 0 until `compact` clears it away."""
+    """The examples held, each with its β (`coef`) and its gradient.
+
+    A removed example stays in place with a bound of 0 until `compact` clears it away.
+    """
 
     def __init__(self, vectors: Vectors) -> None:
         self.vectors = vectors

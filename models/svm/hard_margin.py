@@ -12,14 +12,14 @@ from junkd.models.inputs import Floats, Matrix, Rows, as_labels, as_rows
 from junkd.models.kernels import Kernel, Linear, check_mercer, require_kernel
 from junkd.models.svm import qp
 from junkd.models.svm.diagnostics import Diagnostics
-from junkd.models.svm.vectors import Vectors
+from junkd.models.svm.gram import Vectors
 
 # A solution counts only if it puts every example this near to where the KKT conditions want it.
 _TOLERANCE = 1e-3
 
 
 class _HardMargin(ABC):
-    """After `fit`: `support_` (row numbers), `dual_coef_` (their αᵢyᵢ) and `intercept_`."""
+    """What both forms share. `fit` sets `support_` (rows), `dual_coef_` (αᵢyᵢ) and `intercept_`."""
 
     def __init__(self) -> None:
         self._diagnostics: Diagnostics | None = None

@@ -63,7 +63,9 @@ class FeatureIndex:
         if len(self.frequent) + len(promoted) < _LEAST_FREQUENT:
             promoted = promoted[:0]
         self.frequent = np.concatenate([self.frequent, promoted], dtype=np.int32)
-        self.frequent_values = np.vstack([self.frequent_values, self.main.dense(promoted).T])
+        self.frequent_values = np.vstack(
+            [self.frequent_values, self.main.take(promoted).toarray().T]
+        )
         self.main.clear(promoted)
 
     def keep(self, kept: Mask) -> None:
@@ -97,7 +99,7 @@ class FeatureIndex:
             products: Floats = np.concatenate(parts)
         else:
             products = np.zeros(len(self), self.dtype)
-        self.main.add_product(columns, values, products)
+        products[: self.main.height] += self.main.take(columns) @ values
         return products
 
     def products(self, rows: Rows) -> Floats:
@@ -109,15 +111,11 @@ class FeatureIndex:
         self.merge()
         heights = np.diff(self.main.starts)
         common = self._common_features(rows, heights)
-        products: Floats = rows[:, common].toarray() @ self.main.dense(common).T
+        products: Floats = rows[:, common].toarray() @ self.main.take(common).toarray().T
         if len(self.frequent):
             products += rows[:, self.frequent].toarray() @ self.frequent_values
-        is_rare = heights > 0
-        is_rare[common] = False
-        for span, out in zip(spans, products, strict=True):
-            columns = rows.indices[span]
-            rare = np.flatnonzero(is_rare.take(columns))
-            self.main.add_product(columns.take(rare), rows.data[span].take(rare), out)
+        rare = np.setdiff1d(rows.indices, common)
+        products += (rows[:, rare] @ self.main.take(rare).T).toarray()
         return products
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:

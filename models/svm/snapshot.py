@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from junkd.models.kernels import Gaussian, Kernel, Linear, Polynomial
 from junkd.models.svm.dual import Dual
-from junkd.models.svm.vectors import Vectors
+from junkd.models.svm.gram import Vectors
 
 _KERNELS = {kind.__name__: kind for kind in (Linear, Polynomial, Gaussian)}
 _PER_EXAMPLE = ("labels", "bounds", "coef", "gradient", "diagonal")

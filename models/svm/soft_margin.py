@@ -21,13 +21,10 @@ from junkd.models.inputs import (
 )
 from junkd.models.kernels import DotProductKernel, Kernel, Linear, check_mercer, require_kernel
 from junkd.models.svm import snapshot
-from junkd.models.svm.budget import Budget
-from junkd.models.svm.diagnostics import Diagnostics
+from junkd.models.svm.diagnostics import Diagnostics, leave_one_out_scores
 from junkd.models.svm.dual import BATCH_ROWS, Dual, Examples
-from junkd.models.svm.leave_one_out import leave_one_out_scores
-from junkd.models.svm.lessons import settle_lesson
-from junkd.models.svm.training import admit, release_memory, settle, train
-from junkd.models.svm.vectors import Vectors
+from junkd.models.svm.gram import Vectors
+from junkd.models.svm.training import Budget, admit, release_memory, settle, settle_lesson, train
 
 # Fewer new examples than this are placed faster by pairwise steps alone than with cvxopt.
 _BULK = 32

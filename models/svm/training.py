@@ -1,20 +1,89 @@
-"""Training on more examples than one Gram matrix could hold.
+"""Trains the dual within a memory budget, on many examples at once or after a single lesson.
 
-Only examples near the margin enter the dual; the others are shrunk away as soon as they are
+Only examples near the margin enter the dual; the others are set aside as soon as they are
 scored. A second look at those makes sure that the result is the optimum over all of them.
 """
 
+import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from junkd.models.inputs import Floats, Integers
-from junkd.models.svm.budget import Budget
 from junkd.models.svm.dual import BATCH_ROWS, NEAR_MARGIN, Dual, Examples
-from junkd.models.svm.smo import ROUGH_TOLERANCE, optimise_pairs
-from junkd.models.svm.working_set import WORKING_SET_SIZE, optimise_working_set
+from junkd.models.svm.solver import (
+    ROUGH_TOLERANCE,
+    WORKING_SET_SIZE,
+    optimise_pairs,
+    optimise_working_set,
+)
 
 _TRAINING_RESERVE = 512
+_VIOLATORS_FETCHED = 8
+_REMOVED_BEFORE_COMPACTING = 96
+
+
+@dataclass(frozen=True)
+class Budget:
+    """At most `max_vectors` examples, of which at most `reserve` are not support vectors.
+
+    If either is set, kernel rows are cached between lessons in at most `cache_mib`.
+    """
+
+    max_vectors: int | None = None
+    reserve: int | None = None
+    cache_mib: float | None = None
+
+    @property
+    def unlimited(self) -> bool:
+        return self.max_vectors is None and self.reserve is None
+
+    def excess_support(self, dual: Dual) -> int:
+        if self.max_vectors is None:
+            return 0
+        return max(int(np.count_nonzero(dual.coef)) - self.max_vectors, 0)
+
+    def drop_vectors(self, dual: Dual) -> bool:
+        """Drop the spare examples farthest from the margin, then old and light support vectors.
+
+        Return whether a support vector went, which leaves the dual short of its optimum.
+        """
+        if self.unlimited:
+            return False
+        lost_support = False
+        while True:
+            support = dual.support
+            spare = np.flatnonzero(dual.held & (dual.coef == 0))
+            room = len(spare) if self.reserve is None else self.reserve
+            if self.max_vectors is not None:
+                room = min(room, max(self.max_vectors - len(support), 0))
+            if len(spare) > room:
+                dual.remove(spare[np.argsort(dual.margins[spare])[room:]])
+            if not (excess := self.excess_support(dual)):
+                return lost_support
+            # Age counts too, because mislabelled examples have a large α and would never go. On
+            # enron1 with 3% wrong labels and room for a third of the vectors, that took 1-ROCA%
+            # from 2.4 to 0.7; with true labels and room for half, from 0.07 to 0.15.
+            worth = np.abs(dual.coef[support]) * np.arange(1, len(support) + 1) ** 2
+            dual.remove(support[np.argsort(worth)[:excess]])
+            lost_support = True
+
+    def caches_all_support(self, dual: Dual) -> bool:
+        return bool(np.count_nonzero(dual.coef) < self._cache_rows(dual))
+
+    def drop_cached_rows(self, dual: Dual) -> None:
+        """Keep the rows of support vectors before others, and of new vectors before old."""
+        excess = len(dual.cache.positions) - self._cache_rows(dual)
+        if excess > 0:
+            cached = np.flatnonzero(dual.cache.present)
+            dual.cache.evict(cached[np.argsort(dual.coef[cached] != 0, kind="stable")[:excess]])
+
+    def _cache_rows(self, dual: Dual) -> int:
+        if self.unlimited or self.cache_mib is None:
+            return sys.maxsize
+        row_bytes = max(len(dual.keys), 1) * dual.vectors.index.dtype.itemsize
+        return int(self.cache_mib * 2**20) // row_bytes
 
 
 def train(dual: Dual, examples: Examples, budget: Budget, tolerance: float) -> Floats:
@@ -121,3 +190,28 @@ def _distance_moved(dual: Dual, old_coef: Floats, old_gradient: Floats) -> float
 
 def _left_out(dual: Dual, examples: Examples) -> Integers:
     return np.flatnonzero([key not in dual.position_of for key in examples.keys])
+
+
+def settle_lesson(dual: Dual, budget: Budget, tolerance: float, max_steps: int | None) -> None:
+    """Optimise from the β at hand, and end within the budget."""
+    _optimise(dual, budget, tolerance, max_steps)
+    while budget.drop_vectors(dual):
+        _optimise(dual, budget, tolerance, max_steps)
+    dual.update_intercept()
+    if len(dual.keys) - len(dual.position_of) >= _REMOVED_BEFORE_COMPACTING:
+        dual.compact()
+    budget.drop_cached_rows(dual)
+
+
+def _optimise(dual: Dual, budget: Budget, tolerance: float, max_steps: int | None) -> None:
+    if budget.caches_all_support(dual):
+        optimise_pairs(dual, tolerance, max_steps)
+        return
+    # The cached vectors are the working set. A step on any other costs a kernel row, so only
+    # those that the lesson disturbed most are brought in.
+    rising, falling = dual.movable_gradients()
+    violations = np.maximum(rising - dual.intercept, dual.intercept - falling)
+    if violations[dual.cache.present].max(initial=0) > ROUGH_TOLERANCE:
+        optimise_pairs(dual, max(tolerance, ROUGH_TOLERANCE), max_steps, among=dual.cache.present)
+        dual.fetch(dual.worst_violators(_VIOLATORS_FETCHED, among=~dual.cache.present))
+    optimise_pairs(dual, tolerance, max_steps, among=dual.cache.present)

@@ -18,7 +18,7 @@ from junkd.models import (
     PointKind,
     Polynomial,
 )
-from junkd.models.svm import smo, training, working_set
+from junkd.models.svm import solver, training
 from tests.models.samples import blobs, documents
 
 KERNELS = [
@@ -54,12 +54,12 @@ def test_cvxopt_alone_solves_a_small_problem(monkeypatch):
 
 
 def test_pairwise_steps_take_over_if_cvxopt_fails(monkeypatch):
-    monkeypatch.setattr(working_set, "solve_box", lambda *_: None)
+    monkeypatch.setattr(solver, "solve_box", lambda *_: None)
     assert SVM(Gaussian(0.5)).fit(*blobs(100)).diagnostics().kkt_violation < 1e-3
 
 
 def test_the_solver_says_when_it_gives_up(monkeypatch):
-    monkeypatch.setattr(smo, "_GIVE_UP_AFTER", 3)
+    monkeypatch.setattr(solver, "_GIVE_UP_AFTER", 3)
     with pytest.raises(ConvergenceError, match="lower C"):
         SVM(Gaussian(0.5)).fit(*blobs(400))
 

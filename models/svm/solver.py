@@ -1,20 +1,45 @@
-"""Sequential minimal optimisation: the dual solved two variables at a time.
+"""The two ways to improve the dual: many variables at once by cvxopt, and two at a time.
 
-Unlike an interior-point method it gains from a good start, so it serves lessons and polishing.
-The step is Platt's (1998); the choice of the pair is that of Fan, Chen and Lin (2005).
+The first is the decomposition of Osuna, Freund and Girosi (1997). The second, sequential minimal
+optimisation, gains from a good start, so it serves single lessons and polishing. Its step is
+Platt's (1998), and its choice of the pair that of Fan, Chen and Lin (2005).
 """
 
 import numpy as np
 
 from junkd.models.errors import ConvergenceError
-from junkd.models.inputs import Mask
+from junkd.models.inputs import Integers, Mask
 from junkd.models.svm.dual import Dual
+from junkd.models.svm.qp import solve_box
 
+WORKING_SET_SIZE = 256
 # Near enough to the optimum to tell which examples matter.
 ROUGH_TOLERANCE = 0.05
 # Stands in for the zero curvature between duplicates.
 _LEAST_CURVATURE = 1e-12
 _GIVE_UP_AFTER = 2_000_000
+
+
+def optimise_working_set(dual: Dual, tolerance: float) -> None:
+    """Solve exactly for the worst violators, or for every example if there are few enough.
+
+    If cvxopt fails, as it can on a degenerate problem, β stays as it is for pairwise steps.
+    """
+    rising, falling = dual.movable_gradients()
+    if rising.max(initial=-np.inf) - falling.min(initial=np.inf) <= tolerance:
+        return
+    chosen: Integers = np.flatnonzero(dual.held)
+    if len(chosen) > WORKING_SET_SIZE:
+        chosen = dual.worst_violators(WORKING_SET_SIZE, among=dual.held)
+
+    gram, coef = dual.gram(chosen, chosen), dual.coef[chosen]
+    lower, upper = dual.box()
+    gain = dual.gradient[chosen] + gram @ coef
+    solution = solve_box(gram, gain, lower[chosen], upper[chosen], float(coef.sum()))
+    if solution is not None:
+        changed = solution != coef
+        for position, value in zip(chosen[changed].tolist(), solution[changed], strict=True):
+            dual.move(position, value)
 
 
 def optimise_pairs(
