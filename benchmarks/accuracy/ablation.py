@@ -12,9 +12,9 @@ import numpy as np
 
 from junkd.daemon.replay.corpus import read_corpus, read_index
 from junkd.daemon.replay.figures import Figures
-from junkd.daemon.replay.mailbox import Mailbox
+from junkd.daemon.replay.simulation import simulate
 from junkd.daemon.replay.users import teacher
-from junkd.models.filter import Mail, Settings
+from junkd.models.filter import Mail
 from junkd.models.mail.fields import Field
 from junkd.models.mail.tokens import GROUPS, Kind, Tokens, groups_of
 
@@ -35,5 +35,6 @@ if __name__ == "__main__":
     messages = list(read_corpus(read_index(Path(sys.argv[1]))))
     for name in sys.argv[2:] or NAMES:
         ablated = [replace(m, mail=Ablated(m.mail.extract, without=name)) for m in messages]
-        figures = Figures.of(list(teacher(ablated, Mailbox(Settings()))))
+        with simulate() as junkd:
+            figures = Figures.of(list(teacher(ablated, junkd)))
         print(f"without {name:<10}{figures.ranking_error:.4f}", flush=True)

@@ -6,17 +6,13 @@ python -m benchmarks.accuracy.curves PICTURE RESULTS...
 import sys
 from pathlib import Path
 
-from scipy.special import expit
-
-from junkd.daemon.replay.mailbox import Outcome
 from junkd.daemon.replay.plots import draw
-from junkd.models.filter import Judgement
+from junkd.daemon.replay.simulation import Outcome
 
 
 def outcome(line: str) -> Outcome:
     truth, score, filed = line.split()
-    verdict = "junk" if filed == "spam" else "not-junk"
-    return Outcome(truth == "spam", Judgement(float(score), expit(float(score)), verdict, False))
+    return Outcome(truth == "spam", float(score), filed == "spam")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import mean
 
 from junkd.daemon.replay.corpus import read_corpus, read_index
-from junkd.daemon.replay.mailbox import Message
+from junkd.daemon.replay.simulation import Sample
 from junkd.models.evidence import Evidence
 from junkd.models.filter import Example, Settings, SpamFilter
 from junkd.models.filter.embeddings import download, embedder
@@ -23,7 +23,7 @@ TESTED_A_CLASS = 75
 POINTS = (0.3, 0.45, 0.6, 0.75)
 
 
-def error(messages: list[Message], point: float, size: int, settings: Settings) -> float:
+def error(messages: list[Sample], point: float, size: int, settings: Settings) -> float:
     cut = int(point * len(messages))
     known, tested = [], []
     for junk in (False, True):

@@ -15,8 +15,8 @@ from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.model.building import current_model
 from junkd.daemon.model.deciding import Decider
 from junkd.daemon.model.history import to_stored
-from junkd.daemon.replay.corpus import Entry, read_index
-from junkd.daemon.store.examples import STRONG, Cause, Label
+from junkd.daemon.policy.lessons import STRONG, Cause, Label
+from junkd.daemon.replay.corpus import IndexLine, read_index
 from junkd.daemon.store.store import Store
 from junkd.models.filter import Mail
 from junkd.models.mail.extract import extract
@@ -26,7 +26,7 @@ SIZES = (2_000, 5_000, 10_000, 20_000)
 LESSONS = 300
 
 
-def train_bogofilter(home: Path, entries: Sequence[Entry]) -> float:
+def train_bogofilter(home: Path, entries: Sequence[IndexLine]) -> float:
     seconds = 0.0
     for flag, junk in (("-s", True), ("-n", False)):
         names = home / "names"

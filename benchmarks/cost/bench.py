@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from junkd.daemon.mailboxes.identity import identify
-from junkd.daemon.replay.corpus import Entry, read_index
+from junkd.daemon.replay.corpus import IndexLine, read_index
 from junkd.daemon.store.store import Store
 from tests.support.clients import ImapClient, MaildirClient
 from tests.support.dovecot import Dovecot
@@ -22,13 +22,13 @@ indexes_argument = click.argument("indexes", nargs=-1, required=True, type=Path)
 dovecot_option = click.option("--dovecot", is_flag=True, help="On IMAP, not on a maildir.")
 
 
-def joined(indexes: Sequence[Path]) -> list[Entry]:
+def joined(indexes: Sequence[Path]) -> list[IndexLine]:
     """The corpora in turns, so that any prefix has the same mix."""
     turns = itertools.zip_longest(*map(read_index, indexes))
     return [entry for turn in turns for entry in turn if entry]
 
 
-def content(entry: Entry, serial: int | None = None) -> bytes:
+def content(entry: IndexLine, serial: int | None = None) -> bytes:
     """With a serial number it is another message to junkd, so a corpus can be used many times."""
     raw = entry.path.read_bytes().replace(b"\r\n", b"\n").replace(b"\r", b"").replace(b"\0", b"")
     raw = raw.partition(b"\n")[2] if raw.startswith(b"From ") else raw
@@ -49,7 +49,7 @@ def linked(paths: Sequence[Path], parent: Path) -> Path:
     return folder
 
 
-def taught(home: Path, entries: Sequence[Entry]) -> Junkd:
+def taught(home: Path, entries: Sequence[IndexLine]) -> Junkd:
     junkd = Junkd(home)
     junkd.configure()
     for flag, junk in (("--junk", True), ("--not-junk", False)):

@@ -10,7 +10,7 @@ import click
 
 from benchmarks.cost import bench, meters
 from junkd.daemon.policy.facts import Due
-from junkd.daemon.replay.corpus import Entry, read_index
+from junkd.daemon.replay.corpus import IndexLine, read_index
 from junkd.daemon.service import control
 from junkd.daemon.store.store import Store
 from tests.support.clients import ImapClient, MaildirClient
@@ -50,7 +50,7 @@ def main(index: Path, dovecot: bool, messages: int, idle_seconds: int) -> None:
                     daemon.terminate()
 
 
-def populate(client: bench.Client, entries: Sequence[Entry], count: int) -> None:
+def populate(client: bench.Client, entries: Sequence[IndexLine], count: int) -> None:
     """Written straight into the maildir, also under Dovecot, where APPEND would take an hour."""
     on_imap = isinstance(client, ImapClient)
     for folder in FOLDERS[3:]:

@@ -8,9 +8,10 @@ from junkd.daemon.commands.common import current_config, json_option, print_json
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.terminal import progress_bar
+from junkd.models.evidence import Evidence
 
 if TYPE_CHECKING:
-    from junkd.daemon.replay.mailbox import Message, Outcome
+    from junkd.daemon.replay.simulation import Outcome, Sample
     from junkd.models.filter.settings import KernelName, MemberName, Settings
 
 _OUTPUT_FILE = click.Path(dir_okay=False, readable=False, writable=True, path_type=Path)
@@ -61,7 +62,7 @@ def evaluate(
     """Measure the filter by replaying mail in order of arrival. Your state is not changed.
 
     INDEX has a line for each message: `spam` or `ham`, a space, and a path relative to the index.
-    Without it, your own stored examples are replayed.
+    Without it, your own stored examples are replayed, and only what you confirmed is counted.
 
     \b
     The users:
@@ -80,22 +81,24 @@ def evaluate(
 
     from msgspec.structs import replace
 
-    from junkd.daemon.replay import USERS
     from junkd.daemon.replay.figures import Figures
-    from junkd.daemon.replay.mailbox import Mailbox
+    from junkd.daemon.replay.simulation import simulate
+    from junkd.daemon.replay.users import USERS
     from junkd.models.errors import ModelError
-    from junkd.models.filter import DEFAULT_TOLERANCE
 
-    messages, settings = _corpus(index, config) if index else _own_history(config)
+    samples, settings, unconfirmed = _corpus(index, config) if index else _own_history(config)
     members = (model,) if model else settings.members
     settings = replace(settings, members=members, kernel=kernel or settings.kernel)
-    outcomes = []
+    outcomes: list[Outcome] = []
+    apart: list[Outcome] = []
     try:
-        mailbox = Mailbox(settings, tolerance or config.tolerance or DEFAULT_TOLERANCE)
-        with progress_bar("replaying", len(messages)) as bar:
-            for outcome in USERS[user](messages, mailbox):
-                outcomes.append(outcome)
-                bar.update(mailbox.seen - bar.n)
+        with (
+            simulate(settings, config, tolerance) as junkd,
+            progress_bar("replaying", len(samples)) as bar,
+        ):
+            for outcome in USERS[user](samples, junkd):
+                (apart if outcome.key in unconfirmed else outcomes).append(outcome)
+                bar.update(len(junkd.held) - bar.n)
     except ModelError as error:
         raise JunkdError(f"The replay failed: {error}", "Run `junkd doctor`.") from error
     if not outcomes:
@@ -104,11 +107,18 @@ def evaluate(
             "Try `--user teacher`.",
         )
 
-    figures = Figures.of(outcomes)
+    figures, again = Figures.of(outcomes), sum(outcome.filed for outcome in apart)
     if as_json:
-        print_json({"user": user, **asdict(figures)})
+        extra = {"unconfirmed": len(apart), "unconfirmed_filed": again}
+        print_json({"user": user, **asdict(figures), **extra})
     else:
         click.echo(figures)
+        if apart:
+            click.echo(
+                f"Not counted: {len(apart):,} that a filter put in Junk and you never confirmed. "
+                f"The replay filed {again:,} of them.\nThe spam that you moved is the hardest, "
+                "so junkd misses less of all your spam than this shows."
+            )
     if results:
         results.write_text("".join(map(_result_line, outcomes)))
     if plot:
@@ -129,34 +139,36 @@ def _check_outputs(results: Path | None, plot: Path | None) -> None:
             raise UsageError(f"Cannot tell the format of {plot}", "End it in .png, .svg or .pdf.")
 
 
-def _corpus(index: Path, config: Config) -> tuple[list["Message"], "Settings"]:
+def _corpus(index: Path, config: Config) -> tuple[list["Sample"], "Settings", set[str]]:
     from junkd.daemon.replay.corpus import read_corpus, read_index
     from junkd.models.filter import Settings
 
-    entries, messages = read_index(index), []
+    entries, samples = read_index(index), []
     with progress_bar("reading", len(entries)) as bar:
-        for message in read_corpus(entries):
-            messages.append(message)
+        for sample in read_corpus(entries):
+            samples.append(sample)
             bar.update()
     embedding_model = str(config.embedding_dir) if config.embeddings else None
-    return messages, Settings(embedding_model=embedding_model)
+    return samples, Settings(embedding_model=embedding_model), set()
 
 
-def _own_history(config: Config) -> tuple[list["Message"], "Settings"]:
+def _own_history(config: Config) -> tuple[list["Sample"], "Settings", set[str]]:
+    """Also returns the keys of the samples whose label is only a filter's own verdict."""
     from junkd.daemon.model.building import wanted_settings
-    from junkd.daemon.model.history import stored_examples
-    from junkd.daemon.replay.mailbox import Message
+    from junkd.daemon.model.history import held_examples
+    from junkd.daemon.replay.simulation import Sample
     from junkd.daemon.store.store import Store
 
-    messages = [Message(each.key, each.mail, each.junk) for each in stored_examples(config)]
-    if not messages:
+    with Store.read(config.state_dir) as store, store.frozen():
+        examples, settings = list(held_examples(store)), wanted_settings(store, config)
+    if not examples:
         raise JunkdError(
             "junkd has learned from no mail yet", "Run `junkd run --once`, or name a corpus index."
         )
-    with Store.read(config.state_dir) as store:
-        return messages, wanted_settings(store, config)
+    unconfirmed = {e.key for e in examples if e.evidence in (Evidence.FILED, Evidence.PROVIDER)}
+    return [Sample(e.key, e.mail, e.junk) for e in examples], settings, unconfirmed
 
 
 def _result_line(outcome: "Outcome") -> str:
     truth, filed = ("spam" if junk else "ham" for junk in (outcome.junk, outcome.filed))
-    return f"{truth} {outcome.judgement.score!r} {filed}\n"
+    return f"{truth} {outcome.score!r} {filed}\n"

@@ -18,9 +18,8 @@ from junkd.daemon.commands.common import (
 )
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError, UsageError
-from junkd.daemon.policy.verdicts import Reason, SenderLists
-from junkd.daemon.store.arrivals import Decision
-from junkd.daemon.store.examples import Label
+from junkd.daemon.policy.lessons import Label
+from junkd.daemon.policy.verdicts import Decision, Reason, SenderLists
 from junkd.daemon.store.journal import Entry, Search, newest_entries
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.store.store import Store

@@ -8,8 +8,8 @@ import click
 from junkd.daemon.commands.common import MessageFiles, current_config, parse_files, paths_argument
 from junkd.daemon.errors import UsageError
 from junkd.daemon.mailboxes.files import MessageFile
+from junkd.daemon.policy.lessons import STRONG, Cause, Label
 from junkd.daemon.service import control
-from junkd.daemon.store.examples import STRONG, Cause, Label
 from junkd.daemon.store.store import Store
 from junkd.daemon.terminal import progress_bar, ticks
 from junkd.daemon.text import counted, printable

@@ -20,17 +20,15 @@ from junkd.daemon.commands.wording import headline, message_json
 from junkd.daemon.config import Account, Config
 from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.policy.facts import Copy, Purpose, Role
-from junkd.daemon.policy.lessons import HANDLED_FLAGS
-from junkd.daemon.policy.verdicts import Reason
+from junkd.daemon.policy.filing import Place, is_spared_by_sweep, is_swept
+from junkd.daemon.policy.lessons import Cause
+from junkd.daemon.policy.verdicts import Decision
 from junkd.daemon.service.catching_up import catch_up
-from junkd.daemon.store.arrivals import Decision, Place
-from junkd.daemon.store.examples import Cause
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.store.store import Store
-from junkd.daemon.store.sweeps import drop_earlier_sweep
 from junkd.daemon.terminal import progress_bar, ticks
 from junkd.daemon.text import counted, minute, printable
-from junkd.models.evidence import Evidence, enough_to_file
+from junkd.models.evidence import enough_to_file
 
 
 @dataclass(frozen=True)
@@ -177,8 +175,7 @@ def plan_sweep(
         for copy, message in read_copies(config, account, store, copies):
             decision = decider.decide(spam_filter, message.fingerprint, to_mail(message))
             bar = bars.get(message.fingerprint, -math.inf)
-            stays = decision.reason is Reason.MODEL and decision.score <= bar
-            if decision.verdict == "junk" and not stays and not _is_spared(store, copy):
+            if is_swept(decision, bar) and not _is_spared(store, copy):
                 finds.append(Find(account, copy, message, decision))
             checked += 1
             progress()
@@ -204,7 +201,6 @@ def _request(store: Store, find: Find, now: float) -> int | None:
         return None
     store.copies.save(copy)
     store.messages.save(find.message, name, now)
-    drop_earlier_sweep(store.sql, copy.id)
     store.arrivals.record(name, copy, Place.SWEEP, find.decision, now)
     if (label := store.examples.label(fingerprint)) and not label.junk:
         store.examples.withdraw_weak(fingerprint, Cause.SWEEP, name, now)
@@ -226,5 +222,4 @@ def _inbox(store: Store, account: Account) -> list[Copy]:
 def _is_spared(store: Store, copy: Copy) -> bool:
     fingerprint = copy.fingerprint or ""
     label = store.examples.label(fingerprint)
-    handled = copy.flags & HANDLED_FLAGS or (label and label.evidence is Evidence.HANDLED)
-    return bool(handled) or store.examples.was_rescued(fingerprint)
+    return is_spared_by_sweep(copy, label, store.examples.was_rescued(fingerprint))

@@ -18,12 +18,11 @@ from junkd.daemon.commands.wording import headline, message_json
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.policy.facts import Copy, Flag, Origin, Purpose
+from junkd.daemon.policy.lessons import STRONG, Cause, Label
 from junkd.daemon.service.catching_up import catch_up
-from junkd.daemon.store.examples import STRONG, Cause, Label
 from junkd.daemon.store.filings import Filing
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.store.store import Store
-from junkd.daemon.store.sweeps import copies_of_last_sweep
 from junkd.daemon.text import counted, printable
 
 _OUTCOMES = {
@@ -145,7 +144,7 @@ def last(store: Store) -> Choice:
 
 
 def last_sweep(store: Store) -> Choice:
-    swept = copies_of_last_sweep(store.sql)
+    swept = store.arrivals.last_sweep()
     return Choice([filing for filing in _filed(store) if filing.copy_id in swept], single=False)
 
 

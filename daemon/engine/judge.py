@@ -1,27 +1,24 @@
-"""Score the mail that has arrived, and decide what is to be filed."""
+"""Score the mail that has arrived, and ask the policy what becomes of it."""
 
 from dataclasses import dataclass, field, replace
 
-from junkd.daemon.engine.brake import Brake
 from junkd.daemon.engine.mover import Order
 from junkd.daemon.engine.reader import Reader
 from junkd.daemon.engine.session import Session
 from junkd.daemon.model.deciding import Decider
-from junkd.daemon.model.history import to_mail
-from junkd.daemon.policy import filing
-from junkd.daemon.policy.brakes import restore_cutoff
+from junkd.daemon.policy import brakes, filing, old_mail
 from junkd.daemon.policy.facts import Copy, Due, Origin, Purpose, Role
-from junkd.daemon.policy.lessons import HANDLED_FLAGS
-from junkd.daemon.policy.verdicts import Reason
-from junkd.daemon.store.arrivals import Action, Decision, Place
+from junkd.daemon.policy.filing import Action, Place
+from junkd.daemon.policy.verdicts import Decision
+from junkd.daemon.text import counted
 
 BATCH = 250
-TWIN_SECONDS = 30.0
-"""How long a copy waits for its twin to vanish, which would make it a move."""
 
 
 @dataclass
 class Judged:
+    """What came of one batch."""
+
     count: int = 0
     orders: list[Order] = field(default_factory=list)
     waits_for_burst: bool = False
@@ -29,25 +26,25 @@ class Judged:
 
 
 class Judge:
+    """A copy stays due until its order is carried out, so no failure drops it."""
+
     def __init__(self, session: Session, reader: Reader) -> None:
         self._session = session
         self._reader = reader
         self._decider = Decider(session.config, session.store)
-        self._brake = Brake(session)
 
     def has_work(self) -> bool:
         return bool(self._session.store.copies.due(self._session.name, [Due.JUDGE], 1))
 
     def judge(self) -> Judged:
-        """One batch. A copy stays due until its order is carried out, so no failure drops it."""
-        session, store = self._session, self._session.store
-        held = self._brake.held()
+        session, store, model = self._session, self._session.store, self._session.shared.model
+        held = self._held()
         due = store.copies.due(
             session.name, [Due.JUDGE], BATCH + len(held) + len(self._reader.retries)
         )
-        waiting = {copy.id for copy in due if self._waits_for_twin(copy)}
+        waiting = {copy.id for copy in due if filing.waits_for_twin(copy, session.now())}
         ready = self._reader.readable(c for c in due if c.id not in held and c.id not in waiting)
-        fresh, restored = self._brake.sort_out_restore(ready)
+        fresh, restored = self._sort_out_burst(ready)
         judged = Judged(
             count=len(fresh) + restored,
             waits_for_burst=len(fresh) + restored < len(ready),
@@ -56,15 +53,14 @@ class Judge:
         if not fresh:
             return judged
 
-        session.shared.model.catch_up(store)
+        model.catch_up(store)
         decided = []
         for copy, message in self._reader.load(fresh):
             session.beat()
-            mail = to_mail(message)
-            with session.shared.model.borrow() as spam_filter:
+            mail = session.shared.read(message)
+            with model.borrow() as spam_filter:
                 decision = self._decider.decide(spam_filter, message.fingerprint, mail)
-                ready_to_file = spam_filter.ready or decision.reason is Reason.BLOCK
-            decided.append((copy, message, decision, ready_to_file))
+                decided.append((copy, message, decision, spam_filter.ready))
 
         with store.transaction():
             for copy, message, decision, _ in decided:
@@ -72,52 +68,99 @@ class Judge:
                 store.arrivals.record(
                     session.name, copy, self._place(copy), decision, session.now()
                 )
-            paused = self._brake.update(len(decided))
-            for copy, message, decision, ready_to_file in decided:
-                outcome = self._choose(copy, decision, paused) if ready_to_file else Action.LEFT
-                if isinstance(outcome, Purpose):
-                    judged.orders.append(Order(copy, outcome, message.sender))
-                    store.copies.save(copy)
-                    continue
-                store.arrivals.set_action(copy.id, self._place(copy), outcome)
-                store.copies.save(copy if outcome is Action.HELD else self._left(copy))
+            paused = self._update_brake(len(decided))
+            for copy, message, decision, model_ready in decided:
+                choice = self._choose(copy, decision, model_ready, paused)
+                if isinstance(choice, Purpose):
+                    judged.orders.append(Order(copy, choice, message.sender))
+                else:
+                    store.arrivals.set_action(copy.id, self._place(copy), choice)
+                    if choice is not Action.HELD:
+                        copy = filing.after_being_left(copy, session.role(copy.folder))
+                store.copies.save(copy)
         return judged
-
-    def _waits_for_twin(self, copy: Copy) -> bool:
-        return (
-            copy.origin is Origin.COPIED and abs(self._session.now() - copy.seen_at) < TWIN_SECONDS
-        )
 
     def _place(self, copy: Copy) -> Place:
         return Place.JUNK if self._session.role(copy.folder) is Role.JUNK else Place.INBOX
 
-    def _choose(self, copy: Copy, decision: Decision, paused: bool) -> Purpose | Action:
-        session = self._session
-        role = session.role(copy.folder)
-        predates_restore = self._predates_restore(copy)
-        if role is Role.JUNK:
-            returns = filing.should_return(copy, decision.surely_good, session.account)
-            return Purpose.RETURN if returns and not predates_restore else Action.LEFT
-        purpose = filing.purpose_in_inbox(decision.verdict, session.account)
-        if purpose is None or role is not Role.INBOX:
-            return Action.LEFT
-        rescued = session.store.examples.was_rescued(copy.fingerprint or "")
-        if rescued or predates_restore or not filing.is_untouched(copy):
-            return Action.NOT_NEW
-        if session.account.action == "watch":
-            return Action.WATCHED
-        return Action.HELD if paused and decision.reason is Reason.MODEL else purpose
+    def _choose(
+        self, copy: Copy, decision: Decision, model_ready: bool, paused: bool
+    ) -> Purpose | Action:
+        session, store = self._session, self._session.store
+        role, restored_at = session.role(copy.folder), store.meta.number("restored_at")
+        first_scan_at = store.accounts.get(session.name).first_scan_at or 0
+        return filing.choose(
+            copy,
+            role,
+            decision,
+            session.account,
+            model_ready=model_ready,
+            rescued=store.examples.was_rescued(copy.fingerprint or ""),
+            predates_restore=old_mail.predates_restore(copy, first_scan_at, restored_at),
+            paused=paused,
+        )
 
-    def _predates_restore(self, copy: Copy) -> bool:
-        """A restored database does not know what the user has decided since its backup."""
-        store = self._session.store
-        if not (restored_at := store.meta.number("restored_at")):
+    def _held(self) -> set[int]:
+        """The copies that must wait until filing resumes."""
+        session, store = self._session, self._session.store
+        if store.accounts.get(session.name).paused_since is None:
+            return set()
+        if session.config.brakes:
+            return store.arrivals.held(session.name)
+        with store.transaction():
+            store.accounts.resume(session.name)
+        return set()
+
+    def _update_brake(self, just_arrived: int) -> bool:
+        """Pause or resume by the latest arrivals, and return whether filing is paused."""
+        session, store = self._session, self._session.store
+        if not session.config.brakes:
             return False
-        # What was delivered before the first scan is in the backup, unless it has only just come.
-        first_scan_at = store.accounts.get(self._session.name).first_scan_at or 0
-        by_header = restore_cutoff(first_scan_at) <= (copy.delivered_at or 0) < restored_at
-        return by_header or copy.received_at < restored_at
+        state, window = store.accounts.get(session.name), max(brakes.WINDOW, just_arrived)
+        arrivals = store.arrivals.latest(session.name, brakes.HISTORY + window)
+        if state.paused_since is not None:
+            if not brakes.may_resume(arrivals, window, state.brake_from):
+                return True
+            store.accounts.resume(session.name)
+            session.log.info("Arrivals are normal again, so filing resumes.")
+        elif pause := brakes.pause_for(arrivals, window, state.brake_from):
+            store.accounts.update(
+                session.name,
+                pause_reason=pause.reason,
+                paused_since=session.now(),
+                brake_from=pause.after,
+            )
+            session.log.warning(
+                "Filing is paused: %s. `junkd resume` files them now.", pause.reason
+            )
+            return True
+        return False
 
-    def _left(self, copy: Copy) -> Copy:
-        handled = copy.flags & HANDLED_FLAGS and self._place(copy) is Place.INBOX
-        return replace(copy, due=Due.LEARN_HANDLED if handled else None)
+    def _sort_out_burst(self, copies: list[Copy]) -> tuple[list[Copy], int]:
+        """Return the copies to judge now, and how many were set aside as a burst of old mail."""
+        session, store, now = self._session, self._session.store, self._session.now()
+        if not copies or not session.config.brakes:
+            return copies, 0
+        cutoff = old_mail.cutoff(min(store.accounts.get(session.name).first_scan_at or 0, now))
+        inboxes = [name for name, role in session.layout.roles.items() if role is Role.INBOX]
+        late = {
+            c.id: c for c in copies if c.folder in inboxes and (c.delivered_at or cutoff) < cutoff
+        }
+        if not late:
+            return copies, 0
+        others = [copy for copy in copies if copy.id not in late]
+        first_at = min(copy.seen_at for copy in late.values())
+        count, last_at = store.copies.arrived_late(
+            session.name, inboxes, first_at - old_mail.BURST_SECONDS, cutoff
+        )
+        if count < old_mail.BURST_SIZE:
+            wait = old_mail.burst_may_follow(len(late), first_at, last_at, now)
+            return (others if wait else copies), 0
+        with store.transaction():
+            for copy in late.values():
+                store.copies.save(replace(copy, origin=Origin.OLD, due=None))
+        session.log.info(
+            "Left %s alone: old mail in such numbers is a restore or a first sync.",
+            counted(len(late), "message"),
+        )
+        return others, len(late)

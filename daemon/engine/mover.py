@@ -5,7 +5,7 @@ from itertools import groupby
 
 from junkd.daemon.engine.session import Session
 from junkd.daemon.policy.facts import Copy, Due, Flag, Purpose
-from junkd.daemon.store.arrivals import Action, Place
+from junkd.daemon.policy.filing import Action, Place
 from junkd.daemon.store.filings import Filing
 from junkd.daemon.store.messages import message_id
 
@@ -20,6 +20,8 @@ _ACTIONS = {
 
 @dataclass(frozen=True)
 class Order:
+    """A copy that is to be moved or flagged."""
+
     copy: Copy
     purpose: Purpose
     sender: str
@@ -33,6 +35,8 @@ class Order:
 
 
 class Mover:
+    """Carries out orders. In a dry run it only tells of them."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
 

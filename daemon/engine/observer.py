@@ -1,16 +1,15 @@
-"""Compare the folders with the store, and record what the planner makes of the difference."""
+"""Compare the folders with the store, and record what the policy makes of the difference."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from enum import IntEnum
 
-from junkd.daemon.engine.reader import Reader
-from junkd.daemon.engine.retries import Retries
+from junkd.daemon.engine.reader import Reader, Retries
 from junkd.daemon.engine.session import Session
 from junkd.daemon.engine.survey import FIRST_RUN_EXAMPLES, unread_at_first_scan
 from junkd.daemon.errors import ConnectionLostError, MailboxError
 from junkd.daemon.mailboxes.base import Changes
-from junkd.daemon.policy import clock_lag
+from junkd.daemon.policy import old_mail
 from junkd.daemon.policy.facts import (
     GOOD_ROLES,
     HOUR,
@@ -21,9 +20,9 @@ from junkd.daemon.policy.facts import (
     Plan,
     Role,
 )
+from junkd.daemon.policy.lessons import Cause
 from junkd.daemon.policy.plan import PAIRING_SECONDS, plan
 from junkd.daemon.store.accounts import FolderState
-from junkd.daemon.store.examples import Cause
 
 MAX_WEAK_WORK = 5_000
 
@@ -33,6 +32,8 @@ _QUICK_ROLES = (*_JUDGED_ROLES, Role.UNSURE)
 
 
 class Depth(IntEnum):
+    """How much of the mailbox a look takes in."""
+
     QUICK = 0
     """The inbox and Junk, and the rest only if mail may have gone there or come from there."""
     FULL = 1
@@ -41,6 +42,8 @@ class Depth(IntEnum):
 
 
 class Observer:
+    """Looks at one account, and remembers how far each folder has been read."""
+
     def __init__(self, session: Session, reader: Reader) -> None:
         self._session = session
         self._reader = reader
@@ -188,8 +191,8 @@ class Observer:
 
     def _server_lag(self) -> float:
         session = self._session
-        arrivals = session.store.copies.latest_arrivals(session.name, clock_lag.ARRIVALS)
-        if (lag := clock_lag.server_lag(arrivals)) > HOUR:
+        arrivals = session.store.copies.latest_arrivals(session.name, old_mail.LAG_ARRIVALS)
+        if (lag := old_mail.server_lag(arrivals)) > HOUR:
             session.warn_once(
                 f"The server dates new mail about {lag / HOUR:.0f} hours early, and junkd allows "
                 "for that. Check the clock of this machine."

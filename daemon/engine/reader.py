@@ -1,22 +1,49 @@
 """Read messages from the mailbox, downloading no more than is needed."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from junkd.daemon.engine.retries import Retries
 from junkd.daemon.engine.session import Session
 from junkd.daemon.mailboxes.base import RawMessage
 from junkd.daemon.mailboxes.identity import identify, recipients
-from junkd.daemon.model.history import to_stored
+from junkd.daemon.model.history import is_whole, to_stored
 from junkd.daemon.model.parser import UNREADABLE
-from junkd.daemon.policy.facts import Appearance, Copy, Flag, Origin, Role
+from junkd.daemon.policy.facts import HOUR, Appearance, Copy, Flag, Origin, Role
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.models.mail.extract import Extract
 
 _KEPT_BYTES = 32 * 1024 * 1024
 
 
+class Retries:
+    """Puts off what cannot be read, so that it neither blocks the rest nor is tried in a loop."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[Hashable, tuple[int, float]] = {}
+
+    def __len__(self) -> int:
+        return len(self._waiting)
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._waiting
+
+    def failed(self, key: Hashable, now: float) -> bool:
+        """Returns whether to tell the user: once may be a message that was just then moving."""
+        failures = self._waiting.get(key, (0, 0))[0] + 1
+        delay = 0 if failures == 1 else min(4.0 ** min(failures, 9), HOUR)
+        self._waiting[key] = failures, now + delay
+        return failures == 2
+
+    def succeeded(self, key: Hashable) -> None:
+        self._waiting.pop(key, None)
+
+    def must_wait(self, key: Hashable, now: float) -> bool:
+        return key in self._waiting and now < self._waiting[key][1] <= now + HOUR
+
+
 class Reader:
+    """Keeps what it has downloaded until `release`, so that a round fetches each message once."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
         self._kept: dict[str, RawMessage] = {}
@@ -87,7 +114,10 @@ class Reader:
         to_download: dict[str, dict[str, Copy]] = {}
         for copy in copies:
             stored = session.store.messages.get(copy.fingerprint or "")
-            if stored is not None and stored.extract is not None:
+            if stored and stored.extract and not is_whole(stored):
+                session.store.messages.drop_extract(stored.fingerprint)
+                stored = None
+            if stored and stored.extract:
                 yield copy, stored
             elif copy.fingerprint in self._kept:
                 yield copy, self._parse(copy, copy.fingerprint, self._kept[copy.fingerprint])

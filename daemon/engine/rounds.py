@@ -21,7 +21,9 @@ _SHORT_WAIT_SECONDS = 0.25
 
 
 @dataclass
-class Outcome:
+class RoundResult:
+    """What the caller should do after a round."""
+
     busy: bool = False
     """Another round should follow at once."""
     caught_up: bool = True
@@ -31,6 +33,8 @@ class Outcome:
 
 
 class Rounds:
+    """Look, learn the user's verdicts, judge, move, and then learn the weak lessons."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
         self._reader = Reader(session)
@@ -45,9 +49,9 @@ class Rounds:
         self._refusal: MailboxError | None = None
         self._bar: tqdm[Never] | None = None
 
-    def run(self, depth: Depth) -> Outcome:
+    def run(self, depth: Depth) -> RoundResult:
         session = self._session
-        outcome = Outcome(busy=self._observer.look(depth))
+        outcome = RoundResult(busy=self._observer.look(depth))
         # The user's verdicts come first, so that they count for the very next message.
         outcome.busy |= self._teacher.teach_verdicts() > 0
         # A mailbox that refuses moves is asked again at each full look, and not in between.
@@ -68,7 +72,7 @@ class Rounds:
         outcome.caught_up &= not outcome.busy
         return outcome
 
-    def _file(self, outcome: Outcome) -> None:
+    def _file(self, outcome: RoundResult) -> None:
         orders = self._mover.requested()
         self._mover.carry_out(orders)
         outcome.busy |= bool(orders) or self._mover.mark() > 0

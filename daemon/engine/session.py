@@ -3,15 +3,24 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from junkd.daemon.config import Account, Config
 from junkd.daemon.errors import MailboxError
 from junkd.daemon.mailboxes.base import Mailbox
 from junkd.daemon.mailboxes.roles import Layout, assign_roles
+from junkd.daemon.model.history import Reading, to_mail
 from junkd.daemon.model.live_model import LiveModel
-from junkd.daemon.model.parser import Parser
 from junkd.daemon.policy.facts import Role
 from junkd.daemon.store.store import Store
+
+
+class Parsing(Protocol):
+    """The guarded parser, or a replay that has parsed its mail already."""
+
+    def start(self) -> None: ...
+
+    def parse(self, raw: bytes, *, truncated: bool) -> bytes: ...
 
 
 @dataclass(frozen=True)
@@ -19,15 +28,18 @@ class Shared:
     """What all accounts of a daemon have in common."""
 
     model: LiveModel
-    parser: Parser
+    parser: Parsing
     clock: Callable[[], float]
     judge_new_mail: bool = True
     dry_run: Callable[[str], None] | None = None
     """If set, it is told of each change to a mailbox, and the change is not made."""
+    read: Reading = to_mail
 
 
 @dataclass
 class Session:
+    """One account, with its open mailbox and its connection to the store."""
+
     config: Config
     account: Account
     store: Store

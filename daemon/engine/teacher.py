@@ -5,22 +5,13 @@ from dataclasses import replace
 
 from junkd.daemon.engine.reader import Reader
 from junkd.daemon.engine.session import Session
-from junkd.daemon.policy.facts import DAY, GOOD_ROLES, VERDICTS_DUE, Copy, Due, Flag, Origin, Role
-from junkd.daemon.policy.settling import lesson_for_staying
-from junkd.daemon.store.examples import Cause, Label
+from junkd.daemon.policy import lessons
+from junkd.daemon.policy.facts import DAY, VERDICTS_DUE, Copy, Due
+from junkd.daemon.policy.lessons import Label
 from junkd.daemon.store.messages import message_id
-from junkd.models.evidence import Evidence
 
 BATCH = 50
 """Small, so that new mail never waits long behind it."""
-
-_CAUSES = {
-    Due.LEARN_JUNK: Cause.MOVE,
-    Due.LEARN_RESCUE: Cause.MOVE,
-    Due.LEARN_FOUND: Cause.FIRST_RUN,
-    Due.LEARN_HANDLED: Cause.HANDLED,
-    None: Cause.STAYED,
-}
 
 
 class Teacher:
@@ -58,27 +49,11 @@ class Teacher:
         return BATCH + len(self._reader.retries)
 
     def _label_when_due(self, copy: Copy) -> Label | None:
-        if copy.due in VERDICTS_DUE:
-            return Label(copy.due is Due.LEARN_JUNK, Evidence.VERDICT)
-        in_junk = self._session.role(copy.folder) is Role.JUNK
-        if Flag.JUNK in copy.flags and not in_junk:
-            return None
-        return Label(in_junk, Evidence.FOUND if copy.due is Due.LEARN_FOUND else Evidence.HANDLED)
+        return lessons.label_when_due(copy, self._session.role(copy.folder))
 
     def _label_for_staying(self, copy: Copy) -> Label | None:
-        role = self._session.role(copy.folder)
-        in_junk = role in (Role.JUNK, Role.UNSURE)
-        if not in_junk and (role not in GOOD_ROLES or Flag.JUNK in copy.flags):
-            return None
-        decision = self._session.store.arrivals.decision(copy.id)
-        lesson = lesson_for_staying(
-            in_junk=in_junk,
-            filed_by_junkd=copy.origin is Origin.JUNKD,
-            read=Flag.SEEN in copy.flags,
-            verdict=decision.verdict if decision else None,
-            surely_good=bool(decision and decision.surely_good),
-        )
-        return Label(*lesson) if lesson else None
+        on_arrival = self._session.store.arrivals.decision(copy.id)
+        return lessons.label_for_staying(copy, self._session.role(copy.folder), on_arrival)
 
     def _teach(self, copies: list[Copy], label_of: Callable[[Copy], Label | None]) -> int:
         if not copies:
@@ -91,7 +66,7 @@ class Teacher:
                 if copy.id not in labels:
                     store.copies.save(_done(copy))
             for copy, message in loaded:
-                label, cause, now = labels[copy.id], _CAUSES[copy.due], session.now()
+                label, cause, now = labels[copy.id], lessons.CAUSES[copy.due], session.now()
                 store.messages.save(message, session.name, now)
                 store.examples.teach(message.fingerprint, label, cause, session.name, now)
                 store.copies.save(_done(copy))

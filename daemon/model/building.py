@@ -1,17 +1,24 @@
-"""Build a new generation of the model from SQLite alone."""
+"""Build a new generation of the model from SQLite alone, here or in a child process."""
 
+import logging
+import os
 import secrets
+import subprocess
+import sys
+import threading
 from collections.abc import Callable
+from pathlib import Path
 
 import msgspec
 
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError
 from junkd.daemon.model import model_file
-from junkd.daemon.model.history import held_examples
+from junkd.daemon.model.history import Reading, held_examples, set_aside, to_mail
 from junkd.daemon.model.model_file import Header, Model
 from junkd.daemon.store import pruning
 from junkd.daemon.store.store import Store
+from junkd.models.errors import ModelError
 from junkd.models.filter import Settings, SpamFilter
 
 MAX_REPLAY = 500
@@ -37,27 +44,39 @@ def keep_tuned(store: Store, settings: Settings) -> None:
         store.meta.set("tuned", msgspec.json.encode(tuned).decode())
 
 
+def build(
+    store: Store,
+    settings: Settings,
+    progress: Callable[[], None] = lambda: None,
+    read: Reading = to_mail,
+) -> Model:
+    pruning.evict_examples(store)
+    damaged: list[str] = []
+    with store.frozen():
+        header = Header(
+            epoch=store.meta.epoch,
+            generation=secrets.token_hex(8),
+            founders=sum(store.examples.counts()),
+            lesson=store.examples.last_lesson(),
+        )
+        built = SpamFilter.build(lambda: held_examples(store, damaged, read), settings, progress)
+    set_aside(store, damaged)
+    return Model(header, built, read)
+
+
 def rebuild(store: Store, settings: Settings, progress: Callable[[], None] = lambda: None) -> Model:
     """Safe beside a daemon, which loads the result and learns the lessons that came meanwhile."""
     with model_file.writing(store.state_dir):
-        pruning.evict_examples(store)
-        with store.frozen():
-            header = Header(
-                epoch=store.meta.epoch,
-                generation=secrets.token_hex(8),
-                founders=sum(store.examples.counts()),
-                lesson=store.examples.last_lesson(),
-            )
-            built = SpamFilter.build(lambda: held_examples(store), settings, progress)
-        model = Model(header, built)
+        model = build(store, settings, progress)
         model_file.write(store.state_dir, model)
-        pruning.drop_withdrawn(store, header.lesson)
+        pruning.drop_withdrawn(store, model.header.lesson)
     return model
 
 
 def is_outgrown(model: Model, store: Store, settings: Settings) -> bool:
     return (
         model.filter.needs_rebuild
+        or model.met_damage
         or model.filter.settings != settings
         or model.backlog(store) > MAX_REPLAY
     )
@@ -72,6 +91,54 @@ def current_model(
     if model is not None and not is_outgrown(model, store, settings):
         while model.learn_next(store):
             pass
-        if not model.filter.needs_rebuild:
+        if not is_outgrown(model, store, settings):
             return model
     return rebuild(store, settings, progress)
+
+
+class Builder:
+    """Rebuilds in a child process, which holds up no filing and gives its memory back."""
+
+    def __init__(self, state_dir: Path, settings: Settings, on_exit: Callable[[], None]) -> None:
+        self.failure = ""
+        self.finished = False
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, state_dir, msgspec.json.encode(settings)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+        threading.Thread(target=self._wait, args=[on_exit], daemon=True).start()
+
+    def stop(self) -> None:
+        self._process.kill()
+
+    def _wait(self, on_exit: Callable[[], None]) -> None:
+        with self._process as process:
+            said = process.stderr.read().decode(errors="replace") if process.stderr else ""
+            if status := process.wait():
+                self.failure = said.strip().rpartition("\n")[2] or f"It ended with status {status}."
+            elif said:
+                logging.getLogger(__name__).warning("%s", said.strip())
+        self.finished = True
+        on_exit()
+
+
+def _exit_with_parent() -> None:
+    os.read(0, 1)
+    os._exit(1)
+
+
+def _main(state_dir: str, settings: str) -> None:
+    os.nice(10)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    try:
+        with Store.open(Path(state_dir)) as store:
+            rebuild(store, msgspec.json.decode(settings, type=Settings))
+    except (JunkdError, ModelError) as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

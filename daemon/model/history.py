@@ -1,14 +1,22 @@
 """Messages and examples, between their stored form and the form that the filter takes."""
 
-from collections.abc import Iterator
+import contextlib
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
 
-from junkd.daemon.config import Config
 from junkd.daemon.errors import StateError
-from junkd.daemon.store.examples import Label
+from junkd.daemon.policy.lessons import Label
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.store.store import Store
 from junkd.models.filter import Example, Mail
 from junkd.models.mail.extract import Extract
+
+Reading = Callable[[StoredMessage], Mail]
+
+
+class DamagedMessageError(StateError):
+    """One stored message cannot be read, although the database is sound."""
 
 
 def to_stored(
@@ -27,8 +35,8 @@ def to_mail(message: StoredMessage) -> Mail:
         return Mail(Extract.from_bytes(message.extract or b""), bool(message.known_sender))
     except ValueError as error:
         shown = message_id(message.fingerprint)
-        raise StateError(
-            f"The stored text of message {shown} is damaged", f"Run `junkd forget {shown}`."
+        raise DamagedMessageError(
+            f"The stored text of message {shown} is damaged", "`junkd retrain` sets it aside."
         ) from error
 
 
@@ -36,11 +44,37 @@ def to_example(message: StoredMessage, label: Label) -> Example:
     return Example(message.fingerprint, to_mail(message), label.junk, label.evidence)
 
 
-def held_examples(store: Store) -> Iterator[Example]:
-    """In the order of arrival."""
-    return (to_example(message, label) for message, label in store.examples.held())
+def is_whole(message: StoredMessage) -> bool:
+    try:
+        to_mail(message)
+    except DamagedMessageError:
+        return False
+    return True
 
 
-def stored_examples(config: Config) -> list[Example]:
-    with Store.read(config.state_dir) as store, store.frozen():
-        return list(held_examples(store))
+def held_examples(
+    store: Store, damaged: list[str] | None = None, read: Reading = to_mail
+) -> Iterator[Example]:
+    """In the order of arrival. Damaged ones are left out, and their fingerprints noted."""
+    for message, label in store.examples.held():
+        with contextlib.suppress(DamagedMessageError):
+            if label is not None:
+                yield Example(message.fingerprint, read(message), label.junk, label.evidence)
+                continue
+        if damaged is not None:
+            damaged.append(message.fingerprint)
+
+
+def damaged_examples(store: Store) -> list[str]:
+    return [m.fingerprint for m, label in store.examples.held() if not (label and is_whole(m))]
+
+
+def set_aside(store: Store, damaged: Sequence[str]) -> None:
+    for fingerprint in damaged:
+        with store.transaction():
+            store.examples.set_aside(fingerprint, time.time())
+            store.messages.drop_extract(fingerprint)
+        logging.getLogger(__name__).warning(
+            "The stored example %s was damaged, and is set aside. The rest are whole.",
+            message_id(fingerprint),
+        )

@@ -18,6 +18,8 @@ _CATCH_UP_SECONDS = 0.5
 
 
 class LiveModel:
+    """Safe to share between threads."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._model: Model | None = None
@@ -71,9 +73,12 @@ class LiveModel:
         if model.backlog(store) <= MAX_REPLAY:
             while model.learn_next(store):
                 pass
+        self.adopt(model)
+        return True
+
+    def adopt(self, model: Model) -> None:
         with self._lock:
             self._model = model
-        return True
 
     def needs_rebuild(self, store: Store, settings: Settings) -> bool:
         with self._lock:

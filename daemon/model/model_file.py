@@ -10,14 +10,16 @@ from typing import BinaryIO
 
 import msgspec
 
-from junkd.daemon.model.history import to_example, to_mail
+from junkd.daemon.model.history import DamagedMessageError, Reading, to_mail
 from junkd.daemon.store.store import Store
-from junkd.models.filter import SpamFilter
+from junkd.models.filter import Example, SpamFilter
 
 MODEL_NAME = "model"
 
 
 class Header(msgspec.Struct):
+    """What a saved model has learned, and from which database."""
+
     epoch: str
     generation: str
     founders: int
@@ -28,8 +30,13 @@ class Header(msgspec.Struct):
 
 @dataclass
 class Model:
+    """A filter, and how far it has followed the lessons."""
+
     header: Header
     filter: SpamFilter
+    read: Reading = to_mail
+    met_damage: bool = False
+    """A lesson could not be read, which only a rebuild mends."""
 
     def backlog(self, store: Store) -> int:
         return store.examples.count_since(self.header.lesson)
@@ -40,10 +47,14 @@ class Model:
         if change is None:
             return False
         number, message, label = change
-        if label is None:
-            self.filter.unlearn(message.fingerprint, to_mail(message))
-        else:
-            self.filter.learn(to_example(message, label))
+        try:
+            key, mail = message.fingerprint, self.read(message)
+            if label is None:
+                self.filter.unlearn(key, mail)
+            else:
+                self.filter.learn(Example(key, mail, label.junk, label.evidence))
+        except DamagedMessageError:
+            self.met_damage = True
         self.header.lesson = number
         return True
 

@@ -64,7 +64,7 @@ def find_suspects(
             model = build_without(
                 examples, suspects | {e.key for e in held_out}, settings, progress
             )
-            found |= {each.key for each in held_out if model.judge(each.mail).score > bar}
+            found |= {each.key for each in held_out if model.score(each.mail) > bar}
         suspects = found
         if not suspects:
             break

@@ -1,1 +1,1 @@
-"""Pure decisions: what happened in a mailbox, what it teaches, and what to file."""
+"""Every rule: what moved, what it teaches, and what to file. No mailbox, no SQL and no clock."""

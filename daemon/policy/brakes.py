@@ -1,17 +1,39 @@
-"""When to stop filing: too much looks like junk, or old mail is pouring in."""
+"""When to pause filing because too much looks like junk, and when to go on."""
 
 from collections.abc import Sequence
-
-from junkd.daemon.policy.facts import HOUR, MINUTE
+from dataclasses import dataclass
 
 WINDOW = 50
 HISTORY = 1000
 CALM_WINDOW = 10
 
-RESTORE_SIZE = 200
-RESTORE_SECONDS = MINUTE
-
 _PRIOR_SHARE, _PRIOR_WEIGHT = 0.5, 20
+
+
+@dataclass(frozen=True)
+class Pause:
+    """Why filing has stopped, and the last arrival that came before the wave."""
+
+    reason: str
+    after: int
+
+
+def pause_for(arrivals: Sequence[tuple[int, bool]], window: int, after: int) -> Pause | None:
+    """`arrivals` has each one's number, and whether it looks like junk. Those up to `after` are
+    dealt with."""
+    recent = _recent(arrivals, window, after)
+    usual = usual_share([junk for _, junk in arrivals[:-window]])
+    if not is_unusual(recent, usual) or is_calm(recent, usual):
+        return None
+    reason = f"{sum(recent)} of the last {len(recent)} arrivals look like junk"
+    return Pause(f"{reason}, where about {usual:.0%} is usual", arrivals[-len(recent)][0] - 1)
+
+
+def may_resume(arrivals: Sequence[tuple[int, bool]], window: int, after: int) -> bool:
+    recent = _recent(arrivals, window, after)
+    # What came during the pause must not pass for usual.
+    usual = usual_share([junk for number, junk in arrivals[:-window] if number <= after])
+    return bool(recent) and is_calm(recent, usual)
 
 
 def usual_share(history: Sequence[bool]) -> float:
@@ -34,14 +56,5 @@ def is_calm(recent: Sequence[bool], usual: float) -> bool:
     return sum(last) <= len(last) * max(usual, 0.5)
 
 
-def restore_gap(waiting: int) -> float:
-    """Old-looking mail waits until none has come for this long, in case a burst is beginning.
-
-    One message hardly waits, while a sync that is well under way may stall for a moment.
-    """
-    return min(1 + waiting / 10, 10)
-
-
-def restore_cutoff(first_scan_at: float) -> float:
-    """Mail with a Received date before this was delivered before junkd knew the account."""
-    return first_scan_at - HOUR
+def _recent(arrivals: Sequence[tuple[int, bool]], window: int, after: int) -> list[bool]:
+    return [junk for number, junk in arrivals[-window:] if number > after]

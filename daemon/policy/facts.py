@@ -1,4 +1,4 @@
-"""What the policy is told, and what it answers. The values of the enums are stored."""
+"""What the policy is told, and what it answers."""
 
 from dataclasses import dataclass, field
 from enum import IntFlag, StrEnum
@@ -9,7 +9,7 @@ DAY = 24 * HOUR
 
 
 class Flag(IntFlag):
-    """The marks on a message that matter to junkd."""
+    """The marks on a message that matter to junkd. The values are stored."""
 
     NONE = 0
     SEEN = 1
@@ -21,7 +21,7 @@ class Flag(IntFlag):
 
 
 class Role(StrEnum):
-    """What a folder is for."""
+    """What a folder is for. The values are stored."""
 
     INBOX = "inbox"
     """A watched folder."""
@@ -132,6 +132,8 @@ class Copy:
 
 @dataclass(frozen=True, slots=True)
 class Appearance:
+    """A copy that a folder shows and the store does not know there."""
+
     folder: str
     uid: str
     flags: Flag
@@ -210,6 +212,8 @@ class Observation:
 
 @dataclass(frozen=True)
 class Move:
+    """A move by the user, and the verdict that it gives, if any."""
+
     copy: Copy
     """As it is after the move."""
     source: str
@@ -218,6 +222,8 @@ class Move:
 
 @dataclass
 class Plan:
+    """What an observation means, as changes to the store."""
+
     added: list[Copy] = field(default_factory=list)
     changed: dict[int, Copy] = field(default_factory=dict)
     merged: list[int] = field(default_factory=list)

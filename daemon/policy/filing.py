@@ -1,23 +1,101 @@
-"""What to do with a message that has been judged."""
+"""What to do with a message once it has its verdict. Only new, untouched mail is filed."""
+
+from dataclasses import replace
+from enum import StrEnum
 
 from junkd.daemon.config import Account
-from junkd.daemon.policy.facts import Copy, Flag, Purpose
-from junkd.daemon.policy.lessons import HANDLED_FLAGS
+from junkd.daemon.policy.facts import Copy, Due, Flag, Origin, Purpose, Role
+from junkd.daemon.policy.lessons import HANDLED_FLAGS, Label
+from junkd.daemon.policy.verdicts import Decision, Reason
+from junkd.models.evidence import Evidence
+
+TWIN_SECONDS = 30.0
+"""How long a copy waits for its twin to vanish, which would make it a move."""
+
+
+class Place(StrEnum):
+    """Where the message was when it was scored. The values are stored."""
+
+    INBOX = "inbox"
+    JUNK = "junk"
+    SWEEP = "sweep"
+
+
+class Action(StrEnum):
+    """What became of a message that was judged. The values are stored."""
+
+    LEFT = "left"
+    FILED = "filed"
+    FLAGGED = "flagged"
+    SET_ASIDE = "set-aside"
+    RETURNED = "returned"
+    SWEPT = "swept"
+    HELD = "held"
+    """The brake is on."""
+    WATCHED = "watched"
+    """It would have been filed, but the account is only watched."""
+    NOT_NEW = "not-new"
+    """It would have been filed, but it was read, handled or rescued."""
+
+
+def waits_for_twin(copy: Copy, now: float) -> bool:
+    return copy.origin is Origin.COPIED and abs(now - copy.seen_at) < TWIN_SECONDS
 
 
 def is_untouched(copy: Copy) -> bool:
     return not copy.flags & (Flag.SEEN | HANDLED_FLAGS)
 
 
-def purpose_in_inbox(verdict: str, account: Account) -> Purpose | None:
+def choose(
+    copy: Copy,
+    role: Role,
+    decision: Decision,
+    account: Account,
+    *,
+    model_ready: bool,
+    rescued: bool,
+    predates_restore: bool,
+    paused: bool,
+) -> Purpose | Action:
+    """Why to move or flag an arrival, or else why it stays."""
+    by_model = decision.reason is Reason.MODEL
+    if decision.reason is Reason.UNREADABLE or (by_model and not model_ready):
+        return Action.LEFT
+    if role is Role.JUNK:
+        # If it is read, the user may have put it there.
+        untouched = not predates_restore and not copy.flags & (Flag.SEEN | Flag.JUNK)
+        wanted = account.return_good_mail and account.action == "move"
+        return Purpose.RETURN if wanted and untouched and decision.surely_good else Action.LEFT
+    purpose = _purpose_in_inbox(decision.verdict, account)
+    if purpose is None or role is not Role.INBOX:
+        return Action.LEFT
+    if rescued or predates_restore or not is_untouched(copy):
+        return Action.NOT_NEW
+    if account.action == "watch":
+        return Action.WATCHED
+    return Action.HELD if paused and by_model else purpose
+
+
+def after_being_left(copy: Copy, role: Role) -> Copy:
+    """Mail that the user handled before junkd judged it still owes that lesson."""
+    handled = copy.flags & HANDLED_FLAGS and role is not Role.JUNK
+    return replace(copy, due=Due.LEARN_HANDLED if handled else None)
+
+
+def is_spared_by_sweep(copy: Copy, label: Label | None, rescued: bool) -> bool:
+    handled = copy.flags & HANDLED_FLAGS or (label and label.evidence is Evidence.HANDLED)
+    return bool(handled) or rescued
+
+
+def is_swept(decision: Decision, bar: float) -> bool:
+    """`bar` is the score that it takes to overturn the message's own lesson."""
+    by_model = decision.reason is Reason.MODEL
+    return decision.verdict == "junk" and (decision.score > bar or not by_model)
+
+
+def _purpose_in_inbox(verdict: str, account: Account) -> Purpose | None:
     if verdict == "junk":
         return Purpose.FLAG if account.action == "flag" else Purpose.JUNK
     if verdict == "unsure" and account.folders.unsure and account.action == "move":
         return Purpose.UNSURE
     return None
-
-
-def should_return(copy: Copy, surely_good: bool, account: Account) -> bool:
-    """For mail that arrived straight in Junk. If it is read, the user may have put it there."""
-    wanted = account.return_good_mail and account.action == "move"
-    return wanted and surely_good and not copy.flags & (Flag.SEEN | Flag.JUNK)

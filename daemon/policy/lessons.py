@@ -1,6 +1,7 @@
-"""What a move, a flag or an arrival sets in train, by the roles of the folders."""
+"""What each act teaches: a move, a flag, an arrival, or staying put."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from enum import StrEnum
 
 from junkd.daemon.policy.facts import (
     GOOD_ROLES,
@@ -13,10 +14,57 @@ from junkd.daemon.policy.facts import (
     Purpose,
     Role,
 )
+from junkd.daemon.policy.verdicts import Decision
+from junkd.models.evidence import Evidence
 
 HANDLED_FLAGS = Flag.ANSWERED | Flag.FLAGGED | Flag.NOT_JUNK
 
 _KEPT_ROLES = GOOD_ROLES | {Role.ALL}
+
+STRONG = Evidence.VERDICT
+
+# Of two weak lessons with the same label, the later in this list says more.
+_WEAK = (Evidence.PROVIDER, Evidence.FILED, Evidence.KEPT, Evidence.FOUND, Evidence.HANDLED)
+
+
+class Cause(StrEnum):
+    """What gave a lesson. The values are stored."""
+
+    MOVE = "move"
+    LEARN = "learn"
+    UNDO = "undo"
+    SWEEP = "sweep"
+    FIRST_RUN = "first-run"
+    HANDLED = "handled"
+    STAYED = "stayed"
+    DAMAGED = "damaged"
+
+
+@dataclass(frozen=True)
+class Label:
+    """What a message is taken for, and on what evidence."""
+
+    junk: bool
+    evidence: Evidence
+
+    def replaces(self, held: "Label | None") -> bool:
+        """The latest verdict wins. Weak evidence yields to it, and in doubt mail is good."""
+        if held is None or self.evidence == STRONG:
+            return self != held
+        if held.evidence == STRONG:
+            return False
+        if self.junk != held.junk:
+            return held.junk
+        return _WEAK.index(self.evidence) > _WEAK.index(held.evidence)
+
+
+CAUSES = {
+    Due.LEARN_JUNK: Cause.MOVE,
+    Due.LEARN_RESCUE: Cause.MOVE,
+    Due.LEARN_FOUND: Cause.FIRST_RUN,
+    Due.LEARN_HANDLED: Cause.HANDLED,
+    None: Cause.STAYED,
+}
 
 
 def after_user_move(before: Copy, after: Copy, source: Role, target: Role) -> Move:
@@ -77,6 +125,26 @@ def after_flag_change(copy: Copy, flags: Flag, role: Role, now: float) -> Copy:
     if Flag.SEEN in gained and role in GOOD_ROLES:
         copy = replace(copy, staying_since=now)
     return copy
+
+
+def label_when_due(copy: Copy, role: Role) -> Label | None:
+    if copy.due in VERDICTS_DUE:
+        return Label(copy.due is Due.LEARN_JUNK, STRONG)
+    in_junk = role is Role.JUNK
+    if Flag.JUNK in copy.flags and not in_junk:
+        return None
+    return Label(in_junk, Evidence.FOUND if copy.due is Due.LEARN_FOUND else Evidence.HANDLED)
+
+
+def label_for_staying(copy: Copy, role: Role, on_arrival: Decision | None) -> Label | None:
+    """Staying never teaches against a firm verdict: the user may just not have bothered."""
+    if role in (Role.JUNK, Role.UNSURE):
+        if copy.origin is Origin.JUNKD:
+            return Label(True, Evidence.FILED)
+        return None if on_arrival and on_arrival.surely_good else Label(True, Evidence.PROVIDER)
+    looks_like_junk = Flag.JUNK in copy.flags or (on_arrival and on_arrival.verdict == "junk")
+    kept = _is_kept(copy.flags, role) and not looks_like_junk
+    return Label(False, Evidence.KEPT) if kept else None
 
 
 def _is_kept(flags: Flag, role: Role) -> bool:

@@ -13,6 +13,8 @@ Each appearance takes the first explanation that fits:
 A copy that vanishes and reappears nowhere teaches nothing.
 """
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from junkd.daemon.policy import lessons
@@ -30,7 +32,6 @@ from junkd.daemon.policy.facts import (
     Role,
 )
 from junkd.daemon.policy.filing import is_untouched
-from junkd.daemon.policy.matching import Twins, same_date, same_delivery
 
 PAIRING_SECONDS = DAY
 """How far apart the two halves of a move may be."""
@@ -45,12 +46,50 @@ def plan(observation: Observation) -> Plan:
     return _Planner(observation).run()
 
 
+def same_delivery(one: Copy, other: Copy) -> bool:
+    """Whether nothing known of the two tells them apart."""
+    return (
+        one.digest == other.digest
+        and not (one.fingerprint and other.fingerprint and one.fingerprint != other.fingerprint)
+        and not (one.trace and other.trace and one.trace != other.trace)
+    )
+
+
+def same_date(one: Copy, other: Copy) -> bool:
+    """Moving and copying keep the received date; delivering again does not."""
+    return abs(one.received_at - other.received_at) < 0.001
+
+
+class Twins:
+    """Stored copies, indexed so that thousands with equal headers stay cheap to search."""
+
+    def __init__(self, copies: Iterable[Copy]) -> None:
+        self._groups: dict[bytes, dict[str | None, dict[int, Copy]]] = defaultdict(dict)
+        for copy in copies:
+            self.add(copy)
+
+    def add(self, copy: Copy) -> None:
+        self._groups[copy.digest].setdefault(copy.fingerprint, {})[copy.id] = copy
+
+    def of(self, copy: Copy) -> Iterator[Copy]:
+        groups = self._groups.get(copy.digest, {})
+        for fingerprint in (copy.fingerprint, None) if copy.fingerprint else groups:
+            for twin in groups.get(fingerprint, {}).values():
+                if twin.id != copy.id and same_delivery(copy, twin):
+                    yield twin
+
+    def discard(self, copy: Copy) -> None:
+        self._groups.get(copy.digest, {}).get(copy.fingerprint, {}).pop(copy.id, None)
+
+
 def _is_no_later(new: Copy, twin: Copy) -> bool:
     """A copy keeps the received date, or takes it from the headers; a delivery has a later one."""
     return new.received_at < twin.received_at + 0.001 and twin.received_at < new.seen_at - 5
 
 
 class _Planner:
+    """Works through one observation, in the order that the top of this file gives."""
+
     def __init__(self, seen: Observation) -> None:
         self.seen = seen
         self.plan = Plan()

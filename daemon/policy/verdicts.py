@@ -1,7 +1,15 @@
-"""From the model's opinion to a verdict: the user's word and lists come first."""
+"""From the model's opinion to a verdict. What the user has said comes first, as a reason."""
 
+import math
 from collections.abc import Iterable
+from dataclasses import dataclass
 from enum import StrEnum
+
+from junkd.models.mail.authentication import authentication_failed
+from junkd.models.mail.extract import Extract
+
+SURELY_GOOD = -6.0
+"""Log-odds under which only one message in 400 is spam."""
 
 
 class Reason(StrEnum):
@@ -10,7 +18,41 @@ class Reason(StrEnum):
     USER = "user"
     ALLOW = "allow"
     BLOCK = "block"
+    UNREADABLE = "unreadable"
     MODEL = "model"
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """What the model makes of a message."""
+
+    score: float
+    """The log-odds of junk."""
+    threshold: float
+    """The score above which the tolerance allows filing."""
+    ready: bool
+    """The model has enough examples to be acted on."""
+
+    @property
+    def verdict(self) -> str:
+        if self.ready and self.score > self.threshold:
+            return "junk"
+        return "unsure" if self.score > 0 else "not-junk"
+
+    @property
+    def surely_good(self) -> bool:
+        return self.ready and self.score < SURELY_GOOD
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A verdict and its reason. The score and the probability are the model's alone."""
+
+    score: float
+    probability: float
+    surely_good: bool
+    verdict: str
+    reason: Reason
 
 
 class SenderLists:
@@ -31,13 +73,24 @@ class SenderLists:
         return next((self._entries[name] for name in names if name in self._entries), None)
 
 
-def final_verdict(
-    model_verdict: str, *, user_said_junk: bool | None, listed: Reason | None, forged: bool
-) -> tuple[str, Reason]:
+def decide(
+    message: Extract, opinion: Opinion, lists: SenderLists, user_said_junk: bool | None
+) -> Decision:
+    listed = lists.find(message.sender)
     if user_said_junk is not None:
-        return ("junk" if user_said_junk else "not-junk"), Reason.USER
-    if listed is Reason.BLOCK:
-        return "junk", Reason.BLOCK
-    if listed is Reason.ALLOW and not forged:
-        return "not-junk", Reason.ALLOW
-    return model_verdict, Reason.MODEL
+        verdict, reason = "junk" if user_said_junk else "not-junk", Reason.USER
+    elif listed is Reason.BLOCK:
+        verdict, reason = "junk", Reason.BLOCK
+    elif listed is Reason.ALLOW and not authentication_failed(message):
+        verdict, reason = "not-junk", Reason.ALLOW
+    elif not message.headers and not message.text:
+        # It gives nothing to judge by, and may be a delivery gone wrong.
+        verdict, reason = "unsure", Reason.UNREADABLE
+    else:
+        verdict, reason = opinion.verdict, Reason.MODEL
+    surely_good = opinion.surely_good if reason is Reason.MODEL else verdict == "not-junk"
+    return Decision(opinion.score, probability(opinion.score), surely_good, verdict, reason)
+
+
+def probability(log_odds: float) -> float:
+    return math.exp(min(log_odds, 0)) / (1 + math.exp(-abs(log_odds)))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from junkd.daemon.errors import UsageError
-from junkd.daemon.replay.mailbox import Message
+from junkd.daemon.replay.simulation import Sample
 from junkd.daemon.text import printable
 from junkd.models.filter import Mail
 from junkd.models.mail.extract import MAX_MESSAGE_BYTES, extract
@@ -13,13 +13,15 @@ from junkd.models.mail.extract import MAX_MESSAGE_BYTES, extract
 _IS_JUNK = {"spam": True, "ham": False}
 
 
-class Entry(NamedTuple):
+class IndexLine(NamedTuple):
+    """One message of a corpus, and the line of the index that names it."""
+
     line: int
     junk: bool
     path: Path
 
 
-def read_index(index: Path) -> list[Entry]:
+def read_index(index: Path) -> list[IndexLine]:
     """The messages in order of arrival. A corpus's folder stands for the `index` in it."""
     if index.is_dir():
         index /= "index"
@@ -37,7 +39,7 @@ def read_index(index: Path) -> list[Entry]:
     return entries
 
 
-def read_corpus(entries: Iterable[Entry]) -> Iterator[Message]:
+def read_corpus(entries: Iterable[IndexLine]) -> Iterator[Sample]:
     for entry in entries:
         try:
             with entry.path.open("rb") as file:
@@ -47,14 +49,14 @@ def read_corpus(entries: Iterable[Entry]) -> Iterator[Message]:
                 f"Cannot read {entry.path}, from line {entry.line} of the index: {error.strerror}",
                 "Paths are relative to the index.",
             ) from error
-        yield Message(str(entry.line), Mail(extract(raw)), entry.junk)
+        yield Sample(str(entry.line), Mail(extract(raw)), entry.junk)
 
 
-def _entry(index: Path, number: int, line: str) -> Entry:
+def _entry(index: Path, number: int, line: str) -> IndexLine:
     label, *path = line.split(maxsplit=1)
     if label.lower() not in _IS_JUNK or not path or "\0" in line:
         raise UsageError(
             f"Line {number} of {index} is `{printable(line, 60)}`",
             "Each line must be `spam PATH` or `ham PATH`, in UTF-8.",
         )
-    return Entry(number, _IS_JUNK[label.lower()], index.parent / path[0])
+    return IndexLine(number, _IS_JUNK[label.lower()], index.parent / path[0])

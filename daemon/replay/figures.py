@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from junkd.daemon.replay.mailbox import Outcome
+from junkd.daemon.replay.simulation import Outcome
 from junkd.models.metrics import missed_at, ranking_error
 
 GOOD_MAIL_LOST = 0.001
@@ -13,6 +13,8 @@ GOOD_MAIL_LOST = 0.001
 
 @dataclass(frozen=True)
 class Figures:
+    """How many mistakes of each kind were made, and how well the scores rank."""
+
     good: int
     spam: int
     good_filed: int
@@ -25,7 +27,7 @@ class Figures:
 
     @classmethod
     def of(cls, outcomes: Sequence[Outcome]) -> Self:
-        scores = [outcome.judgement.score for outcome in outcomes]
+        scores = [outcome.score for outcome in outcomes]
         junk = [outcome.junk for outcome in outcomes]
         return cls(
             good=junk.count(False),

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from junkd.daemon.replay.mailbox import Outcome
+from junkd.daemon.replay.simulation import Outcome
 from junkd.models.metrics import ranking_error, reliability, roc_curve
 
 FORMATS = frozenset(FigureCanvasBase.get_supported_filetypes())
@@ -37,17 +37,17 @@ def draw(replays: Mapping[str, Sequence[Outcome]], path: Path) -> None:
 
 
 def _roc(axes: Axes, name: str, outcomes: Sequence[Outcome]) -> None:
-    lost, missed = roc_curve([o.judgement.score for o in outcomes], [o.junk for o in outcomes])
+    lost, missed = roc_curve([o.score for o in outcomes], [o.junk for o in outcomes])
     axes.plot(100 * lost, 100 * missed, label=name)
 
 
 def _learning(axes: Axes, outcomes: Sequence[Outcome]) -> None:
-    scores, junk = [o.judgement.score for o in outcomes], [o.junk for o in outcomes]
+    scores, junk = [o.score for o in outcomes], [o.junk for o in outcomes]
     ends = np.linspace(0, len(outcomes), _LEARNING_POINTS + 1, dtype=int)[1:]
     axes.plot(ends, [ranking_error(scores[:end], junk[:end]) for end in ends])
 
 
 def _calibration(axes: Axes, outcomes: Sequence[Outcome]) -> None:
-    stated = [outcome.judgement.probability for outcome in outcomes]
+    stated = [outcome.probability for outcome in outcomes]
     claimed, found, _ = reliability(stated, [o.junk for o in outcomes], _PROBABILITY_EDGES)
     axes.plot(claimed, found, marker="o")

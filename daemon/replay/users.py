@@ -5,11 +5,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Protocol
 
-from junkd.daemon.replay.mailbox import Mailbox, Message, Outcome
+from junkd.daemon.replay.simulation import Outcome, Sample, Simulation
+from junkd.models.evidence import Evidence
+from junkd.models.filter import Example, Settings, SpamFilter
 
 EXISTING_OF_EACH_CLASS = 50
-ARRIVALS_TO_SETTLE = 50
+SPAM_AMONG_READ_MAIL = 0.05
+MOVES_BEFORE_COUNTING = 10
+PROVIDER_TAKES_SPAM = 0.95
+PROVIDER_TAKES_GOOD = 0.005
 
 
 @dataclass(frozen=True)
@@ -26,60 +32,128 @@ class Habits:
 
 DILIGENT = Habits()
 LAZY = Habits(delay=20, moves_missed_spam=0.7, deletes_unmoved_spam=2 / 3, rescues_good_mail=0.5)
+UNTIDY = Habits(reads_good_mail=0.6)
 
 
-def teacher(messages: Sequence[Message], mailbox: Mailbox) -> Iterator[Outcome]:
+def teacher(samples: Sequence[Sample], junkd: Simulation, seed: int = 0) -> Iterator[Outcome]:
     """Start empty, and give the true label after every message, as in the TREC spam track."""
-    for message in messages:
-        yield Outcome(message.junk, mailbox.judge(message))
-        mailbox.move(message)
+    junkd.first_run([])
+    for sample in samples:
+        yield junkd.deliver(sample)
+        junkd.learn(sample)
+        junkd.delete(sample)
 
 
 def owner(
-    habits: Habits, messages: Sequence[Message], mailbox: Mailbox, seed: int = 0
+    habits: Habits, samples: Sequence[Sample], junkd: Simulation, seed: int = 0
 ) -> Iterator[Outcome]:
     """Start from a small, tidy mailbox, and from then on only move mistakes."""
-    start = existing_count(messages)
-    mailbox.first_run([(message, message.junk) for message in messages[:start]])
-    yield from live_with(habits, messages[start:], mailbox, random.Random(seed))
+    start = existing_count(samples)
+    junkd.first_run((sample, sample.junk) for sample in samples[:start])
+    yield from live_with(habits, samples[start:], junkd, random.Random(seed))
 
 
-def existing_count(messages: Sequence[Message]) -> int:
+def untidy(samples: Sequence[Sample], junkd: Simulation, seed: int = 0) -> Iterator[Outcome]:
+    """Junk starts empty, some of the read mail is spam, and much good mail is never opened.
+
+    The existing mailbox reaches to the first third of the good mail. Arrivals count from the
+    user's tenth move on.
+    """
+    chance = random.Random(seed)
+    good_places = [at for at, sample in enumerate(samples) if not sample.junk]
+    start = good_places[len(good_places) // 3] if good_places else 0
+    existing = samples[:start]
+    read = {s.key for s in existing if not s.junk and chance.random() < UNTIDY.reads_good_mail}
+    spam = [sample.key for sample in existing if sample.junk]
+    wanted = round(len(read) * SPAM_AMONG_READ_MAIL / (1 - SPAM_AMONG_READ_MAIL))
+    read.update(chance.sample(spam, min(wanted, len(spam))))
+    junkd.first_run((sample, False) for sample in existing if sample.key in read)
+
+    moves = 0
+    for outcome in live_with(UNTIDY, samples[start:], junkd, chance):
+        if moves >= MOVES_BEFORE_COUNTING:
+            yield outcome
+        moves += outcome.filed != outcome.junk
+
+
+def behind_provider(
+    samples: Sequence[Sample], junkd: Simulation, seed: int = 0
+) -> Iterator[Outcome]:
+    """A provider puts the easiest spam, and a little good mail, straight in Junk.
+
+    Only what it lets through counts. The user is diligent, about the provider's mistakes too.
+    """
+    start = existing_count(samples)
+    junkd.first_run((sample, sample.junk) for sample in samples[:start])
+    taken = _taken_by_provider(samples[start:])
+    yield from live_with(DILIGENT, samples[start:], junkd, random.Random(seed), taken)
+
+
+class User(Protocol):
+    """What the users above have in common."""
+
+    def __call__(
+        self, samples: Sequence[Sample], junkd: Simulation, seed: int = 0
+    ) -> Iterator[Outcome]: ...
+
+
+USERS: dict[str, User] = {
+    "teacher": teacher,
+    "diligent": partial(owner, DILIGENT),
+    "lazy": partial(owner, LAZY),
+    "untidy": untidy,
+    "behind-provider": behind_provider,
+}
+
+
+def existing_count(samples: Sequence[Sample]) -> int:
     """The length of the shortest prefix with enough of each class, or of everything."""
     seen = [0, 0]
-    for count, message in enumerate(messages, 1):
-        seen[message.junk] += 1
+    for count, sample in enumerate(samples, 1):
+        seen[sample.junk] += 1
         if min(seen) >= EXISTING_OF_EACH_CLASS:
             return count
-    return len(messages)
+    return len(samples)
 
 
 def live_with(
     habits: Habits,
-    arrivals: Sequence[Message],
-    mailbox: Mailbox,
+    arrivals: Sequence[Sample],
+    junkd: Simulation,
     chance: random.Random,
     taken_by_provider: frozenset[str] = frozenset(),
 ) -> Iterator[Outcome]:
     """Deliver each message. What the provider puts in Junk is not junkd's to file: no outcome."""
     agenda: defaultdict[int, list[Callable[[], None]]] = defaultdict(list)
-    for now, message in enumerate(arrivals):
-        outcome = Outcome(message.junk, mailbox.judge(message))
-        by_provider = message.key in taken_by_provider
+    for now, sample in enumerate(arrivals):
+        by_provider = sample.key in taken_by_provider
+        outcome = junkd.deliver(sample, "Junk" if by_provider else "INBOX")
         if not by_provider:
             yield outcome
         # Drawn for every message, so that one changed verdict does not change all later draws.
         moving, deleting, reading = chance.random(), chance.random(), chance.random()
-        misplaced = (outcome.filed or by_provider) != message.junk
-        moves = habits.moves_missed_spam if message.junk else habits.rescues_good_mail
+        misplaced = outcome.filed != sample.junk
+        moves = habits.moves_missed_spam if sample.junk else habits.rescues_good_mail
         if misplaced and moving < moves:
-            agenda[now + habits.delay].append(partial(mailbox.move, message))
-        elif not (misplaced and message.junk and deleting < habits.deletes_unmoved_spam):
-            read = message.junk or reading < habits.reads_good_mail
-            agenda[now + ARRIVALS_TO_SETTLE].append(
-                partial(
-                    mailbox.settle, message, outcome.judgement, read=read, by_provider=by_provider
-                )
-            )
+            target = "Junk" if sample.junk else "INBOX"
+            agenda[now + habits.delay].append(partial(junkd.move, sample, target))
+        elif misplaced and sample.junk and deleting < habits.deletes_unmoved_spam:
+            junkd.delete(sample)
+        elif not outcome.filed and (sample.junk or reading < habits.reads_good_mail):
+            junkd.mark_read(sample)
         for act in agenda.pop(now, []):
             act()
+
+
+def _taken_by_provider(samples: Sequence[Sample]) -> frozenset[str]:
+    """The provider is a textbook Naive Bayes, which judges each half after learning the other."""
+    scores: dict[str, float] = {}
+    for known, judged in ((samples[::2], samples[1::2]), (samples[1::2], samples[::2])):
+        examples = [Example(s.key, s.mail, s.junk, Evidence.FOUND) for s in known]
+        provider = SpamFilter.build(examples.__iter__, Settings(members=("multinomial",)))
+        scores |= {sample.key: provider.score(sample.mail) for sample in judged}
+    taken: list[str] = []
+    for junk, share in ((True, PROVIDER_TAKES_SPAM), (False, PROVIDER_TAKES_GOOD)):
+        keys = sorted((s.key for s in samples if s.junk == junk), key=lambda key: -scores[key])
+        taken += keys[: round(share * len(keys))]
+    return frozenset(taken)

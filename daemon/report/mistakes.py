@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from junkd.daemon.config import Config
 from junkd.daemon.model.deciding import Decider
 from junkd.daemon.model.history import to_example, to_mail
-from junkd.daemon.policy.verdicts import Reason
-from junkd.daemon.store.arrivals import Decision
+from junkd.daemon.policy.verdicts import Decision, Reason
 from junkd.daemon.store.messages import StoredMessage
 from junkd.daemon.store.overview import InJunk, count_unscored_in_junk, mail_in_junk
 from junkd.daemon.store.store import Store

@@ -6,8 +6,7 @@ from collections.abc import Callable
 
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError
-from junkd.daemon.model.builder import Builder
-from junkd.daemon.model.building import wanted_settings
+from junkd.daemon.model.building import Builder, wanted_settings
 from junkd.daemon.model.live_model import MATURE, LiveModel
 from junkd.daemon.policy.facts import MINUTE
 from junkd.daemon.store.store import Store

@@ -1,48 +1,14 @@
 """The score that each message got when it came, and what junkd did about it."""
 
-from dataclasses import dataclass
-from enum import StrEnum
-
 from junkd.daemon.policy.facts import Copy
-from junkd.daemon.policy.verdicts import Reason
+from junkd.daemon.policy.filing import Action, Place
+from junkd.daemon.policy.verdicts import Decision, Reason
 from junkd.daemon.store.database import Sql
 
 
-class Place(StrEnum):
-    """Where the message was when it was scored. The values are stored."""
-
-    INBOX = "inbox"
-    JUNK = "junk"
-    SWEEP = "sweep"
-
-
-class Action(StrEnum):
-    """The values are stored."""
-
-    LEFT = "left"
-    FILED = "filed"
-    FLAGGED = "flagged"
-    SET_ASIDE = "set-aside"
-    RETURNED = "returned"
-    SWEPT = "swept"
-    HELD = "held"
-    """The brake is on."""
-    WATCHED = "watched"
-    """It would have been filed, but the account is only watched."""
-    NOT_NEW = "not-new"
-    """It would have been filed, but it was read, handled or rescued."""
-
-
-@dataclass(frozen=True)
-class Decision:
-    score: float
-    probability: float
-    surely_good: bool
-    verdict: str
-    reason: Reason
-
-
 class Arrivals:
+    """One row for each copy and place in which it was judged."""
+
     def __init__(self, sql: Sql) -> None:
         self._sql = sql
 
@@ -55,6 +21,8 @@ class Arrivals:
         now: float,
     ) -> None:
         """Mail that is judged again, as after a pause, keeps its first score."""
+        if place is Place.SWEEP:  # a copy belongs to its latest sweep
+            self._sql.execute("DELETE FROM arrivals WHERE copy = ? AND place = ?", [copy.id, place])
         self._sql.execute(
             """INSERT INTO arrivals VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
             ON CONFLICT DO UPDATE SET verdict = excluded.verdict, reason = excluded.reason""",
@@ -76,6 +44,11 @@ class Arrivals:
             [copy_id],
         ).fetchone()
         return Decision(row[0], row[1], bool(row[2]), row[3], Reason(row[4])) if row else None
+
+    def score(self, fingerprint: str) -> float:
+        """Of a message that has been judged."""
+        query = "SELECT score FROM arrivals WHERE fingerprint = ?"
+        return float(self._sql.execute(query, [fingerprint]).fetchone()[0])
 
     def held(self, account: str) -> set[int]:
         """The copies that wait for the brake."""
@@ -107,3 +80,13 @@ class Arrivals:
             [since],
         ).fetchone()
         return arrivals, int(filed), int(missed), int(rescued)
+
+    def last_sweep(self) -> set[int]:
+        """The copies of the last sweep that has not been undone. They share one time."""
+        rows = self._sql.execute(
+            """WITH swept AS (
+                SELECT copy, at FROM arrivals a WHERE place = 'sweep' AND 'sweep' = (
+                    SELECT purpose FROM filings f WHERE f.copy = a.copy ORDER BY id DESC))
+            SELECT copy FROM swept WHERE at = (SELECT max(at) FROM swept)"""
+        )
+        return {copy_id for (copy_id,) in rows}

@@ -19,6 +19,8 @@ _LIVE_IN = "account = ? AND folder = ? AND gone_at IS NULL"
 
 
 class Copies:
+    """Every copy in a tracked folder, and those that vanished lately."""
+
     def __init__(self, sql: Sql) -> None:
         self._sql = sql
 

@@ -1,6 +1,7 @@
 """Open the database, and word what can go wrong with it."""
 
 import contextlib
+import secrets
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
@@ -19,7 +20,40 @@ _writing = threading.RLock()
 
 
 class Sql(Protocol):
+    """What the tables need of a connection."""
+
     def execute(self, sql: str, parameters: Sequence[Any] = ..., /) -> sqlite3.Cursor: ...
+
+
+class Meta:
+    """Single values: totals that outlive the history, tuned settings, requests to the daemon."""
+
+    def __init__(self, sql: Sql) -> None:
+        self._sql = sql
+
+    def text(self, key: str) -> str:
+        row = self._sql.execute("SELECT value FROM meta WHERE key = ?", [key]).fetchone()
+        return str(row[0]) if row else ""
+
+    def number(self, key: str) -> int:
+        return int(self.text(key) or 0)
+
+    def set(self, key: str, value: str | int) -> None:
+        self._sql.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", [key, value])
+
+    def add(self, key: str, amount: int = 1) -> int:
+        """Call it inside a transaction."""
+        total = self.number(key) + amount
+        self.set(key, total)
+        return total
+
+    @property
+    def epoch(self) -> str:
+        """A model is valid only for the epoch that it was built in."""
+        return self.text("epoch")
+
+    def disown_model(self) -> None:
+        self.set("epoch", secrets.token_hex(8))
 
 
 def open_for_writing(state_dir: Path) -> tuple[Sql, sqlite3.Connection]:
@@ -147,13 +181,16 @@ def reporting(state_dir: Path) -> Iterator[None]:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(
+    connection = sqlite3.connect(
         f"{path.absolute().as_uri()}?mode=rw",
         uri=True,
         timeout=BUSY_SECONDS,
         isolation_level=None,
         check_same_thread=False,
     )
+    # One damaged byte in a subject must not fail every query that meets it.
+    connection.text_factory = lambda text: text.decode(errors="replace")
+    return connection
 
 
 def _damaged(path: Path, finding: str) -> StateError:

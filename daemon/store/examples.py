@@ -1,48 +1,18 @@
 """The label that each message has now, and the numbered log of how it got it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from enum import StrEnum
 
+from junkd.daemon.policy.lessons import STRONG, Cause, Label
 from junkd.daemon.store.database import Sql
 from junkd.daemon.store.messages import COLUMNS, StoredMessage
 from junkd.models.evidence import Evidence
 
-STRONG = Evidence.VERDICT
-
-# Of two weak lessons with the same label, the later in this list says more.
-_WEAK = (Evidence.PROVIDER, Evidence.FILED, Evidence.KEPT, Evidence.FOUND, Evidence.HANDLED)
-
-
-class Cause(StrEnum):
-    """What gave a lesson. The values are stored."""
-
-    MOVE = "move"
-    LEARN = "learn"
-    UNDO = "undo"
-    SWEEP = "sweep"
-    FIRST_RUN = "first-run"
-    HANDLED = "handled"
-    STAYED = "stayed"
-
-
-@dataclass(frozen=True)
-class Label:
-    junk: bool
-    evidence: Evidence
-
-    def replaces(self, held: "Label | None") -> bool:
-        """The latest verdict wins. Weak evidence yields to it, and in doubt mail is good."""
-        if held is None or self.evidence == STRONG:
-            return self != held
-        if held.evidence == STRONG:
-            return False
-        if self.junk != held.junk:
-            return held.junk
-        return _WEAK.index(self.evidence) > _WEAK.index(held.evidence)
+_EVIDENCE = frozenset(Evidence)
 
 
 class Examples:
+    """The examples, the lessons behind them, and the rescues, which are never forgotten."""
+
     def __init__(self, sql: Sql) -> None:
         self._sql = sql
 
@@ -60,6 +30,11 @@ class Examples:
     def withdraw_weak(self, fingerprint: str, cause: Cause, account: str, now: float) -> None:
         if (held := self.label(fingerprint)) and held.evidence != STRONG:
             self._log(fingerprint, None, cause, account, now)
+
+    def set_aside(self, fingerprint: str, now: float) -> None:
+        """For an example that cannot be read, and so cannot be unlearned either."""
+        self._log(fingerprint, None, Cause.DAMAGED, None, now)
+        self._sql.execute("DELETE FROM examples WHERE fingerprint = ?", [fingerprint])
 
     def _log(
         self, fingerprint: str, label: Label | None, cause: Cause, account: str | None, now: float
@@ -79,7 +54,7 @@ class Examples:
             "SELECT junk, evidence FROM examples WHERE fingerprint = ? AND junk IS NOT NULL",
             [fingerprint],
         ).fetchone()
-        return Label(bool(row[0]), Evidence(row[1])) if row else None
+        return _label(*row) if row else None
 
     def user_said_junk(self, fingerprint: str) -> bool | None:
         if (label := self.label(fingerprint)) and label.evidence == STRONG:
@@ -113,11 +88,10 @@ class Examples:
         if row is None:
             return None
         number, junk, evidence, *message = row
-        label = None if junk is None else Label(bool(junk), Evidence(evidence))
-        return number, StoredMessage(*message), label
+        return number, StoredMessage(*message), _label(junk, evidence)
 
-    def held(self) -> Iterator[tuple[StoredMessage, Label]]:
-        """In the order of arrival, one extract in memory at a time."""
+    def held(self) -> Iterator[tuple[StoredMessage, Label | None]]:
+        """In the order of arrival, one extract in memory at a time. A damaged label is None."""
         order = self._sql.execute(
             """SELECT messages.rowid, junk, evidence FROM examples JOIN messages USING (fingerprint)
             WHERE junk IS NOT NULL ORDER BY dated_at, messages.rowid"""
@@ -125,4 +99,8 @@ class Examples:
         for rowid, junk, evidence in order:
             query = f"SELECT {COLUMNS} FROM messages WHERE rowid = ?"
             if row := self._sql.execute(query, [rowid]).fetchone():
-                yield StoredMessage(*row), Label(bool(junk), Evidence(evidence))
+                yield StoredMessage(*row), _label(junk, evidence)
+
+
+def _label(junk: int | None, evidence: str | None) -> Label | None:
+    return Label(bool(junk), Evidence(evidence)) if evidence and evidence in _EVIDENCE else None

@@ -9,14 +9,15 @@ from dataclasses import dataclass
 
 from junkd.daemon.policy.facts import ASKED_FOR, Copy, Due, Intent, Move, Purpose
 from junkd.daemon.store.copies import Copies
-from junkd.daemon.store.database import Sql
-from junkd.daemon.store.meta import Meta
+from junkd.daemon.store.database import Meta, Sql
 
 _COUNTED_AS_FILED = (Purpose.JUNK, Purpose.UNSURE, Purpose.SWEEP)
 
 
 @dataclass(frozen=True)
 class Filing:
+    """One move or flag of junkd's, in one of the states above."""
+
     id: int
     at: float
     account: str
@@ -30,6 +31,8 @@ class Filing:
 
 
 class Filings:
+    """The filings, and the log of moves."""
+
     def __init__(self, sql: Sql, meta: Meta) -> None:
         self._sql = sql
         self._meta = meta

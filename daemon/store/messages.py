@@ -17,6 +17,8 @@ def message_id(fingerprint: str) -> str:
 
 @dataclass(frozen=True)
 class StoredMessage:
+    """A message, once for all its copies."""
+
     fingerprint: str
     sender: str
     subject: str
@@ -31,6 +33,8 @@ COLUMNS = "messages.fingerprint, sender, subject, dated_at, known_sender, extrac
 
 
 class Messages:
+    """The stored messages, and the user's correspondents."""
+
     def __init__(self, sql: Sql) -> None:
         self._sql = sql
 
@@ -50,6 +54,9 @@ class Messages:
                 message.extract,
             ],
         )
+
+    def drop_extract(self, fingerprint: str) -> None:
+        self._sql.execute("UPDATE messages SET extract = NULL WHERE fingerprint = ?", [fingerprint])
 
     def get(self, fingerprint: str) -> StoredMessage | None:
         query = f"SELECT {COLUMNS} FROM messages WHERE fingerprint = ?"

@@ -10,13 +10,15 @@ from junkd.daemon.store import database
 from junkd.daemon.store.accounts import Accounts
 from junkd.daemon.store.arrivals import Arrivals
 from junkd.daemon.store.copies import Copies
+from junkd.daemon.store.database import Meta
 from junkd.daemon.store.examples import Examples
 from junkd.daemon.store.filings import Filings
 from junkd.daemon.store.messages import Messages
-from junkd.daemon.store.meta import Meta
 
 
 class Store:
+    """The database, as the rest of junkd sees it."""
+
     def __init__(self, state_dir: Path, sql: database.Sql, connection: sqlite3.Connection) -> None:
         self.state_dir = state_dir
         self.sql = sql

@@ -7,11 +7,10 @@ from hypothesis import strategies as st
 
 from junkd.daemon.commands.main import junkd
 from junkd.daemon.errors import UsageError
-from junkd.daemon.replay import USERS
 from junkd.daemon.replay.corpus import read_corpus, read_index
 from junkd.daemon.replay.figures import Figures
-from junkd.daemon.replay.mailbox import Mailbox
-from junkd.models.filter import Settings
+from junkd.daemon.replay.simulation import simulate
+from junkd.daemon.replay.users import USERS
 from junkd.models.metrics import ranking_error
 from tests.models.synthetic_mail import Language
 
@@ -44,7 +43,8 @@ def run(tmp_path):
 )
 def test_accuracy_has_not_collapsed(corpus, user, most_error, most_missed):
     messages = list(read_corpus(read_index(corpus)))
-    figures = Figures.of(list(USERS[user](messages, Mailbox(Settings()))))
+    with simulate() as simulation:
+        figures = Figures.of(list(USERS[user](messages, simulation)))
     assert figures.ranking_error < most_error
     assert figures.spam_missed < most_missed * figures.spam
     assert figures.good_filed <= 1

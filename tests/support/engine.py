@@ -6,7 +6,6 @@ about what is filed and taught, and not about scoring.
 
 import contextlib
 import time
-from types import SimpleNamespace
 
 from junkd.daemon.engine.observer import Depth
 from junkd.daemon.engine.rounds import Rounds
@@ -52,14 +51,13 @@ class StandIn:
     def borrow(self):
         return contextlib.nullcontext(self)
 
-    def judge(self, mail, tolerance):
-        junk = mail.extract.sender in PILLS.senders + PRIZES.senders
-        return SimpleNamespace(
-            score=9.0 if junk else -9.0,
-            probability=float(junk),
-            verdict="junk" if junk else "not-junk",
-            surely_good=not junk and mail.extract.sender not in SEMINARS.senders,
-        )
+    def score(self, mail):
+        if mail.extract.sender in PILLS.senders + PRIZES.senders:
+            return 9.0
+        return -3.0 if mail.extract.sender in SEMINARS.senders else -9.0
+
+    def threshold(self, tolerance):
+        return 5.0
 
     def parse(self, raw, *, truncated):
         return extract(raw, truncated=truncated).to_bytes()

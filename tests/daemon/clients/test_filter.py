@@ -10,7 +10,7 @@ from junkd.daemon.commands import filter as delivery
 from junkd.daemon.commands.filter import stamp
 from junkd.daemon.errors import JunkdError
 from junkd.daemon.model.model_file import MODEL_NAME, read_header
-from junkd.daemon.store.examples import STRONG, Cause, Label
+from junkd.daemon.policy.lessons import STRONG, Cause, Label
 from junkd.daemon.store.store import Store
 from junkd.daemon.synthetic_mail import Writer
 from tests.daemon.clients.recipes import install, recipe, write

@@ -2,9 +2,9 @@ import re
 from pathlib import Path
 
 from junkd.daemon.commands.undo import Outcome
+from junkd.daemon.policy.filing import Action, Place
+from junkd.daemon.policy.lessons import Cause
 from junkd.daemon.policy.verdicts import Reason
-from junkd.daemon.store.arrivals import Action, Place
-from junkd.daemon.store.examples import Cause
 from junkd.models.evidence import Evidence
 from tests.support.commands import id_of
 

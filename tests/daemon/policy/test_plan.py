@@ -5,7 +5,6 @@ from dataclasses import replace
 import pytest
 
 from junkd.daemon.mailboxes.identity import identify
-from junkd.daemon.policy.clock_lag import server_lag
 from junkd.daemon.policy.facts import (
     DAY,
     HOUR,
@@ -18,6 +17,7 @@ from junkd.daemon.policy.facts import (
     Purpose,
     Role,
 )
+from junkd.daemon.policy.old_mail import server_lag
 from junkd.daemon.policy.plan import CONFIRMING_SECONDS, plan
 from junkd.daemon.synthetic_mail import Writer
 

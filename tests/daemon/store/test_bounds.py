@@ -1,8 +1,8 @@
 import pytest
 
 from junkd.daemon.policy.facts import DAY
+from junkd.daemon.policy.lessons import Cause, Label
 from junkd.daemon.store import database, pruning
-from junkd.daemon.store.examples import Cause, Label
 from junkd.daemon.store.messages import StoredMessage
 from junkd.daemon.store.migrations import migrations
 from junkd.daemon.store.store import Store
