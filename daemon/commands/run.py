@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from junkd.daemon.commands.common import config_with_accounts, current_config
 from junkd.daemon.config import Account, Config
 from junkd.daemon.errors import UsageError
-from junkd.daemon.service.catching_up import catch_up
+from junkd.daemon.service.control import catch_up
 from junkd.daemon.terminal import start_logging
 from junkd.daemon.text import printable
 
@@ -39,8 +39,7 @@ def run(once: bool, dry_run: bool, maildir: Path | None) -> None:
     if once and not dry_run:
         succeeded = catch_up(config)
     else:
-        from junkd.daemon.service.rehearsal import copied_state
-        from junkd.daemon.service.supervisor import serve
+        from junkd.daemon.service.supervisor import copied_state, serve
 
         if dry_run:
             planned = False

@@ -5,8 +5,9 @@ import click
 
 from junkd.daemon.commands.common import current_config, json_option, print_json
 from junkd.daemon.config import Config
+from junkd.daemon.errors import JunkdError
 from junkd.daemon.policy.facts import DAY, Due
-from junkd.daemon.service import control
+from junkd.daemon.service import control, health
 from junkd.daemon.store.accounts import AccountState
 from junkd.daemon.store.store import Store
 from junkd.daemon.text import counted, iso_time, local_time, printable
@@ -22,7 +23,10 @@ RECENT_DAYS = 30
     is_flag=True,
     help="Exit with 1 if an account is failing or paused, or if junkd has died.",
 )
-def status(as_json: bool, check: bool) -> None:
+@click.option(
+    "--running", is_flag=True, help="With --check, also exit with 1 if junkd is not running."
+)
+def status(as_json: bool, check: bool, running: bool) -> None:
     """Show whether junkd is running, and what it has filed and learned.
 
     \b
@@ -38,7 +42,7 @@ def status(as_json: bool, check: bool) -> None:
         for line in _describe(facts):
             click.echo(printable(line, 1200))
     troubled = any(account["state"] in ("failing", "paused") for account in facts["accounts"])
-    if check and (troubled or facts["died"]):
+    if (check or running) and (troubled or facts["died"] or (running and not facts["running"])):
         raise click.exceptions.Exit(1)
 
 
@@ -49,6 +53,7 @@ def _gather(config: Config, store: Store) -> dict[str, Any]:
     states = {state.name: state for state in store.accounts.all()}
     # Accounts that only --maildir named are in the store alone.
     names = [account.name for account in config.accounts] or list(states)
+    problems = health.live_problems(config.state_dir, names)
     arrivals, filed, missed, rescued = store.arrivals.tally(time.time() - RECENT_DAYS * DAY)
     return {
         "running": running,
@@ -65,12 +70,21 @@ def _gather(config: Config, store: Store) -> dict[str, Any]:
             "missed": missed,
             "rescued": rescued,
         },
-        "accounts": [_account(store, name, states.get(name), running) for name in names],
+        "accounts": [
+            _account(store, name, states.get(name), problems.get(name), running) for name in names
+        ],
     }
 
 
-def _account(store: Store, name: str, state: AccountState | None, running: bool) -> dict[str, Any]:
-    if state is None:
+def _account(
+    store: Store, name: str, state: AccountState | None, problem: JunkdError | None, running: bool
+) -> dict[str, Any]:
+    detail: str | None
+    since: float | None
+    if problem:
+        condition, detail = "failing", str(problem)
+        since = (state and state.failing_since) or time.time()
+    elif state is None:
         condition, detail, since = "stopped", None, None
     elif state.failing_since is not None:
         condition, detail, since = "failing", state.problem, state.failing_since

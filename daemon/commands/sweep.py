@@ -23,7 +23,7 @@ from junkd.daemon.policy.facts import Copy, Purpose, Role
 from junkd.daemon.policy.filing import Place, is_spared_by_sweep, is_swept
 from junkd.daemon.policy.lessons import Cause
 from junkd.daemon.policy.verdicts import Decision
-from junkd.daemon.service.catching_up import catch_up
+from junkd.daemon.service.control import catch_up
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.store.store import Store
 from junkd.daemon.terminal import progress_bar, ticks
@@ -99,8 +99,7 @@ def sweep(account: str | None, yes: bool, dry_run: bool, as_json: bool) -> None:
 
 
 def _plan(config: Config, name: str | None, *, dry_run: bool) -> SweepPlan:
-    from junkd.daemon.service.rehearsal import copied_state
-    from junkd.daemon.service.supervisor import serve
+    from junkd.daemon.service.supervisor import copied_state, serve
 
     accounts = [each for each in config.accounts if name in (None, each.name)]
     with copied_state(config) if dry_run else contextlib.nullcontext(config) as state:

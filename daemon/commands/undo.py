@@ -19,7 +19,7 @@ from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.policy.facts import Copy, Flag, Origin, Purpose
 from junkd.daemon.policy.lessons import STRONG, Cause, Label
-from junkd.daemon.service.catching_up import catch_up
+from junkd.daemon.service.control import catch_up
 from junkd.daemon.store.filings import Filing
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.store.store import Store

@@ -38,8 +38,6 @@ class Rounds:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._reader = Reader(session)
-        with session.store.transaction():
-            session.store.accounts.register(session.name, session.account.source)
         if session.store.accounts.get(session.name).first_scan_at is None:
             survey(session, self._reader)
         self._observer = Observer(session, self._reader)

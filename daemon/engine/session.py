@@ -1,6 +1,7 @@
 """What the steps of an account's round share."""
 
 import logging
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -53,6 +54,14 @@ class Session:
     def __post_init__(self) -> None:
         self.log = logging.getLogger("junkd.account").getChild(self.account.name)
         self.find_folders()
+        with self.store.transaction():
+            kept_as = self.store.accounts.register(self.name, self.account.source)
+        if kept_as:
+            self.log.warning(
+                "This is another mailbox than last time. What junkd knows of that one is kept "
+                "in case it comes back; `junkd forget --account %s` removes it.",
+                shlex.quote(kept_as),
+            )
 
     @property
     def name(self) -> str:

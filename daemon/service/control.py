@@ -1,25 +1,35 @@
-"""The state lock, and how commands reach the daemon that holds it.
+"""The state lock, and the socket on which commands reach the daemon that holds it.
 
-A command writes what it wants into the database and a byte into a FIFO, which only says "look".
+A request is a line that names it, then its data. The answer ends with the connection. Neither
+touches the disk, so a daemon that cannot write can still say what is wrong.
 """
 
 import contextlib
-import errno
 import fcntl
+import json
+import logging
 import os
+import socket
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from junkd.daemon.errors import JunkdError
-from junkd.daemon.store.database import make_private_directory, reporting
-from junkd.daemon.store.store import Store
+from junkd.daemon.config import Config
+from junkd.daemon.errors import JunkdError, StateError
+from junkd.daemon.store.database import DATABASE_NAME, make_private_directory, reporting
 
-_LOCK, _FIFO = "lock", "wake"
+PATIENCE_SECONDS = 30.0
+
+_LOCK, _SOCKET = "lock", "socket"
+_MAX_ADDRESS_BYTES = 100
+
+Problems = dict[str, JunkdError | None]
+"""By the name of each account that a daemon serves."""
 
 
 class AlreadyRunningError(JunkdError):
-    pass
+    """Another process holds the state lock."""
 
 
 @contextlib.contextmanager
@@ -41,61 +51,131 @@ def state_lock(state_dir: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
-class Listener:
-    """The daemon's end of the FIFO."""
+class StateGuard:
+    """Notices when the files that a daemon holds open are no longer the ones in `state_dir`."""
 
     def __init__(self, state_dir: Path) -> None:
-        path = state_dir / _FIFO
-        if not path.is_fifo():
-            path.unlink(missing_ok=True)
-            os.mkfifo(path, 0o600)
-        # Open for writing too, or it would read as ended between two commands.
-        self._descriptor = os.open(path, os.O_RDWR | os.O_NONBLOCK)
+        paths = (state_dir / name for name in (DATABASE_NAME, _LOCK, _SOCKET))
+        self._held = {path: path.stat() for path in paths}
 
-    def fileno(self) -> int:
-        return self._descriptor
+    def check(self) -> None:
+        for path, held in self._held.items():
+            with contextlib.suppress(OSError):
+                if os.path.samestat(path.stat(), held):
+                    continue
+            raise StateError(
+                f"{path} was deleted or replaced, so junkd has stopped",
+                "Start it again; `junkd restore BACKUP` first brings back what it had learned.",
+            )
 
-    def was_poked(self) -> bool:
-        with contextlib.suppress(BlockingIOError):
-            return bool(os.read(self._descriptor, 65536))
-        return False
+
+class Listener:
+    """The daemon's end of the socket. Requests queue up until `serve` is called."""
+
+    def __init__(self, state_dir: Path) -> None:
+        self._socket = socket.socket(socket.AF_UNIX)
+        with reporting(state_dir), _address(state_dir) as address:
+            (state_dir / _SOCKET).unlink(missing_ok=True)
+            self._socket.bind(address)
+            (state_dir / _SOCKET).chmod(0o600)
+        self._socket.listen()
+
+    def serve(self, answers: Mapping[str, Callable[[bytes], bytes]]) -> None:
+        """Answer each request in a thread of its own, with the function of its name."""
+
+        def answer(connection: socket.socket) -> None:
+            with contextlib.suppress(OSError), connection, connection.makefile("rb") as request:
+                connection.settimeout(PATIENCE_SECONDS)
+                if respond := answers.get(request.readline(64).decode("latin-1").strip()):
+                    connection.sendall(respond(request.read()))
+
+        def accept() -> None:
+            with contextlib.suppress(OSError):  # the socket was closed
+                while connection := self._socket.accept()[0]:
+                    threading.Thread(target=answer, args=[connection], daemon=True).start()
+
+        threading.Thread(target=accept, daemon=True).start()
 
     def close(self) -> None:
-        os.close(self._descriptor)
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)  # ends a waiting accept
+        self._socket.close()
 
 
 def is_running(state_dir: Path) -> bool:
-    return _write(state_dir, b"")
+    return _ask(state_dir, "", wait=False) is not None
 
 
 def poke(state_dir: Path) -> bool:
     """Have the daemon look at the database. Returns whether one is running."""
-    return _write(state_dir, b"!")
+    return _ask(state_dir, "look", wait=False) is not None
+
+
+def current_problems(state_dir: Path) -> Problems | None:
+    """None if no daemon is running. Raises TimeoutError if it does not answer."""
+    return _decode(_ask(state_dir, "health", seconds=PATIENCE_SECONDS))
 
 
 def wait_for_daemon(state_dir: Path) -> bool:
     """Have it catch up with all that has happened so far. False if it ends first."""
-    with Store.open(state_dir) as store:
-        with store.transaction():
-            request = store.meta.add("requested")
-        poke(state_dir)
-        while store.meta.number("served") < request:
-            if not is_running(state_dir):
-                return False
-            time.sleep(0.02)
-    return True
+    return bool(_ask(state_dir, "catch-up"))
 
 
-def _write(state_dir: Path, data: bytes) -> bool:
-    if not (state_dir / _FIFO).is_fifo():
-        return False
+def catch_up(config: Config, *, judge_new_mail: bool = True) -> bool:
+    """Bring the store up to date and carry out requested filings, with or without a daemon.
+
+    Failures are logged, and make it return False.
+    """
+    refusals = 0
+    while (problems := _decode(_ask(config.state_dir, "catch-up"))) is None:
+        from junkd.daemon.service.supervisor import serve
+
+        try:
+            return serve(config, once=True, judge_new_mail=judge_new_mail)
+        except AlreadyRunningError:  # a daemon is starting or ending, or a command holds the lock
+            if (refusals := refusals + 1) > 10 * PATIENCE_SECONDS:
+                raise
+            time.sleep(0.1)
+    unknown = JunkdError("The running junkd does not know this account", "Reload or restart it.")
+    failures = {a.name: found for a in config.accounts if (found := problems.get(a.name, unknown))}
+    for name, problem in failures.items():
+        logging.getLogger("junkd.account").getChild(name).error("%s", problem)
+    return not failures
+
+
+def encode(problems: Problems) -> bytes:
+    return json.dumps({name: p and (p.cause, p.next_step) for name, p in problems.items()}).encode()
+
+
+def _decode(answer: bytes | None) -> Problems | None:
+    return {n: p and JunkdError(*p) for n, p in json.loads(answer).items()} if answer else None
+
+
+def _ask(
+    state_dir: Path, request: str, *, wait: bool = True, seconds: float | None = None
+) -> bytes | None:
+    """The daemon's answer, or None if there is no daemon."""
     try:
-        descriptor = os.open(state_dir / _FIFO, os.O_WRONLY | os.O_NONBLOCK)
-    except OSError as error:
-        if error.errno == errno.ENXIO:  # nobody reads it
-            return False
-        raise
-    with contextlib.suppress(BlockingIOError, BrokenPipeError):
-        os.write(descriptor, data)
-    os.close(descriptor)
-    return True
+        with socket.socket(socket.AF_UNIX) as connection, _address(state_dir) as address:
+            connection.settimeout(seconds if wait else PATIENCE_SECONDS)
+            connection.connect(address)
+            connection.sendall(f"{request}\n".encode())
+            connection.shutdown(socket.SHUT_WR)
+            return b"".join(iter(lambda: connection.recv(65536), b"")) if wait else b""
+    except (FileNotFoundError, NotADirectoryError, ConnectionError):
+        return None
+    except BlockingIOError:  # its queue of requests is full
+        if wait:
+            raise TimeoutError from None
+        return b""
+
+
+@contextlib.contextmanager
+def _address(state_dir: Path) -> Iterator[str]:
+    """A socket's address is limited in length, so a long path is reached through /proc."""
+    directory = os.open(state_dir, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        fits = len(bytes(state_dir / _SOCKET)) <= _MAX_ADDRESS_BYTES
+        yield f"{state_dir if fits else f'/proc/self/fd/{directory}'}/{_SOCKET}"
+    finally:
+        os.close(directory)

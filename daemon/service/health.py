@@ -1,10 +1,16 @@
-"""Keep each account's health in the store, and tell the user of trouble that lasts."""
+"""Each account's health: recording it, finding it out, and telling of trouble that lasts."""
 
 import logging
+import os
+import tempfile
 import threading
+from collections.abc import Iterable
+from pathlib import Path
 
-from junkd.daemon.errors import JunkdError
+from junkd.daemon.errors import JunkdError, StateError
 from junkd.daemon.policy.facts import HOUR
+from junkd.daemon.service import control
+from junkd.daemon.store.database import reporting
 from junkd.daemon.store.store import Store
 from junkd.daemon.system import run_command
 from junkd.daemon.text import printable
@@ -12,10 +18,33 @@ from junkd.daemon.text import printable
 log = logging.getLogger(__name__)
 
 ALERT_SECONDS = HOUR
+_PROBE_BYTES = 256 * 1024
+
+
+def live_problems(state_dir: Path, accounts: Iterable[str]) -> dict[str, JunkdError]:
+    """What is wrong with each account now, including what the store could not record."""
+    shared: JunkdError | None = disk_problem(state_dir)
+    try:
+        reported = control.current_problems(state_dir) or {}
+    except TimeoutError:
+        reported, shared = {}, JunkdError("junkd is running but does not answer", "Restart it.")
+    return {name: problem for name in accounts if (problem := shared or reported.get(name))}
+
+
+def disk_problem(state_dir: Path) -> StateError | None:
+    """Try a write to a nameless file, which also finds a quota or a read-only disk."""
+    try:
+        with reporting(state_dir):
+            if state_dir.is_dir():
+                with tempfile.TemporaryFile(dir=state_dir) as probe:
+                    probe.write(os.urandom(_PROBE_BYTES))
+    except StateError as error:
+        return error
+    return None
 
 
 class Health:
-    """It goes by memory where it must, for the trouble may be that the store cannot be written."""
+    """Records one account's health. It is kept in memory too, since the disk may be full."""
 
     def __init__(self, store: Store, account: str) -> None:
         self._store, self._account = store, account

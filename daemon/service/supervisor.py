@@ -2,21 +2,26 @@
 
 import contextlib
 import logging
+import shutil
 import signal
+import sqlite3
+import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
 
 from junkd.daemon.config import Config
 from junkd.daemon.engine.session import Shared
 from junkd.daemon.errors import JunkdError, StateError
 from junkd.daemon.model.live_model import LiveModel
+from junkd.daemon.model.model_file import MODEL_NAME
 from junkd.daemon.model.parser import Parser
 from junkd.daemon.policy.facts import DAY, MINUTE
-from junkd.daemon.service import memory
-from junkd.daemon.service.control import Listener, state_lock
+from junkd.daemon.service import control, process
 from junkd.daemon.service.health import Health
-from junkd.daemon.service.signals import catching_signals
-from junkd.daemon.service.systemd import Notifier
 from junkd.daemon.service.trainer import Trainer
 from junkd.daemon.service.worker import Worker
 from junkd.daemon.store import database, pruning
@@ -39,37 +44,62 @@ def serve(
     dry_run: Callable[[str], None] | None = None,
 ) -> bool:
     """Run until stopped or, with `once`, until caught up. Returns False if some work failed."""
-    memory.map_large_blocks()
+    process.map_large_blocks()
     with (
-        state_lock(config.state_dir),
+        control.state_lock(config.state_dir),
+        contextlib.closing(control.Listener(config.state_dir)) as listener,
         Store.open(config.state_dir) as store,
-        contextlib.closing(Listener(config.state_dir)) as listener,
         contextlib.closing(Parser()) as parser,
     ):
         store.check_integrity()
         shared = Shared(LiveModel(), parser, Clock(), judge_new_mail, dry_run)
-        return _Supervisor(config, store, shared, listener, reload).run(once)
+        return _Supervisor(config, store, shared, reload).run(listener, once)
+
+
+@contextlib.contextmanager
+def copied_state(config: Config) -> Iterator[Config]:
+    """A throw-away copy of the state, on which a dry run learns and decides as a real one would."""
+    with tempfile.TemporaryDirectory(prefix="junkd-") as scratch:
+        copy = replace(config, state_dir=Path(scratch))
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copy(config.state_dir / MODEL_NAME, scratch)
+        copy.embedding_dir.symlink_to(config.embedding_dir)
+        if (config.state_dir / database.DATABASE_NAME).exists():
+            with (
+                Store.read(config.state_dir) as store,
+                contextlib.closing(
+                    sqlite3.connect(copy.state_dir / database.DATABASE_NAME)
+                ) as target,
+            ):
+                store.connection.backup(target)
+        yield copy
 
 
 class _Supervisor:
+    """Starts a worker for each account, and does the work that belongs to none of them."""
+
     def __init__(
         self,
         config: Config,
         store: Store,
         shared: Shared,
-        listener: Listener,
         reload: Callable[[], Config] | None,
     ) -> None:
         self._config, self._store, self._shared = config, store, shared
-        self._listener, self._reload = listener, reload
+        self._reload = reload
+        self._guard = control.StateGuard(config.state_dir)
         self._wakeup = Wakeup()
-        self._systemd = Notifier()
+        self._systemd = process.Systemd()
         self._trainer = Trainer(shared.model, store, self._wakeup.set)
         self._workers: list[Worker] = []
         self._retired: list[Worker] = []
         self._health: dict[str, Health] = {}
         self._signals: set[int] = set()
+        self._poked = False
+        # Requests to catch up are numbered. Once the daemon ends, `_served` is None.
         self._request = 0
+        self._served: int | None = 0
+        self._progress = threading.Condition()
         self._was_busy = False
         self._announced = False
         self._status = ""
@@ -77,15 +107,17 @@ class _Supervisor:
         self._pruned_at: float | None = None
         self._state_problem: StateError | None = None
 
-    def run(self, once: bool) -> bool:
-        with catching_signals(self._signals, self._wakeup):
+    def run(self, listener: control.Listener, once: bool) -> bool:
+        with process.catching_signals(self._signals, self._wakeup):
             self._register_accounts()
-            self._request = self._store.meta.number("requested")
             if not once:
                 self._note_serving(True)
             self._systemd.send("READY=1")
             try:
                 self._start_workers()
+                listener.serve(
+                    {"look": self._look, "health": self._problems, "catch-up": self._catch_up}
+                )
                 self._shared.parser.start()
                 while not self._signals & {signal.SIGTERM, signal.SIGINT}:
                     caught_up = self._tick()
@@ -96,53 +128,80 @@ class _Supervisor:
                         self._announce()
                     self._ping()
                     pause = self._systemd.watchdog_seconds / 4 or MINUTE
-                    self._wakeup.wait(min(pause, MINUTE), self._listener)
+                    self._wakeup.wait(min(pause, MINUTE))
                 if once and signal.SIGINT in self._signals:
                     raise KeyboardInterrupt
                 self._note_serving(False)
                 return True
             finally:
                 self._systemd.send("STOPPING=1")
+                self._note_served(None)
                 self._stop_workers()
-                with self._surviving_state_errors():
-                    self._trainer.close()
+                self._trainer.stop()
+                with contextlib.suppress(StateError, OSError, sqlite3.Error):  # only a cache
+                    self._guard.check()
+                    self._shared.model.save(self._store, at_least=1)
                 for health in self._health.values():
                     health.finish()
 
+    def _look(self, _: bytes) -> bytes:
+        self._poked = True
+        self._wakeup.set()
+        return b""
+
+    def _problems(self, _: bytes) -> bytes:
+        return control.encode({w.account.name: self._problem(w) for w in self._workers})
+
+    def _catch_up(self, data: bytes) -> bytes:
+        with self._progress:
+            request = self._request = self._request + 1
+            self._look(data)
+            self._progress.wait_for(lambda: self._served is None or self._served >= request)
+            return b"" if self._served is None else self._problems(data)
+
+    def _note_served(self, request: int | None) -> None:
+        with self._progress:
+            self._served = request
+            self._progress.notify_all()
+
     def _tick(self) -> bool:
         """Returns whether everything has caught up."""
+        self._guard.check()
         if signal.SIGHUP in self._signals:
             self._signals.discard(signal.SIGHUP)
             self._reload_config()
         if self._retired and all(worker.join(0) for worker in self._retired):
             self._retired = []
             self._start_workers()
-        poked = self._listener.was_poked()
+        if poked := self._poked:
+            self._poked = False
+        request = self._request
+        if poked:
+            self._wake_workers(request)
         # Read before the trainer looks, so that it has seen every lesson of theirs.
         served = min((worker.served for worker in self._workers), default=-1)
         busy = any(worker.busy for worker in self._workers)
         with self._surviving_state_errors():
-            if poked:
-                self._request = self._store.meta.number("requested")
             new_model = self._trainer.tend(self._config, accounts_busy=busy)
-            if new_model or poked:
-                for worker in self._workers:
-                    worker.wake(self._request)
+            if new_model:
+                self._wake_workers(request)
             if new_model or (self._was_busy and not busy):
-                memory.release_freed()
+                process.release_freed_memory()
             self._was_busy = busy
             self._prune(busy)
         done = bool(self._state_problem or self._trainer.problem) and not busy
-        done = done or (served >= self._request and self._trainer.settled)
-        with self._surviving_state_errors(clears=False):
-            self._publish_health()
-            if done and self._store.meta.number("served") < self._request:
-                with self._store.transaction():
-                    self._store.meta.set("served", self._request)
+        done = done or (served >= request and self._trainer.settled)
+        self._publish_health()
+        if done:
+            self._note_served(request)
         return done
 
+    def _wake_workers(self, request: int) -> None:
+        for worker in self._workers:
+            worker.wake(request)
+
     def _note_serving(self, serving: bool) -> None:
-        """A mark that outlasts the daemon tells `status` that it has died."""
+        """If this is still set when no daemon runs, `status` knows that one has died."""
         with self._surviving_state_errors(clears=False):
             if self._store.meta.number("serving") != serving:
                 with self._store.transaction():
@@ -175,9 +234,10 @@ class _Supervisor:
             self._systemd.send(f"STATUS={status}")
         for worker in self._workers:
             if worker.served >= 0 or worker.connected or self._problem(worker):
-                self._health[worker.account.name].check(
-                    self._problem(worker), self._config.notify_command, self._shared.clock()
-                )
+                with self._surviving_state_errors(clears=False):
+                    self._health[worker.account.name].check(
+                        self._problem(worker), self._config.notify_command, self._shared.clock()
+                    )
 
     def _prune(self, busy: bool) -> None:
         now = self._shared.clock()
@@ -214,11 +274,11 @@ class _Supervisor:
         self._health = {a.name: Health(self._store, a.name) for a in self._config.accounts}
         with self._store.transaction():
             for account in self._config.accounts:
-                self._store.accounts.register(account.name, account.source)
+                self._store.accounts.add(account.name, account.source)
 
     def _start_workers(self) -> None:
         self._workers = [
-            Worker(self._config, account, self._shared, self._wakeup.set)
+            Worker(self._config, account, self._shared, self._wakeup.set, self._guard.check)
             for account in self._config.accounts
         ]
         for worker in self._workers:
@@ -233,7 +293,7 @@ class _Supervisor:
 
     @contextlib.contextmanager
     def _surviving_state_errors(self, *, clears: bool = True) -> Iterator[None]:
-        """A full disk or a locked database passes, so the daemon waits for that."""
+        """Note a full disk or a locked database and go on, since both can pass."""
         try:
             with database.reporting(self._config.state_dir):
                 yield

@@ -1,4 +1,4 @@
-"""Keep the daemon's model current: learn new lessons, take up new generations, ask for them."""
+"""Keep the daemon's model current."""
 
 import logging
 import time
@@ -17,6 +17,8 @@ LESSONS_PER_SAVE = 50
 
 
 class Trainer:
+    """Feeds lessons to the live model, and starts a rebuild when one is due."""
+
     def __init__(self, model: LiveModel, store: Store, wake: Callable[[], None]) -> None:
         self._model, self._store, self._wake = model, store, wake
         self._builder: Builder | None = None
@@ -40,10 +42,9 @@ class Trainer:
             self._rebuild_if_needed(config, accounts_busy)
         return is_new
 
-    def close(self) -> None:
+    def stop(self) -> None:
         if self._builder is not None:
             self._builder.stop()
-        self._model.save(self._store, at_least=1)
 
     def _collect(self, loaded: bool) -> None:
         assert self._builder is not None

@@ -29,12 +29,19 @@ def backoff_seconds(error: JunkdError, failures: int) -> float:
 
 
 class _StoppedError(Exception):
-    pass
+    """Unwinds a worker's thread when it is told to stop."""
 
 
 class Worker:
+    """Serves one account. `guard` raises a JunkdError once it may no longer touch mail."""
+
     def __init__(
-        self, config: Config, account: Account, shared: Shared, on_change: Callable[[], None]
+        self,
+        config: Config,
+        account: Account,
+        shared: Shared,
+        on_change: Callable[[], None],
+        guard: Callable[[], None] = lambda: None,
     ) -> None:
         self.account = account
         self.busy = True
@@ -43,6 +50,7 @@ class Worker:
         self.served = -1
         """The last request that it has caught up with, or failed at."""
         self._config, self._shared, self._on_change = config, shared, on_change
+        self._guard = guard
         self._log = logging.getLogger("junkd.account").getChild(account.name)
         self._wakeup = Wakeup()
         self._wanted = 0
@@ -54,7 +62,7 @@ class Worker:
 
     @property
     def stalled(self) -> bool:
-        """An outage is no stall: waiting for a server and backing off both count as progress."""
+        """Whether the thread hangs. Waiting for a server and backing off do not count."""
         return time.monotonic() > self._alive_until or not self._thread.is_alive()
 
     def start(self, request: int) -> None:
@@ -108,7 +116,7 @@ class Worker:
                     depth, next_full = max(depth, Depth.FULL), now + self.account.poll_seconds
                 outcome = rounds.run(depth)
                 self._report(outcome.problem, outcome.busy, request if outcome.caught_up else -1)
-                if now - connected_at > 10:  # or a server that drops each session would spin us
+                if now - connected_at > 10:  # a shorter session still counts as a failure
                     self._failures = 0
                 if not outcome.busy:
                     seconds = min(next_full - time.monotonic(), outcome.again_in or HOUR)
@@ -127,7 +135,7 @@ class Worker:
             if self._wanted > self.served:
                 if not isinstance(error, LoginRejectedError):
                     return
-                self._report(error, False, self._wanted)  # no request is worth a locked account
+                self._report(error, False, self._wanted)  # a retry could lock the account
             self._wakeup.wait(min(left, MINUTE))
             self._beat()
 
@@ -143,13 +151,19 @@ class Worker:
             self._on_change()
 
     def _beat(self) -> None:
+        """Called between steps of the work, and before each move."""
+        try:
+            self._guard()
+        except JunkdError:
+            self._stopping = True
+            self._on_change()  # the supervisor then finds the same, and ends the daemon
         if self._stopping:
             raise _StoppedError
         self._alive_until = time.monotonic() + STALL_SECONDS
 
 
 def _unexpected(error: Exception) -> JunkdError:
-    """Say where, but not what: an exception's text may quote a message."""
+    """Name the place of a bug, and leave out its text, which may quote a message."""
     frames = traceback.extract_tb(error.__traceback__)[-3:]
     where = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
     return JunkdError(

@@ -39,13 +39,45 @@ class Accounts:
     def __init__(self, sql: Sql) -> None:
         self._sql = sql
 
-    def register(self, name: str, source: str) -> None:
-        """Start afresh if the name now stands for another mailbox."""
-        if (known := self.find(name)) and known.source == source:
-            return
-        self._sql.execute("DELETE FROM filings WHERE account = ? AND state != 'done'", [name])
+    def add(self, name: str, source: str) -> None:
+        """Make sure that the name has a row, so that a failure to open it can be recorded."""
+        self._sql.execute(
+            "INSERT OR IGNORE INTO accounts (name, source) VALUES (?, ?)", [name, source]
+        )
+
+    def register(self, name: str, source: str) -> str | None:
+        """Bind the name to a mailbox that has been opened. Call it inside a transaction.
+
+        The change may be a typing mistake, so the records of the name's previous mailbox are
+        kept under another name, which is returned, and come back when that mailbox does.
+        """
+        known, kept_as = self.find(name), None
+        if known and known.source == source:
+            return None
+        if known and self.folders(name):
+            kept_as = f"{name} (was {known.source})"
+            self._rename(name, kept_as)
         self._sql.execute("DELETE FROM accounts WHERE name = ?", [name])
-        self._sql.execute("INSERT INTO accounts (name, source) VALUES (?, ?)", [name, source])
+        self._rename(f"{name} (was {source})", name)
+        self.add(name, source)
+        return kept_as
+
+    def with_former(self, name: str) -> list[str]:
+        """The name, and those under which its previous mailboxes are kept."""
+        return [name, *(a.name for a in self.all() if a.name == f"{name} (was {a.source})")]
+
+    def _rename(self, old: str, new: str) -> None:
+        self._sql.execute("PRAGMA defer_foreign_keys = ON")
+        tables = self._sql.execute(
+            """SELECT t.name FROM sqlite_schema t, pragma_table_info(t.name) c
+            WHERE t.type = 'table' AND c.name = 'account'"""
+        )
+        for table, column in [("accounts", "name"), *((t, "account") for (t,) in tables)]:
+            query = f"UPDATE OR REPLACE {table} SET {column} = ? WHERE {column} = ?"
+            self._sql.execute(query, [new, old])
+        for prefix in ("survey:", "unread:"):
+            query = "UPDATE OR REPLACE meta SET key = ? WHERE key = ?"
+            self._sql.execute(query, [prefix + new, prefix + old])
 
     def all(self) -> list[AccountState]:
         rows = self._sql.execute(f"SELECT {', '.join(_COLUMNS)} FROM accounts ORDER BY rowid")

@@ -21,7 +21,8 @@ def sent_by(store: Store, sender: str) -> tuple[list[str], list[str]]:
 
 
 def held_for(store: Store, account: str) -> list[str]:
-    rows = store.sql.execute("SELECT fingerprint FROM messages WHERE account = ?", [account])
+    names = [json.dumps(store.accounts.with_former(account))]
+    rows = store.sql.execute(f"SELECT fingerprint FROM messages WHERE account {_AMONG}", names)
     return [fingerprint for (fingerprint,) in rows]
 
 
@@ -46,10 +47,11 @@ def forget(
         store.sql.execute(
             f"DELETE FROM correspondents WHERE address {_AMONG}", [json.dumps(list(correspondents))]
         )
-        for table in ("arrivals", "lessons", "filings", "moves", "correspondents"):
-            store.sql.execute(f"DELETE FROM {table} WHERE account = ?", [account])
-        store.sql.execute("DELETE FROM accounts WHERE name = ?", [account])
-        store.sql.execute("DELETE FROM meta WHERE key = 'survey:' || ?", [account])
+        for name in store.accounts.with_former(account) if account else []:
+            for table in ("arrivals", "lessons", "filings", "moves", "correspondents"):
+                store.sql.execute(f"DELETE FROM {table} WHERE account = ?", [name])
+            store.sql.execute("DELETE FROM accounts WHERE name = ?", [name])
+            store.sql.execute("DELETE FROM meta WHERE key = 'survey:' || ?", [name])
         store.meta.disown_model()
     # Free pages and the write-ahead log may still hold earlier versions of those rows.
     store.sql.execute("VACUUM")

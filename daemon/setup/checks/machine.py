@@ -9,7 +9,7 @@ from pathlib import Path
 from junkd.daemon.config import Account, Config
 from junkd.daemon.errors import JunkdError
 from junkd.daemon.model import model_file
-from junkd.daemon.service import control
+from junkd.daemon.service import control, health
 from junkd.daemon.setup import user_service
 from junkd.daemon.setup.checks import Finding
 from junkd.daemon.store import database
@@ -44,6 +44,9 @@ def check_password_file(account: Account) -> Iterator[Finding]:
 
 def check_state(config: Config) -> Iterator[Finding]:
     state, path = config.state_dir, config.state_dir / database.DATABASE_NAME
+    troubles = health.live_problems(state, [account.name for account in config.accounts])
+    for name, problem in troubles.items():
+        yield Finding("service", "problem", f"{problem.cause}.", problem.next_step, name)
     try:
         # Store.read would create or migrate it.
         connection = database.open_for_reading(state)

@@ -14,7 +14,7 @@ from collections import Counter
 import pytest
 
 from junkd.daemon.model import model_file
-from junkd.daemon.service.catching_up import catch_up
+from junkd.daemon.service.control import catch_up
 from junkd.daemon.store.store import Store
 from junkd.daemon.synthetic_mail import HOME, PILLS, PRIZES, SEMINARS, WORK
 from tests.support import fuse
