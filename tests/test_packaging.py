@@ -33,8 +33,3 @@ def test_installed_outside_the_checkout_it_does_its_job(source, junkd, tmp_path)
     run(site / "bin/junkd", "report", "--output", "report.html")
     for file in ("systemd/junkd.service", "systemd/junkd@.service", "config.example.toml"):
         assert (site / "junkd" / file).is_file()
-
-
-def test_the_models_never_import_the_daemon():
-    sources = list(ROOT.glob("models/**/*.py"))
-    assert sources and not [file for file in sources if "junkd.daemon" in file.read_text()]

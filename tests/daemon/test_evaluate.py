@@ -5,7 +5,7 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from junkd.daemon.commands.main import junkd
+from junkd.daemon.commands.main import junkd as command_line
 from junkd.daemon.errors import UsageError
 from junkd.daemon.replay.corpus import read_corpus, read_index
 from junkd.daemon.replay.figures import Figures
@@ -13,6 +13,7 @@ from junkd.daemon.replay.simulation import simulate
 from junkd.daemon.replay.users import USERS
 from junkd.models.metrics import ranking_error
 from tests.models.synthetic_mail import Language
+from tests.support.junkd import fill
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +35,7 @@ def run(tmp_path):
         "XDG_CONFIG_HOME": str(tmp_path / "config"),
         "XDG_STATE_HOME": str(tmp_path / "state"),
     }
-    return lambda *words: CliRunner(env=places).invoke(junkd, list(map(str, words)))
+    return lambda *words: CliRunner(env=places).invoke(command_line, list(map(str, words)))
 
 
 @pytest.mark.parametrize(
@@ -94,6 +95,18 @@ def test_without_an_index_the_stored_history_is_replayed(run, corpus):
     run("learn", "--not-junk", corpus / "mail 2")
     figures = json.loads(run("evaluate", "--json").stdout)
     assert (figures["spam"], figures["good"]) == (2, 1)
+
+
+def test_junkds_own_filings_are_shown_apart(junkd, maildir, writer):
+    fill(maildir, writer)
+    junkd.configure(maildir, settle_days=0)
+    junkd.catch_up()
+    for _ in range(5):
+        maildir.deliver(writer.spam())
+    junkd.catch_up()
+    figures = json.loads(junkd("evaluate", "--json").out)
+    assert (figures["spam"], figures["good"], figures["unconfirmed"]) == (20, 30, 5)
+    assert "Not counted: 5" in junkd("evaluate").out
 
 
 def test_an_index_as_people_save_it(tmp_path):

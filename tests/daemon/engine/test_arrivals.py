@@ -3,6 +3,7 @@
 import pytest
 
 from junkd.daemon.engine.observer import Depth
+from junkd.daemon.model.parser import UNREADABLE
 from junkd.daemon.policy.facts import DAY, HOUR
 from tests.support.clients import MaildirClient
 from tests.support.engine import JUNK_VERDICT, RESCUE
@@ -129,3 +130,11 @@ def test_filing_goes_on_after_the_clock_was_wrong(engine, client, jump):
     spam = engine.deliver(client, "spam")
     engine.settle()
     assert client.where(spam) == ["Junk"]
+
+
+def test_mail_that_defeats_the_parser_stays_in_the_inbox(engine, maildir, monkeypatch):
+    engine.start(maildir, account={"folders": {"unsure": "Unsure"}})
+    monkeypatch.setattr(engine.shared.parser, "parse", lambda *_, **__: UNREADABLE.to_bytes())
+    raw = engine.deliver(maildir, "spam")
+    engine.settle()
+    assert maildir.where(raw) == ["INBOX"]

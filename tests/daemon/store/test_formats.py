@@ -1,7 +1,11 @@
 """What a user stored with any release opens whole."""
 
+import contextlib
 import json
 import shutil
+import sqlite3
+import tarfile
+import time
 
 import pytest
 
@@ -10,6 +14,7 @@ from junkd.daemon.store.database import MIGRATIONS
 from junkd.daemon.store.store import Store
 from junkd.models.mail.extract import Extract
 from tests.daemon.store.write_format import FORMATS, RESCUED
+from tests.support.clients import MaildirClient
 
 ROWS = {"copies": 55, "examples": 52, "lessons": 53, "arrivals": 3, "moves": 3, "filings": 1}
 
@@ -46,3 +51,33 @@ def test_the_latest_fixture_has_the_schema_of_a_new_database(tmp_path):
     query = "SELECT name, sql FROM sqlite_schema WHERE tbl_name NOT LIKE '%sqlite%' ORDER BY name"
     with Store.open(tmp_path / "old") as old, Store.open(tmp_path / "new") as new:
         assert old.sql.execute(query).fetchall() == new.sql.execute(query).fetchall()
+
+
+@pytest.mark.parametrize("source", ["state directory", "backup"])
+def test_an_installation_of_the_first_release_carries_on(source, junkd, writer, tmp_path):
+    """The archive holds a maildir, the state directory with its model, and a backup."""
+    with tarfile.open(FORMATS / "0001-first-format.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    maildir = MaildirClient(tmp_path / "Maildir", folders=())
+    for file in ("state/junkd.db", "backup.db"):
+        with contextlib.closing(sqlite3.connect(tmp_path / file, isolation_level=None)) as database:
+            database.execute("UPDATE accounts SET source = ?", [str(maildir.root.resolve())])
+    junkd.configure(maildir)
+    if source == "backup":
+        junkd("restore", tmp_path / "backup.db")
+    else:
+        shutil.copytree(tmp_path / "state", junkd.state_dir)
+    before = {folder: sorted(maildir.messages(folder)) for folder in maildir.folders()}
+
+    junkd.catch_up()
+    status = junkd.status()
+    assert (status["filed"], status["moves"]) == (2, {"junk": 1, "not_junk": 1})
+    assert status["learned"]["junk"] >= 21 and status["learned"]["not_junk"] == 31
+    assert before == {folder: sorted(maildir.messages(folder)) for folder in before}
+
+    spam = [maildir.deliver(writer.spam(), at=time.time() + 1) for _ in range(10)]
+    junkd.catch_up()
+    assert sum(maildir.where(raw) == ["Junk"] for raw in spam) >= 5
+    with Store.open(junkd.state_dir) as store:
+        said = [store.examples.user_said_junk(identify(raw).fingerprint) for raw in before["INBOX"]]
+    assert said.count(False) == 1
