@@ -9,6 +9,7 @@ from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.service.control import state_lock
 from junkd.daemon.store.backups import restore_backup, write_backup
 from junkd.daemon.store.database import DATABASE_NAME
+from junkd.daemon.store.messages import message_id
 from junkd.daemon.store.store import Store
 from junkd.daemon.terminal import progress_bar, ticks
 from junkd.daemon.text import printable
@@ -36,8 +37,14 @@ def backup(file: Path, force: bool) -> None:
         raise UsageError(f"There is no folder {file.parent}", "Check the path.")
     if file.exists() and not (force and file.is_file()):
         raise UsageError(f"{file} exists", "Choose another name, or replace a file with --force.")
+
+    from junkd.daemon.model.history import damaged_examples
+
     with Store.read(state_dir) as store:
         write_backup(store, file)
+        if damaged := [message_id(each) for each in damaged_examples(store)]:
+            advice = "The rest are whole, and `junkd retrain` sets these aside."
+            click.echo(f"junkd: Damaged examples: {', '.join(damaged[:10])}. {advice}", err=True)
     click.echo(printable(f"Saved {file}.", 4096))
 
 
