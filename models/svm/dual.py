@@ -18,7 +18,7 @@ _MISSES_FETCHED_TOGETHER = 16
 
 
 @dataclass(frozen=True)
-class Examples:
+class LabelledRows:
     """Rows with their labels (±1), their upper bounds on α, and their keys."""
 
     rows: Rows
@@ -29,9 +29,9 @@ class Examples:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def take(self, chosen: Integers) -> "Examples":
+    def take(self, chosen: Integers) -> "LabelledRows":
         keys = [self.keys[at] for at in chosen]
-        return Examples(self.rows[chosen], self.labels[chosen], self.bounds[chosen], keys)
+        return LabelledRows(self.rows[chosen], self.labels[chosen], self.bounds[chosen], keys)
 
 
 class Dual:
@@ -115,7 +115,7 @@ class Dual:
             scores[batch] = np.einsum("ij,j->i", gram, self.coef)
         return scores + self.intercept
 
-    def add(self, new: Examples) -> None:
+    def add(self, new: LabelledRows) -> None:
         """Take in examples with β = 0."""
         positions = len(self.keys) + np.arange(len(new))
         self.vectors.append(new.rows)

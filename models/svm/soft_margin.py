@@ -22,7 +22,7 @@ from junkd.models.inputs import (
 from junkd.models.kernels import DotProductKernel, Kernel, Linear, check_mercer, require_kernel
 from junkd.models.svm import snapshot
 from junkd.models.svm.diagnostics import Diagnostics, leave_one_out_scores
-from junkd.models.svm.dual import BATCH_ROWS, Dual, Examples
+from junkd.models.svm.dual import BATCH_ROWS, Dual, LabelledRows
 from junkd.models.svm.gram import Vectors
 from junkd.models.svm.training import Budget, admit, release_memory, settle, settle_lesson, train
 
@@ -214,7 +214,7 @@ class SVM:
 
     def _fit(
         self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, keys: Iterable[Key] | None
-    ) -> tuple[Examples, Floats]:
+    ) -> tuple[LabelledRows, Floats]:
         given = self._examples(X, y, sample_weight, keys, n_features=None, first_key=0)
         n_features = given.rows.shape[1]
         dual = Dual(Vectors(self.kernel, n_features, given.rows.dtype, not sparse.issparse(X)))
@@ -237,13 +237,15 @@ class SVM:
         keys: Iterable[Key] | None,
         n_features: int | None,
         first_key: int,
-    ) -> Examples:
+    ) -> LabelledRows:
         rows = as_rows(X, n_features)
         count = rows.shape[0]
         names = as_keys(range(first_key, first_key + count) if keys is None else keys)
         if len(names) != count:
             raise InvalidInputError(f"there are {len(names)} keys, but X has {count} rows")
-        return Examples(rows, as_labels(y, count), self.C * as_weights(sample_weight, count), names)
+        return LabelledRows(
+            rows, as_labels(y, count), self.C * as_weights(sample_weight, count), names
+        )
 
     @property
     def _budget(self) -> Budget:
@@ -266,13 +268,13 @@ class SVM:
         return self._dual.vectors.against_row(*as_row(indices, values, self.n_features_))
 
 
-def _effective_rows(examples: Examples) -> list[int]:
+def _effective_rows(examples: LabelledRows) -> list[int]:
     """Return the rows that count: the last one with each key, unless its weight is 0."""
     last = {key: row for row, key in enumerate(examples.keys)}
     return sorted(row for row in last.values() if examples.bounds[row] > 0)
 
 
-def _check_kernel(vectors: Vectors, examples: Examples) -> None:
+def _check_kernel(vectors: Vectors, examples: LabelledRows) -> None:
     """Refuse, before anything changes, a kernel that overflows or is not one on a sample."""
     for start in range(0, len(examples), BATCH_ROWS):
         rows = examples.rows if len(examples) == 1 else examples.rows[start : start + BATCH_ROWS]

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from junkd.models.inputs import Floats, Integers
-from junkd.models.svm.dual import BATCH_ROWS, NEAR_MARGIN, Dual, Examples
+from junkd.models.svm.dual import BATCH_ROWS, NEAR_MARGIN, Dual, LabelledRows
 from junkd.models.svm.solver import (
     ROUGH_TOLERANCE,
     WORKING_SET_SIZE,
@@ -86,7 +86,7 @@ class Budget:
         return int(self.cache_mib * 2**20) // row_bytes
 
 
-def train(dual: Dual, examples: Examples, budget: Budget, tolerance: float) -> Floats:
+def train(dual: Dual, examples: LabelledRows, budget: Budget, tolerance: float) -> Floats:
     """Solve an empty dual for these examples, and return the score that each had when last seen."""
     if len(examples) <= WORKING_SET_SIZE:
         admit(dual, examples, np.arange(len(examples)), tolerance)
@@ -103,7 +103,7 @@ def train(dual: Dual, examples: Examples, budget: Budget, tolerance: float) -> F
     return scores
 
 
-def admit(dual: Dual, examples: Examples, chosen: Integers, tolerance: float) -> None:
+def admit(dual: Dual, examples: LabelledRows, chosen: Integers, tolerance: float) -> None:
     """Add many examples: cvxopt places the worst violators, and pairwise steps do the rest."""
     for start in range(0, len(chosen), BATCH_ROWS):
         dual.add(examples.take(chosen[start : start + BATCH_ROWS]))
@@ -128,7 +128,7 @@ def release_memory(dual: Dual, budget: Budget) -> None:
     dual.vectors.index.repack()
 
 
-def _stream(dual: Dual, examples: Examples, budget: Budget, tolerance: float) -> None:
+def _stream(dual: Dual, examples: LabelledRows, budget: Budget, tolerance: float) -> None:
     roomy = Budget(budget.max_vectors, _TRAINING_RESERVE)
     for batch in _growing_batches(len(examples)):
         margins = examples.labels[batch] * dual.decision_function(examples.rows, batch)
@@ -146,7 +146,9 @@ def _growing_batches(count: int) -> Iterator[Integers]:
         start += size
 
 
-def _recall_violators(dual: Dual, examples: Examples, budget: Budget, tolerance: float) -> Floats:
+def _recall_violators(
+    dual: Dual, examples: LabelledRows, budget: Budget, tolerance: float
+) -> Floats:
     """Admit the examples left out that violate the margin, until none does or the budget is full.
 
     By Cauchy-Schwarz a score moves by at most ‖Δw‖ √K(x, x) + |Δb|, so after the first round only
@@ -188,7 +190,7 @@ def _distance_moved(dual: Dual, old_coef: Floats, old_gradient: Floats) -> float
     return float(np.sqrt(abs(dual.coef @ now - 2 * old_coef @ now[old] + old_coef @ before)))
 
 
-def _left_out(dual: Dual, examples: Examples) -> Integers:
+def _left_out(dual: Dual, examples: LabelledRows) -> Integers:
     return np.flatnonzero([key not in dual.position_of for key in examples.keys])
 
 
