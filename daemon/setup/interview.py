@@ -18,7 +18,6 @@ from junkd.daemon.mailboxes.roles import Layout, assign_roles
 from junkd.daemon.paths import expand
 from junkd.daemon.setup import providers
 from junkd.daemon.setup.candidates import find_candidates
-from junkd.daemon.setup.checks import accounts, machine
 from junkd.daemon.setup.config_file import store_password
 from junkd.daemon.setup.draft import Draft
 from junkd.daemon.setup.syncs import Sync
@@ -219,6 +218,8 @@ def check_new_account(
     account: Account, mailbox: Mailbox, layout: Layout, syncs: list[Sync]
 ) -> Account:
     """Warn of what `doctor` would. The account only watches if filing could lose mail."""
+    from junkd.daemon.setup.checks import accounts, machine
+
     of_sync = list(accounts.check_sync(account, mailbox, layout, syncs))
     for finding in (
         *machine.check_password_file(account),

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from junkd.daemon.config import Account, Config
 from junkd.daemon.errors import JunkdError
-from junkd.daemon.model import model_file
+from junkd.daemon.model import history, model_file
 from junkd.daemon.service import control, health
 from junkd.daemon.setup import user_service
 from junkd.daemon.setup.checks import Finding
 from junkd.daemon.store import database
+from junkd.daemon.store.messages import message_id
 from junkd.daemon.store.store import Store
 from junkd.models.evidence import MIN_JUNK, MIN_NOT_JUNK, enough_to_file
 
@@ -64,6 +65,7 @@ def check_state(config: Config) -> Iterator[Finding]:
                 fix = f"Make it yours. {_chmod('600', path)}"
                 yield Finding("database", "problem", f"{path} is not writable.", fix)
             yield from _check_embeddings(config)
+            yield from _check_examples(store)
             yield _check_model(store)
             yield from _check_brakes(store, config)
     except JunkdError as error:
@@ -75,6 +77,13 @@ def _check_embeddings(config: Config) -> Iterator[Finding]:
         message = "The config turns embeddings on, but their model is not there."
         fix = "Run `junkd download-embeddings`, or set `embeddings = false`."
         yield Finding("model", "problem", message, fix)
+
+
+def _check_examples(store: Store) -> Iterator[Finding]:
+    if damaged := history.damaged_examples(store):
+        ids = ", ".join(map(message_id, damaged[:10]))
+        message = f"Damaged stored examples: {len(damaged):,} ({ids})."
+        yield Finding("database", "warning", message, "`junkd retrain` sets them aside.")
 
 
 def _check_model(store: Store) -> Finding:
