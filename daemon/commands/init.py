@@ -3,7 +3,7 @@
 import contextlib
 import shlex
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,18 +11,18 @@ from junkd.daemon.commands.common import config_option
 from junkd.daemon.config import Account, Config, default_config_path, load_config
 from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.mailboxes.base import Mailbox
-from junkd.daemon.mailboxes.roles import Layout
 from junkd.daemon.paths import expand, shorten
 from junkd.daemon.policy.facts import Role
 from junkd.daemon.service.control import is_running
-from junkd.daemon.setup import config_file, interview
-from junkd.daemon.setup.candidates import clash, find_candidates, find_syncs
 from junkd.daemon.setup.draft import Draft
-from junkd.daemon.setup.interview import say, tell
+from junkd.daemon.setup.prompts import can_ask, say, tell
 from junkd.daemon.setup.syncs import Sync
 from junkd.daemon.setup.user_service import manager_environment
 from junkd.daemon.terminal import progress_bar, ticks
 from junkd.daemon.text import counted, printable
+
+if TYPE_CHECKING:
+    from junkd.daemon.mailboxes.roles import Layout
 
 _PATH = click.Path(readable=False)
 _ROLES = {
@@ -70,7 +70,9 @@ def init(junk_folder: str | None, add: bool, force: bool, no_preview: bool, **ke
       junkd init
       junkd init --add --username ann@gmail.com --password-command "pass show gmail"
     """
-    file, syncs = expand(config_option() or default_config_path()), find_syncs()
+    from junkd.daemon.setup import candidates, config_file, interview
+
+    file, syncs = expand(config_option() or default_config_path()), candidates.find_syncs()
     draft = _draft_from_options(keys)
     add = _should_add(file, add, force)
     config = load_config(file) if add else Config()
@@ -120,7 +122,7 @@ def _should_add(file: Path, add: bool, force: bool) -> bool:
     if force or not file.exists():
         return False
     question = printable(f"There is already a config, {shorten(file)}. Add an account to it?")
-    if add or (interview.can_ask() and click.confirm(question, default=True, err=True)):
+    if add or (can_ask() and click.confirm(question, default=True, err=True)):
         return True
     raise UsageError(
         f"{file} is there already, and was left as it is",
@@ -129,11 +131,13 @@ def _should_add(file: Path, add: bool, force: bool) -> bool:
 
 
 def _settle_mailbox(draft: Draft, config: Config, syncs: list[Sync]) -> Draft:
+    from junkd.daemon.setup import candidates, interview
+
     if any(account.name == draft.name for account in config.accounts):
         raise UsageError(f"An account is called {draft.name!r} already", "Give another --name.")
     draft = interview.locate(interview.choose_mailbox(draft, syncs, config.accounts), syncs)
     for account in config.accounts:
-        if how := clash(draft, account, syncs):
+        if how := candidates.clash(draft, account, syncs):
             raise UsageError(
                 f"This and the account {account.name!r} are {how}, and one of them is enough",
                 "To change over, remove that account from the config first.",
@@ -141,7 +145,7 @@ def _settle_mailbox(draft: Draft, config: Config, syncs: list[Sync]) -> Draft:
     return Draft(name=interview.free_name(draft, config.accounts)).completed_from(draft)
 
 
-def _show_folders(layout: Layout) -> None:
+def _show_folders(layout: "Layout") -> None:
     say("Folders:")
     for role, label in _ROLES.items():
         names = [name for name in layout.roles if layout.roles[name] is role]
@@ -151,7 +155,7 @@ def _show_folders(layout: Layout) -> None:
             say(f"  {label:<10} {', '.join(names[:_SHOWN])}{more}")
 
 
-def _show_preview(config: Config, account: Account, mailbox: Mailbox, layout: Layout) -> None:
+def _show_preview(config: Config, account: Account, mailbox: Mailbox, layout: "Layout") -> None:
     from junkd.daemon.setup.preview import preview
 
     try:
@@ -184,6 +188,8 @@ def _show_preview(config: Config, account: Account, mailbox: Mailbox, layout: La
 
 
 def _show_next_steps(config: Config, syncs: list[Sync], named: Path | None) -> None:
+    from junkd.daemon.setup.candidates import find_candidates
+
     junkd = f"junkd --config {shlex.quote(str(named))}" if named else "junkd"
     click.echo()
     if is_running(config.state_dir):

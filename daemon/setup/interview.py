@@ -18,8 +18,10 @@ from junkd.daemon.mailboxes.roles import Layout, assign_roles
 from junkd.daemon.paths import expand
 from junkd.daemon.setup import providers
 from junkd.daemon.setup.candidates import find_candidates
+from junkd.daemon.setup.checks import accounts, machine
 from junkd.daemon.setup.config_file import store_password
 from junkd.daemon.setup.draft import Draft
+from junkd.daemon.setup.prompts import ask, can_ask, say, tell
 from junkd.daemon.setup.syncs import Sync
 from junkd.daemon.text import printable
 
@@ -27,29 +29,6 @@ PASSWORD_TRIES = 3
 """Few, since a provider may lock the account."""
 
 _NAME_ONE = "Give --maildir PATH or --username ADDRESS."
-
-
-def can_ask() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty()
-
-
-def ask(question: str, flag: str, default: str | None = None) -> str:
-    """Ask in a terminal only, since a piped password could be mistaken for the answer."""
-    if not can_ask():
-        raise UsageError(f"There is no terminal to ask: {question}", f"Give {flag}.")
-    while not (answer := click.prompt(printable(question), default, err=True).strip()):
-        pass
-    return str(answer)
-
-
-def say(line: str) -> None:
-    """Print a result."""
-    click.echo(printable(line, 1000))
-
-
-def tell(line: str) -> None:
-    """Print advice or a warning, on standard error like the questions."""
-    click.echo(printable(line), err=True)
 
 
 def choose_mailbox(draft: Draft, syncs: Sequence[Sync], taken: Sequence[Account]) -> Draft:
@@ -218,8 +197,6 @@ def check_new_account(
     account: Account, mailbox: Mailbox, layout: Layout, syncs: list[Sync]
 ) -> Account:
     """Warn of what `doctor` would. The account only watches if filing could lose mail."""
-    from junkd.daemon.setup.checks import accounts, machine
-
     of_sync = list(accounts.check_sync(account, mailbox, layout, syncs))
     for finding in (
         *machine.check_password_file(account),
