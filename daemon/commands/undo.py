@@ -79,7 +79,7 @@ def undo(message: str | None, since: str | None, sweep: bool, as_json: bool) -> 
         click.echo("There is nothing to undo.", err=True)
     elif undone.rescued and not as_json:
         click.echo("Learned that it is not junk. If it is junk after all, move it to Junk.")
-    if pending := outcomes.count(Outcome.PENDING):
+    if pending := outcomes.count(Fate.PENDING):
         raise JunkdError(
             f"{counted(pending, 'message')} could not be put back yet",
             "junkd does it as soon as the mailbox lets it; `junkd doctor` says what is wrong.",
@@ -88,7 +88,7 @@ def undo(message: str | None, since: str | None, sweep: bool, as_json: bool) -> 
         raise JunkdError("Nothing was put back", "For another message, give its id from the log.")
 
 
-class Outcome(StrEnum):
+class Fate(StrEnum):
     """What an undo did with a message. Scripts read these values."""
 
     PUT_BACK = "put-back"
@@ -110,7 +110,7 @@ class Result:
 
     message: StoredMessage
     account: str
-    outcome: Outcome
+    outcome: Fate
     folder: str | None
     """Where it is now."""
 
@@ -197,9 +197,9 @@ def _request_all(config: Config, store: Store, choice: Choice) -> tuple[list[Fil
     for filing in (filing for filing in choice.filings if filing.id in undoable):
         copy = store.copies.get(filing.copy_id)
         if filing.account not in accounts:
-            refused.append(_result(store, filing, Outcome.NO_ACCOUNT))
+            refused.append(_result(store, filing, Fate.NO_ACCOUNT))
         elif copy is None or copy.gone_at is not None:
-            refused.append(_result(store, filing, Outcome.GONE))
+            refused.append(_result(store, filing, Fate.GONE))
         elif obstacle := _obstacle(store, filing, copy, single=choice.single):
             refused.append(_result(store, filing, obstacle))
         else:
@@ -233,16 +233,16 @@ def _open(store: Store) -> list[Filing]:
     return [filing for (number,) in rows.fetchall() if (filing := store.filings.get(number))]
 
 
-def _obstacle(store: Store, filing: Filing, copy: Copy, *, single: bool) -> Outcome | None:
+def _obstacle(store: Store, filing: Filing, copy: Copy, *, single: bool) -> Fate | None:
     if copy.folder != filing.target:
-        return Outcome.ALREADY_BACK if copy.folder == filing.source else Outcome.MOVED
+        return Fate.ALREADY_BACK if copy.folder == filing.source else Fate.MOVED
     if filing.purpose is Purpose.FLAG:
         if Flag.JUNK not in copy.flags:
-            return Outcome.ALREADY_BACK
+            return Fate.ALREADY_BACK
     elif not single and copy.origin is Origin.MOVED:
-        return Outcome.MOVED
+        return Fate.MOVED
     if not single and store.examples.user_said_junk(filing.fingerprint):
-        return Outcome.CONFIRMED
+        return Fate.CONFIRMED
     return None
 
 
@@ -261,17 +261,17 @@ def _teach(store: Store, filing: Filing, *, single: bool) -> None:
         store.examples.withdraw_weak(fingerprint, Cause.UNDO, filing.account, now)
 
 
-def _progress(store: Store, request: Filing) -> Outcome:
+def _progress(store: Store, request: Filing) -> Fate:
     now = store.filings.get(request.id)
     if now is None:  # it left its folder before its turn came
         copy = store.copies.get(request.copy_id)
-        return Outcome.MOVED if copy and copy.gone_at is None else Outcome.GONE
+        return Fate.MOVED if copy and copy.gone_at is None else Fate.GONE
     if now.state not in ("sent", "done"):
-        return Outcome.PENDING
-    return Outcome.UNFLAGGED if request.source == request.target else Outcome.PUT_BACK
+        return Fate.PENDING
+    return Fate.UNFLAGGED if request.source == request.target else Fate.PUT_BACK
 
 
-def _result(store: Store, filing: Filing, outcome: Outcome) -> Result:
+def _result(store: Store, filing: Filing, outcome: Fate) -> Result:
     copy = store.copies.get(filing.copy_id)
     message = store.messages.get(filing.fingerprint)
     message = message or StoredMessage(filing.fingerprint, "", "", filing.at, False, None)

@@ -1,14 +1,16 @@
 """Reads a corpus: an index with a line for each message, `spam PATH` or `ham PATH`."""
 
+import contextlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from junkd.daemon.errors import UsageError
+from junkd.daemon.model.parser import Parser
 from junkd.daemon.replay.simulation import Sample
 from junkd.daemon.text import printable
 from junkd.models.filter import Mail
-from junkd.models.mail.extract import MAX_MESSAGE_BYTES, extract
+from junkd.models.mail.extract import MAX_MESSAGE_BYTES, Extract
 
 _IS_JUNK = {"spam": True, "ham": False}
 
@@ -40,16 +42,18 @@ def read_index(index: Path) -> list[IndexLine]:
 
 
 def read_corpus(entries: Iterable[IndexLine]) -> Iterator[Sample]:
-    for entry in entries:
-        try:
-            with entry.path.open("rb") as file:
-                raw = file.read(MAX_MESSAGE_BYTES + 1)
-        except OSError as error:
-            raise UsageError(
-                f"Cannot read {entry.path}, from line {entry.line} of the index: {error.strerror}",
-                "Paths are relative to the index.",
-            ) from error
-        yield Sample(str(entry.line), Mail(extract(raw)), entry.junk)
+    with contextlib.closing(Parser()) as parser:
+        for entry in entries:
+            try:
+                with entry.path.open("rb") as file:
+                    raw = file.read(MAX_MESSAGE_BYTES + 1)
+            except OSError as error:
+                raise UsageError(
+                    f"Cannot read {entry.path}, from line {entry.line} of the index: {error.strerror}",
+                    "Paths are relative to the index.",
+                ) from error
+            packed = parser.parse(raw, truncated=False)
+            yield Sample(str(entry.line), Mail(Extract.from_bytes(packed)), entry.junk)
 
 
 def _entry(index: Path, number: int, line: str) -> IndexLine:

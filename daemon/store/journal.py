@@ -8,6 +8,8 @@ from junkd.daemon.store.database import Sql
 
 @dataclass(frozen=True)
 class Entry:
+    """One line of the history."""
+
     at: float
     event: str
     """decision, lesson or undo."""
@@ -28,6 +30,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Search:
+    """Which entries are wanted."""
+
     since: float | None = None
     until: float | None = None
     account: str | None = None

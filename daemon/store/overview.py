@@ -7,6 +7,8 @@ from junkd.daemon.store.database import Sql
 
 @dataclass(frozen=True)
 class InJunk:
+    """A message that lies in Junk, or that junkd set aside or flagged."""
+
     fingerprint: str
     account: str
     folder: str
@@ -18,6 +20,8 @@ class InJunk:
 
 @dataclass(frozen=True)
 class Arrival:
+    """How one new message fared."""
+
     at: float
     score: float
     in_junk: bool

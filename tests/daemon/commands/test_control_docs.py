@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from junkd.daemon.commands.undo import Outcome
+from junkd.daemon.commands.undo import Fate
 from junkd.daemon.policy.filing import Action, Place
 from junkd.daemon.policy.lessons import Cause
 from junkd.daemon.policy.verdicts import Reason
@@ -31,4 +31,4 @@ def test_the_page_lists_every_value():
     assert values["log", "action"] == set(Action)
     assert values["log", "place"] == set(Place)
     assert values["log", "evidence"] == set(Evidence)
-    assert values["undo", "outcome"] == set(Outcome)
+    assert values["undo", "outcome"] == set(Fate)
