@@ -49,7 +49,7 @@ def read_corpus(entries: Iterable[IndexLine]) -> Iterator[Sample]:
                     raw = file.read(MAX_MESSAGE_BYTES + 1)
             except OSError as error:
                 raise UsageError(
-                    f"Cannot read {entry.path}, on line {entry.line} of the index: {error.strerror}",
+                    f"Cannot read {entry.path} (line {entry.line} of the index): {error.strerror}",
                     "Paths are relative to the index.",
                 ) from error
             packed = parser.parse(raw, truncated=False)
