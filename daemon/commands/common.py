@@ -1,10 +1,9 @@
-"""What several commands need: options, the config, accounts, times and mail."""
+"""What several commands need: options, the config, accounts and times."""
 
 import contextlib
 import json
 import re
-import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -12,56 +11,15 @@ import click
 from msgspec.structs import replace
 
 from junkd.daemon.config import Account, Config, default_config_path, load_config
-from junkd.daemon.errors import JunkdError, UsageError
-from junkd.daemon.mailboxes.files import MessageFile, read_messages
-from junkd.daemon.mailboxes.identity import identify
-from junkd.daemon.policy.facts import DAY, HOUR, MINUTE, Copy
+from junkd.daemon.errors import UsageError
+from junkd.daemon.policy.facts import DAY, HOUR, MINUTE
 from junkd.daemon.store.database import DATABASE_NAME
-from junkd.daemon.store.messages import StoredMessage
 from junkd.daemon.store.store import Store
-from junkd.daemon.text import counted, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
-paths_argument = click.argument(
-    "paths", nargs=-1, required=True, type=click.Path(allow_dash=True, readable=False)
-)
-
-
 _UNITS = {"seconds": 1, "secs": 1, "minutes": MINUTE, "mins": MINUTE, "hours": HOUR, "hrs": HOUR}
 _AGO = re.compile(r"(\d{1,9}(?:\.\d+)?) *([a-z]+)(?: +ago)?")
 _TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d)")
-
-
-_BATCH = 100
-
-
-class MessageFiles:
-    """The messages in some paths. One that cannot be read is reported, and the rest go on."""
-
-    def __init__(self, paths: Sequence[str]) -> None:
-        self._paths = paths
-        self._failures = 0
-        self._found = False
-        for path in paths:
-            if path != "-" and not Path(path).exists():
-                raise UsageError(f"There is no file or folder {path}", "Check the path.")
-
-    def __iter__(self) -> Iterator[MessageFile]:
-        for message in read_messages(self._paths, self._report):
-            self._found = True
-            yield message
-
-    def finish(self) -> None:
-        if self._failures:
-            raise JunkdError(
-                f"{counted(self._failures, 'file')} could not be read", "Check the permissions."
-            )
-        if not self._found:
-            click.echo("junkd: There are no messages there.", err=True)
-
-    def _report(self, error: OSError) -> None:
-        self._failures += 1
-        click.echo(printable(f"junkd: Cannot read {error.filename}: {error.strerror}."), err=True)
 
 
 def config_option() -> Path | None:
@@ -87,23 +45,6 @@ def config_with_accounts() -> Config:
 def print_json(value: object) -> None:
     """One line, in ASCII, so that no character from a message can reach a terminal."""
     click.echo(json.dumps(value).replace("\x7f", "\\u007f"))
-
-
-def parse_files(
-    store: Store, files: Iterable[MessageFile], *, as_new: bool = True
-) -> Iterator[tuple[MessageFile, StoredMessage]]:
-    """Parses in the guarded child. Unless `as_new`, a message is dated by its delivery."""
-    from junkd.daemon.model.history import to_stored
-    from junkd.daemon.model.parser import Parser
-    from junkd.models.mail.extract import Extract
-
-    with contextlib.closing(Parser()) as parser:
-        for file in files:
-            identity, now = identify(file.raw), time.time()
-            packed = parser.parse(file.raw, truncated=file.truncated)
-            extract, fingerprint = Extract.from_bytes(packed), identity.fingerprint or ""
-            dated_at = now if as_new else min(identity.delivered_at or now, now)
-            yield file, to_stored(store, fingerprint, extract, dated_at, packed)
 
 
 def with_served_maildirs(config: Config) -> Config:
@@ -151,23 +92,3 @@ def parse_time(typed: str, now: float) -> float:
         f"{typed!r} is not a time",
         "Write it like 90m, 2h, 3d, yesterday, 14:30, 2026-03-01 or '2026-03-01 14:30'.",
     )
-
-
-def read_copies(
-    config: Config, account: Account, store: Store, copies: Sequence[Copy]
-) -> Iterator[tuple[Copy, StoredMessage]]:
-    """Downloads only what is not stored, and leaves out what cannot be read."""
-    from junkd.daemon.engine.reader import Reader
-    from junkd.daemon.engine.session import Session, Shared
-    from junkd.daemon.mailboxes import open_mailbox
-    from junkd.daemon.model.live_model import LiveModel
-    from junkd.daemon.model.parser import Parser
-
-    with (
-        contextlib.closing(open_mailbox(account)) as mailbox,
-        contextlib.closing(Parser()) as parser,
-    ):
-        shared = Shared(LiveModel(), parser, time.time)
-        reader = Reader(Session(config, account, store, mailbox, shared))
-        for start in range(0, len(copies), _BATCH):
-            yield from reader.load(copies[start : start + _BATCH])

@@ -1,7 +1,5 @@
 """`junkd explain`: why a message has its verdict."""
 
-import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -9,15 +7,9 @@ from typing import TYPE_CHECKING
 import click
 
 from junkd.daemon.commands import wording
-from junkd.daemon.commands.common import (
-    MessageFiles,
-    current_config,
-    json_option,
-    parse_files,
-    print_json,
-)
+from junkd.daemon.commands.common import current_config, json_option, print_json
+from junkd.daemon.commands.given_mail import GivenMail
 from junkd.daemon.config import Config
-from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.policy.lessons import Label
 from junkd.daemon.policy.verdicts import Decision, Reason, SenderLists
 from junkd.daemon.store.journal import Entry, Search, newest_entries
@@ -71,46 +63,20 @@ def explain(as_json: bool, message: str) -> None:
     Example:
       junkd explain 3fa94c01be
     """
-    config = current_config()
-    is_file = message == "-" or os.path.lexists(message)
-    if not is_file and not re.fullmatch(r"\s*[0-9a-fA-F]+\s*", message):
-        raise UsageError(
-            f"{message!r} is neither a file nor a message id", "`junkd log` shows the ids."
-        )
+    config, given = current_config(), GivenMail([message])
 
     from junkd.daemon.model.building import current_model
 
     with Store.open(config.state_dir) as store:
-        messages = _read(store, message) if is_file else [_look_up(store, message)]
         with progress_bar("learning", unit="steps") as bar:
             spam_filter = current_model(store, config, ticks(bar)).filter
-        for number, each in enumerate(messages):
+        for number, (_, each) in enumerate(given.read(config, store)):
             case = examine(config, store, spam_filter, each)
             if as_json:
                 print_json(case_json(case))
             else:
                 click.echo("\n" * bool(number) + "\n".join(describe(case)))
-
-
-def _look_up(store: Store, typed_id: str) -> StoredMessage:
-    message = store.messages.get(store.messages.resolve(typed_id))
-    assert message is not None
-    if message.extract is None:
-        click.echo("\n".join(describe_history(history_of(store, message))), err=True)
-        raise JunkdError(
-            f"junkd no longer keeps the text of {message_id(message.fingerprint)}",
-            "Save the message from your mail client, and give that file.",
-        )
-    return message
-
-
-def _read(store: Store, path: str) -> Iterator[StoredMessage]:
-    files = MessageFiles([path])
-    for file, message in parse_files(store, files):
-        if not file.raw.strip():
-            raise UsageError(f"There is no message in {file.path}", "Give a file that holds one.")
-        yield message
-    files.finish()
+    given.finish()
 
 
 def history_of(store: Store, message: StoredMessage) -> list[Entry]:

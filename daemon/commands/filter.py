@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from junkd.daemon.commands.common import config_option, parse_files
+from junkd.daemon.commands.common import config_option
+from junkd.daemon.commands.given_mail import parse_files
 from junkd.daemon.config import Config, load_config
 from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES
@@ -124,7 +125,7 @@ def _judge(raw: bytes, config_file: Path | None) -> str:
     config = load_config(config_file)
     file = MessageFile("-", raw[:MAX_MESSAGE_BYTES], len(raw) > MAX_MESSAGE_BYTES)
     with Store.open(config.state_dir) as store:
-        ((_, message),) = parse_files(store, [file])
+        ((_, message),) = parse_files(store, iter([file]))
         spam_filter = model_at_hand(store, config)
         decision = Decider(config, store).decide(spam_filter, message.fingerprint, to_mail(message))
     return f"{decision.verdict}; score={decision.score:.2f}; reason={decision.reason}"

@@ -1,31 +1,90 @@
-"""`junkd learn`: teach from message files."""
+"""`junkd learn`: teach from message files, or from messages that junkd has seen."""
 
 import time
-from itertools import islice
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
 
 import click
 
-from junkd.daemon.commands.common import MessageFiles, current_config, parse_files, paths_argument
+from junkd.daemon.commands.common import current_config
+from junkd.daemon.commands.given_mail import GivenMail, mail_argument
+from junkd.daemon.config import Config
 from junkd.daemon.errors import UsageError
-from junkd.daemon.mailboxes.files import MessageFile
+from junkd.daemon.mailboxes.files import Mark, MessageFile
 from junkd.daemon.policy.lessons import STRONG, Cause, Label
 from junkd.daemon.service import control
+from junkd.daemon.store.messages import StoredMessage, message_id
+from junkd.daemon.store.overview import mail_in_junk
 from junkd.daemon.store.store import Store
 from junkd.daemon.terminal import progress_bar, ticks
 from junkd.daemon.text import counted, printable
 
 _BATCH = 200
+# A lesson is remarked on if the model was this sure of the opposite, for this much of it.
+_SURE = 0.9
+_MANY, _LARGE_SHARE = 5, 0.1
+
+
+class BulkLesson:
+    """Teaches one label for many messages, and counts what was learned, skipped and surprising."""
+
+    def __init__(self, config: Config, store: Store, junk: bool) -> None:
+        self._config, self._store, self._junk = config, store, junk
+        self.read = self.learned = self.contradicted = 0
+        self.skipped: Counter[Mark] = Counter()
+
+    def not_marked_otherwise(self, files: Iterator[MessageFile]) -> Iterator[MessageFile]:
+        """A single message is the user's verdict on that very message, whatever marks it has."""
+        first = list(islice(files, 2))
+        unwanted = (Mark.DELETED, Mark.GOOD if self._junk else Mark.JUNK) if first[1:] else ()
+        for file in chain(first, files):
+            if (mark := file.mark) and mark in unwanted:
+                self.skipped[mark] += 1
+            else:
+                yield file
+
+    def teach(self, messages: Iterator[tuple[str, StoredMessage]]) -> None:
+        from junkd.daemon.model.building import current_model
+        from junkd.daemon.model.deciding import Decider
+        from junkd.daemon.model.history import to_mail
+        from junkd.daemon.model.parser import UNREADABLE
+
+        config, store, label = self._config, self._store, Label(self._junk, STRONG)
+        decider, before, unreadable = Decider(config, store), None, UNREADABLE.to_bytes()
+        with progress_bar("reading") as bar:
+            while batch := list(islice(messages, _BATCH)):
+                if before is None and len(batch) >= _MANY:
+                    before = current_model(store, config).filter
+                if before is not None and before.ready:
+                    for _, message in batch:
+                        chance = decider.decide(before, "", to_mail(message)).probability
+                        self.contradicted += (1 - chance if self._junk else chance) > _SURE
+                with store.transaction(durable=True):
+                    for path, message in batch:
+                        if message.extract == unreadable:
+                            _remark(f"Skipped {path}, which the mail parser could not read.")
+                            continue
+                        now = time.time()
+                        store.messages.save(message, None, now)
+                        self.read += 1
+                        self.learned += store.examples.teach(
+                            message.fingerprint, label, Cause.LEARN, None, now
+                        )
+                bar.update(len(batch))
 
 
 @click.command()
 @click.option("--junk", is_flag=True, help="These messages are junk.")
 @click.option("--not-junk", is_flag=True, help="These messages are good.")
-@paths_argument
-def learn(junk: bool, not_junk: bool, paths: tuple[str, ...]) -> None:
+@click.option("--ignore-labels", is_flag=True, help="Also learn what is labelled the other way.")
+@mail_argument
+def learn(junk: bool, not_junk: bool, ignore_labels: bool, paths: tuple[str, ...]) -> None:
     """Teach junkd from messages, as moving them would.
 
-    A path is a message file, a folder of them, a maildir (without its subfolders),
-    an mbox file, or - for standard input.
+    Give ids from `junkd log`, message files, folders of them, maildirs (without their
+    subfolders), mbox files, or - for standard input. Of several messages, it skips those
+    that are labelled the other way, such as the Spam in a Google Takeout. It moves nothing.
 
     \b
     Example:
@@ -33,36 +92,44 @@ def learn(junk: bool, not_junk: bool, paths: tuple[str, ...]) -> None:
     """
     if junk == not_junk:
         raise UsageError("Say what these messages are", "Give either --junk or --not-junk.")
-    config, files = current_config(), MessageFiles(paths)
+    config, given = current_config(), GivenMail(paths)
 
     from junkd.daemon.model.building import current_model
     from junkd.daemon.model.model_file import save_progress
 
-    label, read, learned = Label(junk, STRONG), 0, 0
     with Store.open(config.state_dir) as store:
-        with progress_bar("reading") as bar:
-            messages = parse_files(store, filter(_is_mail, files), as_new=False)
-            while batch := list(islice(messages, _BATCH)):
-                with store.transaction(durable=True):
-                    for _, message in batch:
-                        now = time.time()
-                        store.messages.save(message, None, now)
-                        learned += store.examples.teach(
-                            message.fingerprint, label, Cause.LEARN, None, now
-                        )
-                read += len(batch)
-                bar.update(len(batch))
-        if learned and not control.poke(config.state_dir):
+        lesson = BulkLesson(config, store, junk)
+        choose = iter if ignore_labels else lesson.not_marked_otherwise
+        lesson.teach(given.read(config, store, choose, as_new=False))
+        if lesson.learned and not control.poke(config.state_dir):
             with progress_bar("learning", unit="steps") as bar:
                 save_progress(store, current_model(store, config, ticks(bar)))
-    known = f" ({read - learned:,} known already)" if read > learned else ""
-    click.echo(f"Learned {counted(learned, 'message')} as {'junk' if junk else 'not junk'}{known}.")
-    files.finish()
+        _summarise(lesson, junk)
+        if given.ids and not junk:
+            named = set(map(store.messages.resolve, given.ids))
+            for place in mail_in_junk(store.sql):
+                if place.fingerprint in named:
+                    name = message_id(place.fingerprint)
+                    _remark(f"{name} is still in {place.folder}. Move it in your mail client.")
+    given.finish()
 
 
-def _is_mail(file: MessageFile) -> bool:
-    """A picture or an index that lies among the messages must not become an example."""
-    if file.raw.strip() and b"\0" not in file.raw[:64]:
-        return True
-    click.echo(printable(f"junkd: Skipped {file.path}, which holds no message."), err=True)
-    return False
+def _summarise(lesson: BulkLesson, junk: bool) -> None:
+    taught, other = ("junk", "good mail") if junk else ("not junk", "junk")
+    known = lesson.read - lesson.learned
+    already = f" ({known:,} known already)" if known else ""
+    click.echo(f"Learned {counted(lesson.learned, 'message')} as {taught}{already}.")
+    for mark, count in lesson.skipped.items():
+        what = {Mark.JUNK: "spam", Mark.GOOD: "good mail", Mark.DELETED: "moved or deleted"}[mark]
+        click.echo(f"Skipped {counted(count, 'message')} that the export marks as {what}.")
+    if lesson.skipped:
+        click.echo("To learn those too, add --ignore-labels.")
+    if lesson.contradicted >= max(_MANY, _LARGE_SHARE * lesson.read):
+        _remark(
+            f"{lesson.contradicted:,} of {lesson.read:,} contradict what junkd had learned: they "
+            f"look like {other}. If that is a slip, `junkd lessons --doubtful` lists them."
+        )
+
+
+def _remark(text: str) -> None:
+    click.echo(printable(f"junkd: {text}", 1000), err=True)

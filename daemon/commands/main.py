@@ -14,7 +14,7 @@ from junkd.daemon.terminal import start_logging
 from junkd.daemon.text import printable
 from junkd.models.errors import ModelError
 
-_HELPERS = ("common", "main", "wording")
+_HELPERS = ("common", "given_mail", "main", "wording")
 # A module holds the command of its name. These commands lie beside a close relative instead.
 _GUESTS = {"restore": "backup", "download-embeddings": "retrain"}
 

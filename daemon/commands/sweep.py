@@ -14,8 +14,8 @@ from junkd.daemon.commands.common import (
     config_with_accounts,
     json_option,
     print_json,
-    read_copies,
 )
+from junkd.daemon.commands.given_mail import read_copies
 from junkd.daemon.commands.wording import headline, message_json
 from junkd.daemon.config import Account, Config
 from junkd.daemon.errors import JunkdError, UsageError

@@ -7,13 +7,8 @@ from enum import StrEnum
 
 import click
 
-from junkd.daemon.commands.common import (
-    config_with_accounts,
-    json_option,
-    parse_time,
-    print_json,
-    read_copies,
-)
+from junkd.daemon.commands.common import config_with_accounts, json_option, parse_time, print_json
+from junkd.daemon.commands.given_mail import fetch_pruned_text
 from junkd.daemon.commands.wording import headline, message_json
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError, UsageError
@@ -179,8 +174,8 @@ def _put_back(config: Config, choose: Chooser) -> Undone:
         if not choice.filings and not requests:
             return Undone([], rescued=False)
         catch_up(config, judge_new_mail=False)
-        if choice.single:
-            _fetch_pruned_text(config, store, choice.filings)
+        if choice.single and choice.filings:
+            fetch_pruned_text(config, store, choice.filings[0].fingerprint)
 
         with store.transaction(durable=True):
             asked, refused = _request_all(config, store, choice)
@@ -206,17 +201,6 @@ def _request_all(config: Config, store: Store, choice: Choice) -> tuple[list[Fil
             asked.append(_request(store, filing, copy))
             _teach(store, filing, single=choice.single)
     return asked, refused
-
-
-def _fetch_pruned_text(config: Config, store: Store, filings: list[Filing]) -> None:
-    """A rescue is learned from the message's text, which is not kept for ever."""
-    accounts = {account.name: account for account in config.accounts}
-    for filing in filings:
-        copy, account = store.copies.get(filing.copy_id), accounts.get(filing.account)
-        if copy and account and not store.messages.has_extract(filing.fingerprint):
-            for _, message in read_copies(config, account, store, [copy]):
-                with store.transaction():
-                    store.messages.save(message, account.name, time.time())
 
 
 def _filed(store: Store, start: float = 0) -> list[Filing]:

@@ -114,8 +114,12 @@ def assign_roles(folders: Sequence[Folder], config: Folders) -> Layout:
     )
 
 
+def role_by_name(name: str) -> Role:
+    return Role.INBOX if name.casefold() == "inbox" else _inherit(_parse(name), {})
+
+
 def holds_unwanted_mail(name: str) -> bool:
-    return _inherit(_parse(name), {}) in (Role.JUNK, Role.TRASH)
+    return role_by_name(name) in (Role.JUNK, Role.TRASH)
 
 
 def _inherit(path: _Path, declared: dict[_Path, Role]) -> Role:

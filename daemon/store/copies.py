@@ -56,6 +56,10 @@ class Copies:
             f"{_LIVE_IN} AND uid {_AMONG}", [account, folder, json.dumps(list(uids))]
         )
 
+    def of_message(self, account: str, fingerprint: str) -> list[Copy]:
+        condition = "account = ? AND fingerprint = ? AND gone_at IS NULL"
+        return self._select(condition, [account, fingerprint])
+
     def with_digests(self, account: str, digests: Iterable[bytes]) -> list[Copy]:
         return [
             copy

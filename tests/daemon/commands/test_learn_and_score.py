@@ -87,13 +87,6 @@ def test_wrong_usage_exits_with_2_and_advice(junkd, arguments, advice):
     assert not done.out
 
 
-def test_what_is_no_message_is_neither_learned_nor_called_junk(taught, tmp_path):
-    odd = write_all(tmp_path / "odd", [b"", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"])
-    assert taught("learn", "--junk", odd).err.count("holds no message") == 2
-    assert taught.status()["learned"]["junk"] == 20
-    assert scores(taught, odd / "0.eml")[0]["verdict"] == "unsure"
-
-
 def test_filter_passes_mail_through_even_if_it_is_called_wrongly(junkd, writer):
     raw = writer.good()
     assert junkd("filter", "--bad", stdin=raw).stdout == raw

@@ -124,19 +124,28 @@ def test_hostile_text_stays_text(past):
 
 
 def test_explain_refuses_what_is_no_message(past):
-    assert "neither a file nor" in past.run("explain", "lost.eml", status=2).stderr
+    assert "no file or folder" in past.run("explain", "lost.eml", status=2).stderr
     assert "No message has the id" in past.run("explain", "0" * 10, status=1).stderr
     assert "no message in -" in past.run("explain", "-", stdin=b"\n", status=2).stderr
 
 
-def test_explain_shows_the_history_of_a_message_whose_text_was_pruned(run, maildir, writer):
+def test_pruned_text_is_fetched_again_while_the_mailbox_has_it(run, maildir, writer):
     run.junkd.configure(maildir)
     assert "The log is empty" in run("log").stderr
     run.catch_up()
     good = maildir.deliver(writer.good())
     run.catch_up()
     assert "too few examples" in run("explain", id_of(good)).stdout
-    with Store.open(run.junkd.state_dir) as store:
-        prune(store, time.time() + 60 * DAY)
-    said = run("explain", id_of(good), status=1).stderr
-    assert "History" in said and "no longer keeps the text" in said
+
+    def months_pass():
+        with Store.open(run.junkd.state_dir) as store:
+            prune(store, time.time() + 60 * DAY)
+            assert not store.messages.has_extract(store.messages.resolve(id_of(good)))
+
+    months_pass()
+    assert run.json("explain", id_of(good))[0]["id"] == id_of(good)
+    maildir.delete(good, "INBOX")
+    run.catch_up()
+    months_pass()
+    for command in (["explain"], ["learn", "--junk"]):
+        assert "no longer keeps the text" in run(*command, id_of(good), status=1).stderr
