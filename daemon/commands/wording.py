@@ -6,9 +6,21 @@ from junkd.daemon.store.journal import Entry
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.text import iso_time, printable
 
-_ACTIONS = {"set-aside": "set aside", "not-new": "left, not new", "held": "held by the brake"}
-_REASONS = {"user": "your verdict", "allow": "allow list", "block": "block list"}
+_ACTIONS = {
+    "left": "left in inbox",
+    "set-aside": "set aside",
+    "not-new": "left, as not new",
+    "held": "held by the brake",
+    "watched": "would be filed",
+}
+_REASONS = {
+    "user": "your verdict",
+    "allow": "allowed sender",
+    "block": "blocked sender",
+    "unreadable": "unreadable",
+}
 _CAUSES = {
+    "damaged": "its stored text was damaged",
     "move": "you moved it",
     "learn": "junkd learn",
     "undo": "junkd undo",
@@ -33,15 +45,19 @@ def message_json(message: StoredMessage | Entry) -> dict[str, Any]:
     }
 
 
+def cause_of(lesson: Entry) -> str:
+    return _CAUSES.get(lesson.reason or "", lesson.reason or "")
+
+
 def what_happened(entry: Entry) -> str:
     if entry.event == "undo":
         return "put back"
     if entry.event == "lesson":
-        cause = _CAUSES.get(entry.reason or "", entry.reason)
+        cause = cause_of(entry)
         return f"learned {entry.verdict} ({cause})" if entry.verdict else f"unlearned ({cause})"
     action = _ACTIONS.get(entry.action or "", entry.action)
     if entry.place == "junk":
-        action = "came in Junk" if action == "left" else f"{action} from Junk"
+        action = "came in Junk" if entry.action == "left" else f"{action} from Junk"
     grounds = _REASONS.get(entry.reason or "") or f"{entry.score:+z.1f}"
     return f"{action}: {entry.verdict} ({grounds})"
 

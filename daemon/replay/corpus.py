@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from junkd.daemon.errors import UsageError
-from junkd.daemon.model.parser import Parser
+from junkd.daemon.errors import JunkdError, UsageError
+from junkd.daemon.mailboxes.files import read_file
 from junkd.daemon.replay.simulation import Sample
 from junkd.daemon.text import printable
 from junkd.models.filter import Mail
-from junkd.models.mail.extract import MAX_MESSAGE_BYTES, Extract
+from junkd.models.mail.extract import extract
 
 _IS_JUNK = {"spam": True, "ham": False}
 
@@ -42,18 +42,17 @@ def read_index(index: Path) -> list[IndexLine]:
 
 
 def read_corpus(entries: Iterable[IndexLine]) -> Iterator[Sample]:
-    with contextlib.closing(Parser()) as parser:
-        for entry in entries:
-            try:
-                with entry.path.open("rb") as file:
-                    raw = file.read(MAX_MESSAGE_BYTES + 1)
-            except OSError as error:
-                raise UsageError(
-                    f"Cannot read {entry.path} (line {entry.line} of the index): {error.strerror}",
-                    "Paths are relative to the index.",
-                ) from error
-            packed = parser.parse(raw, truncated=False)
-            yield Sample(str(entry.line), Mail(Extract.from_bytes(packed)), entry.junk)
+    """An mbox gives all its messages. Some public corpora have no headers, so bare text counts."""
+    for entry in entries:
+        try:
+            for number, file in enumerate(read_file(str(entry.path), bare_text=True)):
+                key = f"{entry.line}:{number + 1}" if number else str(entry.line)
+                yield Sample(key, Mail(extract(file.raw, truncated=file.truncated)), entry.junk)
+        except JunkdError as error:
+            raise UsageError(
+                f"{error.cause}, on line {entry.line} of the index",
+                f"{error.next_step} Paths are relative to the index.",
+            ) from error
 
 
 def _entry(index: Path, number: int, line: str) -> IndexLine:

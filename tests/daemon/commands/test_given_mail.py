@@ -188,3 +188,23 @@ def test_an_id_stands_for_its_message(run, maildir, writer):
     assert "is still in Junk" in run("learn", "--not-junk", id_of(filed)).stderr
     assert (run.label(missed), run.label(filed)) == (("junk", "verdict"), ("good", "verdict"))
     assert "No message has the id" in run("learn", "--junk", "0" * 10, status=1).stderr
+
+
+def test_a_big_lesson_is_one_line_of_the_log(run, writer):
+    run.junkd.configure()
+    run("learn", "--junk", "-", stdin=mbox(writer.spam() for _ in range(25)))
+    (line,) = run("log").stdout.splitlines()
+    assert "25 junk" in line and len(run.json("log")) == 25
+
+
+def test_an_mbox_in_an_index_is_all_its_messages(run, writer, tmp_path):
+    run.junkd.configure()
+    (tmp_path / "spam.gz").write_bytes(gzip.compress(mbox(writer.spam() for _ in range(4))))
+    (tmp_path / "good").write_bytes(mbox(MESSAGES, b"From \n"))
+    (index := tmp_path / "index").write_text("spam spam.gz\nham good\n")
+    run("evaluate", index, "--results", tmp_path / "results")
+    truths = [line.split()[0] for line in (tmp_path / "results").read_text().splitlines()]
+    assert truths == ["spam"] * 4 + ["ham"] * 3
+
+    (tmp_path / "good").write_bytes(b"%PDF-1.7\n")
+    assert "is a PDF, not mail, on line 2" in run("evaluate", index, status=2).stderr

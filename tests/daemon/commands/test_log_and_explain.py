@@ -53,7 +53,10 @@ def test_the_log_shows_decisions_and_lessons_in_order(past):
     )
 
     lines = past.run("log").stdout.splitlines()
-    assert len(lines) == len(entries)
+    assert "learned 20 junk and 30 good messages (first run)" in lines[0]
+    assert len(lines) == len(entries) - 49
+    assert past.run("log", "--limit", len(lines)).stdout.splitlines() == lines
+    assert past.run("log", "--sender", "@").stdout.count("(first run)") == 50
     assert id_of(past.missed) in lines[-1] and "learned junk (you moved it)" in lines[-1]
 
 
