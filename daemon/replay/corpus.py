@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from junkd.daemon.errors import JunkdError, UsageError
-from junkd.daemon.mailboxes.files import read_file
+from junkd.daemon.mailboxes.files import MessageFile, read_file
+from junkd.daemon.model.parser import Parser
 from junkd.daemon.replay.simulation import Sample
 from junkd.daemon.text import printable
 from junkd.models.filter import Mail
-from junkd.models.mail.extract import extract
+from junkd.models.mail.extract import Extract
 
 _IS_JUNK = {"spam": True, "ham": False}
 
@@ -42,17 +43,24 @@ def read_index(index: Path) -> list[IndexLine]:
 
 
 def read_corpus(entries: Iterable[IndexLine]) -> Iterator[Sample]:
-    """An mbox gives all its messages. Some public corpora have no headers, so bare text counts."""
-    for entry in entries:
-        try:
-            for number, file in enumerate(read_file(str(entry.path), bare_text=True)):
-                key = f"{entry.line}:{number + 1}" if number else str(entry.line)
-                yield Sample(key, Mail(extract(file.raw, truncated=file.truncated)), entry.junk)
-        except JunkdError as error:
-            raise UsageError(
-                f"{error.cause}, on line {entry.line} of the index",
-                f"{error.next_step} Paths are relative to the index.",
-            ) from error
+    """An mbox gives all its messages."""
+    with contextlib.closing(Parser()) as parser:
+        for entry in entries:
+            for number, file in enumerate(_messages(entry), 1):
+                key = str(entry.line) if number == 1 else f"{entry.line}:{number}"
+                packed = parser.parse(file.raw, truncated=file.truncated)
+                yield Sample(key, Mail(Extract.from_bytes(packed)), entry.junk)
+
+
+def _messages(entry: IndexLine) -> Iterator[MessageFile]:
+    """Some public corpora have no headers, so bare text counts as a message."""
+    try:
+        yield from read_file(str(entry.path), bare_text=True)
+    except JunkdError as error:
+        raise UsageError(
+            f"{error.cause}, on line {entry.line} of the index",
+            f"{error.next_step} Paths are relative to the index.",
+        ) from error
 
 
 def _entry(index: Path, number: int, line: str) -> IndexLine:
