@@ -21,7 +21,9 @@ _OUTPUT_FILE = click.Path(dir_okay=False, readable=False, writable=True, path_ty
 @click.argument("index", required=False, type=click.Path(readable=False, path_type=Path))
 @click.option(
     "--user",
-    type=click.Choice(["teacher", "diligent", "lazy", "untidy", "behind-provider"]),
+    type=click.Choice(
+        ["teacher", "diligent", "lazy", "clumsy", "newcomer", "untidy", "behind-provider"]
+    ),
     default="teacher",
     show_default=True,
     help="Who is at the mailbox.",
@@ -69,6 +71,8 @@ def evaluate(
       teacher          starts empty, and labels every message
       diligent         starts with 50 of each class, and moves every mistake
       lazy             moves only some mistakes, and late
+      clumsy           archives some spam, and junks some list mail
+      newcomer         starts with 60 good messages and an empty Junk
       untidy           starts with an empty Junk and spam among the read mail
       behind-provider  gets only the spam that another filter let through
 

@@ -7,11 +7,11 @@ from enum import IntEnum
 from junkd.daemon.engine.reader import Reader, Retries
 from junkd.daemon.engine.session import Session
 from junkd.daemon.engine.survey import FIRST_RUN_EXAMPLES, unread_at_first_scan
+from junkd.daemon.engine.teacher import unlearn_folder
 from junkd.daemon.errors import ConnectionLostError, MailboxError
 from junkd.daemon.mailboxes.base import Changes
 from junkd.daemon.policy import old_mail
 from junkd.daemon.policy.facts import (
-    GOOD_ROLES,
     HOUR,
     UNTRACKED_ROLES,
     Appearance,
@@ -20,7 +20,7 @@ from junkd.daemon.policy.facts import (
     Plan,
     Role,
 )
-from junkd.daemon.policy.lessons import Cause
+from junkd.daemon.policy.lessons import has_changed_sides
 from junkd.daemon.policy.plan import PAIRING_SECONDS, plan
 from junkd.daemon.store.accounts import FolderState
 
@@ -274,18 +274,6 @@ class Observer:
             for name, new in self._listed.items()
         )
 
-    def _has_changed_sides(self, folder: FolderState) -> bool:
-        """As when the config names a Junk folder that junkd had taken for an ordinary one."""
-        roles = {folder.role, self._folders.get(folder.name, folder).role}
-        return Role.JUNK in roles and bool(roles & GOOD_ROLES)
-
-    def _learn_afresh(self, folder: str, now: float) -> None:
-        store, account = self._session.store, self._session.name
-        for copy in store.copies.live(account, folder):
-            if copy.fingerprint:
-                store.examples.withdraw_weak(copy.fingerprint, Cause.FIRST_RUN, account, now)
-        store.copies.choose_first_examples(account, FIRST_RUN_EXAMPLES, folder)
-
     def _record(self, seen: Observation, result: Plan) -> None:
         session = self._session
         store = session.store
@@ -307,8 +295,11 @@ class Observer:
             for move in result.moves:
                 store.filings.record_user_move(session.name, move, seen.now)
             for folder in self._listed.values():
-                if self._has_changed_sides(folder):
-                    self._learn_afresh(folder.name, seen.now)
+                if has_changed_sides(self._folders.get(folder.name, folder).role, folder.role):
+                    unlearn_folder(session, folder.name, seen.now)
+                    store.copies.choose_first_examples(
+                        session.name, FIRST_RUN_EXAMPLES, folder.name
+                    )
             if len(result.added) + len(result.changed) > _FEW:
                 store.copies.trim_weak_work(session.name, MAX_WEAK_WORK)
             store.accounts.update(session.name, last_scan_at=seen.now, last_activity_at=seen.now)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from junkd.daemon.engine.session import Session
 from junkd.daemon.mailboxes.base import RawMessage
-from junkd.daemon.mailboxes.identity import identify, recipients
+from junkd.daemon.mailboxes.identity import identify, own_id, recipients
 from junkd.daemon.model.history import is_whole, to_stored
 from junkd.daemon.model.parser import UNREADABLE
 from junkd.daemon.policy.facts import HOUR, Appearance, Copy, Flag, Origin, Role
@@ -70,7 +70,8 @@ class Reader:
                 self._kept_bytes += len(message.raw)
             if session.role(folder) is Role.SENT:
                 addresses, date = recipients(message.raw)
-                written_to.append((addresses, min(date or message.received_at, session.now())))
+                since = min(date or message.received_at, session.now())
+                written_to.append((addresses, since, own_id(message.raw)))
             found.append(
                 Appearance(
                     folder,
@@ -83,7 +84,8 @@ class Reader:
             )
         if written_to:
             with session.store.transaction():
-                for addresses, since in written_to:
+                for addresses, since, sent_id in written_to:
+                    session.store.messages.add_sent(session.name, sent_id)
                     session.store.messages.add_correspondents(session.name, addresses, since)
         return found + (self.identify(folder, anonymous, headers_only=False) if anonymous else [])
 

@@ -5,10 +5,13 @@ from dataclasses import replace
 
 from junkd.daemon.engine.reader import Reader
 from junkd.daemon.engine.session import Session
+from junkd.daemon.model.deciding import Decider
 from junkd.daemon.policy import lessons
-from junkd.daemon.policy.facts import DAY, VERDICTS_DUE, Copy, Due
-from junkd.daemon.policy.lessons import Label
-from junkd.daemon.store.messages import message_id
+from junkd.daemon.policy.facts import DAY, GOOD_ROLES, VERDICTS_DUE, Copy, Due, Role
+from junkd.daemon.policy.lessons import Cause, Label
+from junkd.daemon.policy.standing import traits_of
+from junkd.daemon.policy.weighing import CLEAR_OUT_SIZE, Lesson, Weight, Withheld, weigh
+from junkd.daemon.store.messages import StoredMessage, message_id
 
 BATCH = 50
 """Small, so that new mail never waits long behind it."""
@@ -20,9 +23,13 @@ class Teacher:
     def __init__(self, session: Session, reader: Reader) -> None:
         self._session = session
         self._reader = reader
+        self._decider = Decider(session.config, session.store)
 
     def teach_verdicts(self) -> int:
-        return self._teach(self._due(VERDICTS_DUE), self._label_when_due)
+        # A large act is weighed in large parts, lest its last few messages pass for a small one.
+        due = self._due(VERDICTS_DUE, 2 * CLEAR_OUT_SIZE)
+        part = due if len(due) < 2 * CLEAR_OUT_SIZE else due[:CLEAR_OUT_SIZE]
+        return self._teach(part, self._label_when_due)
 
     def teach_first_examples(self) -> int:
         return self._teach(self._due([Due.LEARN_FOUND]), self._label_when_due)
@@ -41,12 +48,12 @@ class Teacher:
     def has_first_examples_left(self) -> bool:
         return bool(self._due([Due.LEARN_FOUND]))
 
-    def _due(self, kinds: Sequence[Due]) -> list[Copy]:
-        copies = self._session.store.copies.due(self._session.name, kinds, self._limit())
+    def _due(self, kinds: Sequence[Due], batch: int = BATCH) -> list[Copy]:
+        copies = self._session.store.copies.due(self._session.name, kinds, self._limit(batch))
         return self._reader.readable(copies)
 
-    def _limit(self) -> int:
-        return BATCH + len(self._reader.retries)
+    def _limit(self, batch: int = BATCH) -> int:
+        return batch + len(self._reader.retries)
 
     def _label_when_due(self, copy: Copy) -> Label | None:
         return lessons.label_when_due(copy, self._session.role(copy.folder))
@@ -61,24 +68,77 @@ class Teacher:
         session, store = self._session, self._session.store
         labels = {copy.id: label for copy in copies if (label := label_of(copy))}
         loaded = self._reader.load([copy for copy in copies if copy.id in labels])
+        weights = self._weigh(loaded, labels)
         with store.transaction():
             for copy in copies:
                 if copy.id not in labels:
                     store.copies.save(_done(copy))
-            for copy, message in loaded:
+            for (copy, message), weight in zip(loaded, weights, strict=True):
                 label, cause, now = labels[copy.id], lessons.CAUSES[copy.due], session.now()
                 store.messages.save(message, session.name, now)
-                store.examples.teach(message.fingerprint, label, cause, session.name, now)
+                store.examples.teach(message.fingerprint, label, cause, session.name, now, weight)
+                # Moving tidied mail on to the inbox can still rescue it.
+                if weight.withheld is Withheld.TIDYING:
+                    copy = replace(copy, was_junk=session.role(copy.folder) is not Role.INBOX)
+                elif copy.due is Due.LEARN_RESCUE and weight.stands and message.sender:
+                    store.senders.look_again_in_junk(message.sender, now)
                 store.copies.save(_done(copy))
-        for copy, message in loaded:
+        for (copy, message), weight in zip(loaded, weights, strict=True):
             if copy.due in VERDICTS_DUE:
                 session.log.info(
-                    "Learned that %s from %s is %s.",
+                    "%s that %s from %s is %s.%s",
+                    "Noted" if weight.withheld else "Learned",
                     message_id(message.fingerprint),
                     message.sender or "an unknown sender",
                     "junk" if copy.due is Due.LEARN_JUNK else "not junk",
+                    f" {weight.withheld.sentence}" if weight.withheld else "",
                 )
         return len(copies)
+
+    def _weigh(
+        self, loaded: list[tuple[Copy, StoredMessage]], labels: dict[int, Label]
+    ) -> list[Weight]:
+        """Only what the user did can be ambiguous."""
+        if not any(copy.due in (*VERDICTS_DUE, Due.LEARN_HANDLED) for copy, _ in loaded):
+            return [Weight()] * len(loaded)
+        session, verdicts = self._session, self._session.store.verdicts
+        together, acts = {message.fingerprint for _, message in loaded}, []
+        for copy, message in loaded:
+            session.beat()
+            mail, opinion = session.shared.read(message), None
+            if session.shared.model.loaded:
+                with session.shared.model.borrow() as spam_filter:
+                    opinion = self._decider.opinion(spam_filter, mail, message.fingerprint)
+            traits = traits_of(mail.extract)
+            written_to = traits.sender is not None and (mail.known_sender or mail.answers_user)
+            acts.append(
+                Lesson(
+                    labels[copy.id],
+                    message.sender,
+                    session.role(copy.folder),
+                    copy.flags,
+                    opinion,
+                    familiar=written_to or verdicts.is_familiar(traits, together),
+                    bulk=traits.newsletter is not None,
+                    subscribed=verdicts.is_subscribed(traits, message.fingerprint),
+                )
+            )
+        return weigh(acts)
+
+
+def unlearn_folder(session: Session, folder: str, now: float) -> None:
+    """Withdraw what a folder taught under its earlier role. Call it inside a transaction."""
+    store, account = session.store, session.name
+    for fingerprint, junk in store.filings.last_moved_into(account, folder):
+        if junk is not None:
+            store.examples.take_back(fingerprint, junk, account, now)
+        elif (label := store.examples.label(fingerprint)) and not label.junk:
+            store.examples.withdraw_weak(fingerprint, Cause.FOLDER_ROLE, account, now)
+    for copy in store.copies.live(account, folder):
+        label = store.examples.label(copy.fingerprint or "")
+        if copy.fingerprint and label and label.junk == (session.role(folder) in GOOD_ROLES):
+            store.examples.withdraw_weak(copy.fingerprint, Cause.FOLDER_ROLE, account, now)
+        store.copies.save(_done(copy))
 
 
 def _done(copy: Copy) -> Copy:

@@ -58,6 +58,11 @@ def recipients(raw: bytes) -> tuple[set[str], float | None]:
     return written_to, _timestamp(headers.get(b"date", b""))
 
 
+def own_id(raw: bytes) -> str:
+    """The Message-ID header, which a reply will name."""
+    return _split(raw)[0].get(b"message-id", b"").decode(errors="replace")
+
+
 def _split(raw: bytes) -> tuple[dict[bytes, bytes], bytes]:
     # Twice the limits, since CRLF line ends can at most double a length.
     text = raw[: 2 * (MAX_HEADER_BYTES + _MAX_BODY_BYTES)].removeprefix(b"\xef\xbb\xbf")

@@ -14,12 +14,13 @@ import msgspec
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError
 from junkd.daemon.model import model_file
-from junkd.daemon.model.history import Reading, held_examples, set_aside, to_mail
+from junkd.daemon.model.history import Reading, fill_in_traits, held_examples, set_aside, to_mail
 from junkd.daemon.model.model_file import Header, Model
-from junkd.daemon.store import pruning
+from junkd.daemon.policy.deafness import FEWEST_EXAMPLES
+from junkd.daemon.store import hearing, pruning
 from junkd.daemon.store.store import Store
 from junkd.models.errors import ModelError
-from junkd.models.filter import Settings, SpamFilter
+from junkd.models.filter import DEFAULT_TOLERANCE, Settings, SpamFilter
 
 MAX_REPLAY = 500
 """Past this many new lessons, building afresh is better than learning them one by one."""
@@ -51,6 +52,7 @@ def build(
     read: Reading = to_mail,
 ) -> Model:
     pruning.evict_examples(store)
+    fill_in_traits(store)
     damaged: list[str] = []
     with store.frozen():
         header = Header(
@@ -61,7 +63,17 @@ def build(
         )
         built = SpamFilter.build(lambda: held_examples(store, damaged, read), settings, progress)
     set_aside(store, damaged)
+    note_reach(store, built)
     return Model(header, built, read)
+
+
+def note_reach(store: Store, spam_filter: SpamFilter) -> None:
+    """Record how much of its own junk the model would file, so that a collapse shows at once."""
+    keys = store.examples.junk_keys()
+    if len(keys) >= FEWEST_EXAMPLES:
+        scores, threshold = spam_filter.held_out_scores(), spam_filter.threshold(DEFAULT_TOLERANCE)
+        filed = sum(scores.get(key, threshold) > threshold for key in keys)
+        hearing.note_reach(store, filed / len(keys))
 
 
 def rebuild(store: Store, settings: Settings, progress: Callable[[], None] = lambda: None) -> Model:
@@ -92,6 +104,7 @@ def current_model(
         while model.learn_next(store):
             pass
         if not is_outgrown(model, store, settings):
+            note_reach(store, model.filter)
             return model
     return rebuild(store, settings, progress)
 

@@ -1,6 +1,7 @@
 """The one way from a message to a verdict, for the daemon, the replay and every command."""
 
 from junkd.daemon.config import Config
+from junkd.daemon.policy.standing import traits_of
 from junkd.daemon.policy.verdicts import Decision, Opinion, SenderLists, decide
 from junkd.daemon.store.store import Store
 from junkd.models.filter import DEFAULT_TOLERANCE, Mail, SpamFilter
@@ -12,10 +13,30 @@ class Decider:
     def __init__(self, config: Config, store: Store) -> None:
         self._store = store
         self._tolerance = config.tolerance or DEFAULT_TOLERANCE
-        self._lists = SenderLists(config.allow, config.block)
+        self._config = config
 
-    def decide(self, spam_filter: SpamFilter, fingerprint: str, mail: Mail) -> Decision:
-        threshold = spam_filter.threshold(self._tolerance)
-        opinion = Opinion(spam_filter.score(mail), threshold, spam_filter.ready)
-        said_junk = self._store.examples.user_said_junk(fingerprint)
-        return decide(mail.extract, opinion, self._lists, said_junk)
+    def decide(
+        self, spam_filter: SpamFilter, fingerprint: str, mail: Mail, *, held_out: bool = False
+    ) -> Decision:
+        """`held_out` scores an example as if the model had not learned it."""
+        store = self._store
+        return decide(
+            mail.extract,
+            self.opinion(spam_filter, mail, fingerprint if held_out else None),
+            self.lists(),
+            store.examples.user_said_junk(fingerprint),
+            store.verdicts.standing(traits_of(mail.extract)),
+        )
+
+    def opinion(self, spam_filter: SpamFilter, mail: Mail, without: str | None) -> Opinion:
+        score = spam_filter.held_out_score(without) if without else None
+        score = spam_filter.score(mail) if score is None else score
+        return Opinion(score, spam_filter.threshold(self._tolerance), spam_filter.ready)
+
+    def lists(self) -> SenderLists:
+        """Read afresh, so that `allow` and `block` hold at once. They overrule the config."""
+        return SenderLists(
+            self._config.allow,
+            self._config.block,
+            {rule.name: rule.allow for rule in self._store.senders.typed()},
+        )

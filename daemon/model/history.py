@@ -6,7 +6,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 
 from junkd.daemon.errors import StateError
-from junkd.daemon.policy.lessons import Label
+from junkd.daemon.policy.lessons import STRONG, Cause, Label
+from junkd.daemon.policy.standing import traits_of
+from junkd.daemon.policy.weighing import Lesson, weigh
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.store.store import Store
 from junkd.models.filter import Example, Mail
@@ -24,20 +26,28 @@ def to_stored(
 ) -> StoredMessage:
     """`packed` spares packing an extract that came packed."""
     known_sender = store.messages.is_correspondent(extract.sender, dated_at)
-    packed = packed or extract.to_bytes()
+    answered = f"{extract.header('in-reply-to')} {extract.header('references')}"
     return StoredMessage(
-        fingerprint, extract.sender, extract.subject, dated_at, known_sender, packed
+        fingerprint,
+        extract.sender,
+        extract.subject,
+        dated_at,
+        known_sender,
+        packed or extract.to_bytes(),
+        store.messages.any_sent(answered),
+        traits_of(extract),
     )
 
 
 def to_mail(message: StoredMessage) -> Mail:
     try:
-        return Mail(Extract.from_bytes(message.extract or b""), bool(message.known_sender))
+        extract = Extract.from_bytes(message.extract or b"")
     except ValueError as error:
         shown = message_id(message.fingerprint)
         raise DamagedMessageError(
             f"The stored text of message {shown} is damaged", "`junkd retrain` sets it aside."
         ) from error
+    return Mail(extract, bool(message.known_sender), bool(message.answers_user))
 
 
 def to_example(message: StoredMessage, label: Label) -> Example:
@@ -78,3 +88,30 @@ def set_aside(store: Store, damaged: Sequence[str]) -> None:
             "The stored example %s was damaged, and is set aside. The rest are whole.",
             message_id(fingerprint),
         )
+
+
+def fill_in_traits(store: Store) -> None:
+    """Give the examples of an earlier release what sender standing needs."""
+    for fingerprint in store.messages.without_traits():
+        if message := store.messages.get(fingerprint):
+            with contextlib.suppress(DamagedMessageError):
+                store.messages.save_traits(fingerprint, traits_of(to_mail(message).extract))
+
+
+def teach_by_command(
+    store: Store, messages: Sequence[StoredMessage], junk: bool, now: float
+) -> int:
+    """Call it inside a transaction. Returns how many of the lessons were new."""
+    label, lessons = Label(junk, STRONG), []
+    for message in messages:
+        store.messages.save(message, None, now)
+        traits = message.traits or traits_of(to_mail(message).extract)
+        # Saying it again overrules a guess at what the first act meant.
+        subscribed = not store.verdicts.get(message.fingerprint) and store.verdicts.is_subscribed(
+            traits, message.fingerprint
+        )
+        lessons.append(Lesson(label, message.sender, subscribed=subscribed))
+    return sum(
+        store.examples.teach(message.fingerprint, label, Cause.LEARN, None, now, weight)
+        for message, weight in zip(messages, weigh(lessons), strict=True)
+    )

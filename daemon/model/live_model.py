@@ -6,8 +6,9 @@ import time
 from collections.abc import Iterator
 
 from junkd.daemon.model import model_file
-from junkd.daemon.model.building import MAX_REPLAY, is_outgrown
+from junkd.daemon.model.building import MAX_REPLAY, is_outgrown, note_reach
 from junkd.daemon.model.model_file import Model
+from junkd.daemon.store.hearing import reach_is_lost
 from junkd.daemon.store.store import Store
 from junkd.models.filter import Settings, SpamFilter
 
@@ -56,6 +57,8 @@ class LiveModel:
         while time.monotonic() < deadline:
             with self._lock:
                 if not self._model.learn_next(store):
+                    if reach_is_lost(store):  # these lessons may have mended it
+                        note_reach(store, self._model.filter)
                     return False
             time.sleep(0)  # a thread that waits to judge gets its turn
         return True

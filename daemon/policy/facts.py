@@ -120,7 +120,7 @@ class Copy:
     origin: Origin
     gone_at: float | None = None
     was_junk: bool = False
-    """It came to Trash from Junk, or junkd flagged it as junk."""
+    """It left Junk without a rescue, as for Trash; or junkd flagged it as junk."""
     due: Due | None = None
     staying_since: float | None = None
     """Set while staying here may yet teach something."""

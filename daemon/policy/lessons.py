@@ -14,12 +14,13 @@ from junkd.daemon.policy.facts import (
     Purpose,
     Role,
 )
-from junkd.daemon.policy.verdicts import Decision
+from junkd.daemon.policy.verdicts import Decision, Reason
 from junkd.models.evidence import Evidence
 
 HANDLED_FLAGS = Flag.ANSWERED | Flag.FLAGGED | Flag.NOT_JUNK
 
 _KEPT_ROLES = GOOD_ROLES | {Role.ALL}
+_SENDER_REASONS = (Reason.ALLOW, Reason.BLOCK, Reason.JUNKED_LIST, Reason.RESCUED_SENDER)
 
 STRONG = Evidence.VERDICT
 
@@ -38,6 +39,8 @@ class Cause(StrEnum):
     HANDLED = "handled"
     STAYED = "stayed"
     DAMAGED = "damaged"
+    FOLDER_ROLE = "folder-role"
+    """The config gave a folder another role, so what it had taught was withdrawn."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ CAUSES = {
 
 
 def after_user_move(before: Copy, after: Copy, source: Role, target: Role) -> Move:
-    from_junk = source in (Role.JUNK, Role.UNSURE) or (source is Role.TRASH and before.was_junk)
+    from_junk = source in (Role.JUNK, Role.UNSURE) or (before.was_junk and source is not Role.INBOX)
     lesson = None
     if target is Role.JUNK and source is not Role.JUNK:
         lesson = Due.LEARN_JUNK
@@ -139,12 +142,21 @@ def label_when_due(copy: Copy, role: Role) -> Label | None:
 def label_for_staying(copy: Copy, role: Role, on_arrival: Decision | None) -> Label | None:
     """Staying never teaches against a firm verdict: the user may just not have bothered."""
     if role in (Role.JUNK, Role.UNSURE):
+        if on_arrival and on_arrival.reason in _SENDER_REASONS:
+            return None  # a rule about one sender says nothing of what spam looks like
         if copy.origin is Origin.JUNKD:
             return Label(True, Evidence.FILED)
         return None if on_arrival and on_arrival.surely_good else Label(True, Evidence.PROVIDER)
     looks_like_junk = Flag.JUNK in copy.flags or (on_arrival and on_arrival.verdict == "junk")
     kept = _is_kept(copy.flags, role) and not looks_like_junk
     return Label(False, Evidence.KEPT) if kept else None
+
+
+def has_changed_sides(before: Role, after: Role) -> bool:
+    """Whether what a folder taught under its earlier role is now in doubt."""
+    if before in GOOD_ROLES:
+        return after in (Role.JUNK, Role.TRASH)
+    return before is Role.JUNK and after in GOOD_ROLES
 
 
 def _is_kept(flags: Flag, role: Role) -> bool:

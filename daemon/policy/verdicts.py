@@ -1,11 +1,11 @@
 """From the model's opinion to a verdict. What the user has said comes first, as a reason."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from junkd.models.mail.authentication import authentication_failed
+from junkd.models.mail.authentication import authentication_failed, proven_domain
 from junkd.models.mail.extract import Extract
 
 SURELY_GOOD = -6.0
@@ -18,6 +18,9 @@ class Reason(StrEnum):
     USER = "user"
     ALLOW = "allow"
     BLOCK = "block"
+    JUNKED_LIST = "junked-list"
+    RESCUED_SENDER = "rescued-sender"
+    REPEAT = "repeat"
     UNREADABLE = "unreadable"
     MODEL = "model"
 
@@ -58,12 +61,14 @@ class Decision:
 class SenderLists:
     """Addresses and domains. A domain covers its subdomains, and the closest entry wins."""
 
-    def __init__(self, allow: Iterable[str], block: Iterable[str]) -> None:
+    def __init__(
+        self, allow: Iterable[str], block: Iterable[str], overruling: Mapping[str, bool] = {}
+    ) -> None:
         self._entries = {
             entry.lower().removeprefix("@"): reason
             for reason, entries in ((Reason.BLOCK, block), (Reason.ALLOW, allow))
             for entry in entries
-        }
+        } | {name: Reason.ALLOW if allows else Reason.BLOCK for name, allows in overruling.items()}
 
     def find(self, sender: str) -> Reason | None:
         if "@" not in sender:
@@ -74,7 +79,11 @@ class SenderLists:
 
 
 def decide(
-    message: Extract, opinion: Opinion, lists: SenderLists, user_said_junk: bool | None
+    message: Extract,
+    opinion: Opinion,
+    lists: SenderLists,
+    user_said_junk: bool | None,
+    standing: Reason | None,
 ) -> Decision:
     listed = lists.find(message.sender)
     if user_said_junk is not None:
@@ -83,12 +92,19 @@ def decide(
         verdict, reason = "junk", Reason.BLOCK
     elif listed is Reason.ALLOW and not authentication_failed(message):
         verdict, reason = "not-junk", Reason.ALLOW
+    elif standing is not None:
+        verdict, reason = "not-junk" if standing is Reason.RESCUED_SENDER else "junk", standing
     elif not message.headers and not message.text:
         # It gives nothing to judge by, and may be a delivery gone wrong.
         verdict, reason = "unsure", Reason.UNREADABLE
     else:
         verdict, reason = opinion.verdict, Reason.MODEL
-    surely_good = opinion.surely_good if reason is Reason.MODEL else verdict == "not-junk"
+    # A rule for a sender overrules the provider's filter only where the sender is proven.
+    surely_good = verdict == "not-junk" and (
+        opinion.surely_good
+        or reason is Reason.USER
+        or (reason is not Reason.MODEL and bool(proven_domain(message)))
+    )
     return Decision(opinion.score, probability(opinion.score), surely_good, verdict, reason)
 
 

@@ -17,9 +17,9 @@ from junkd.daemon.engine.session import Session, Shared
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.mailboxes.memory import HeldMessage, MemoryMailbox
 from junkd.daemon.model.building import build
+from junkd.daemon.model.history import teach_by_command
 from junkd.daemon.model.live_model import LiveModel
 from junkd.daemon.policy.facts import DAY, Flag
-from junkd.daemon.policy.lessons import STRONG, Cause, Label
 from junkd.daemon.policy.verdicts import probability
 from junkd.daemon.store.messages import StoredMessage
 from junkd.daemon.store.store import Store
@@ -100,8 +100,9 @@ class Simulation:
     def learn(self, sample: Sample) -> None:
         """As `junkd learn` does, with the truth."""
         with self.store.transaction():
-            label = Label(sample.junk, STRONG)
-            self.store.examples.teach(self.fingerprint(sample), label, Cause.LEARN, None, self.now)
+            stored = self.store.messages.get(self.fingerprint(sample))
+            assert stored is not None
+            teach_by_command(self.store, [stored], sample.junk, self.now)
 
     def retrain(self) -> None:
         self.model.adopt(build(self.store, self._settings, read=self._read))

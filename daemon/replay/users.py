@@ -12,6 +12,7 @@ from junkd.models.evidence import Evidence
 from junkd.models.filter import Example, Settings, SpamFilter
 
 EXISTING_OF_EACH_CLASS = 50
+NEWCOMERS_GOOD_MAIL = 60
 SPAM_AMONG_READ_MAIL = 0.05
 MOVES_BEFORE_COUNTING = 10
 PROVIDER_TAKES_SPAM = 0.95
@@ -28,11 +29,15 @@ class Habits:
     deletes_unmoved_spam: float = 0.0
     rescues_good_mail: float = 1.0
     reads_good_mail: float = 1.0
+    archives_missed_spam: float = 0.0
+    swipes_filed_spam: float = 0.0
+    junks_list_mail: float = 0.0
 
 
 DILIGENT = Habits()
 LAZY = Habits(delay=20, moves_missed_spam=0.7, deletes_unmoved_spam=2 / 3, rescues_good_mail=0.5)
 UNTIDY = Habits(reads_good_mail=0.6)
+CLUMSY = Habits(archives_missed_spam=0.2, swipes_filed_spam=0.03, junks_list_mail=0.02)
 
 
 def teacher(samples: Sequence[Sample], junkd: Simulation, seed: int = 0) -> Iterator[Outcome]:
@@ -51,6 +56,14 @@ def owner(
     start = existing_count(samples)
     junkd.first_run((sample, sample.junk) for sample in samples[:start])
     yield from live_with(habits, samples[start:], junkd, random.Random(seed))
+
+
+def newcomer(samples: Sequence[Sample], junkd: Simulation, seed: int = 0) -> Iterator[Outcome]:
+    """Start with the first good mail and an empty Junk. All the rest arrives."""
+    found = [sample for sample in samples if not sample.junk][:NEWCOMERS_GOOD_MAIL]
+    junkd.first_run((sample, False) for sample in found)
+    arrivals = [sample for sample in samples if sample.key not in junkd.held]
+    yield from live_with(DILIGENT, arrivals, junkd, random.Random(seed))
 
 
 def untidy(samples: Sequence[Sample], junkd: Simulation, seed: int = 0) -> Iterator[Outcome]:
@@ -101,6 +114,8 @@ USERS: dict[str, User] = {
     "teacher": teacher,
     "diligent": partial(owner, DILIGENT),
     "lazy": partial(owner, LAZY),
+    "clumsy": partial(owner, CLUMSY),
+    "newcomer": newcomer,
     "untidy": untidy,
     "behind-provider": behind_provider,
 }
@@ -123,18 +138,29 @@ def live_with(
     chance: random.Random,
     taken_by_provider: frozenset[str] = frozenset(),
 ) -> Iterator[Outcome]:
-    """Deliver each message. What the provider puts in Junk is not junkd's to file: no outcome."""
+    """Deliver each message. What the provider puts in Junk is not junkd's to file, and has no
+    outcome. Nor has the mail of a list that the user has junked: it is of neither class."""
     agenda: defaultdict[int, list[Callable[[], None]]] = defaultdict(list)
+    junked_lists: set[str] = set()
     for now, sample in enumerate(arrivals):
         by_provider = sample.key in taken_by_provider
         outcome = junkd.deliver(sample, "Junk" if by_provider else "INBOX")
-        if not by_provider:
+        list_name = _list_of(sample)
+        if not by_provider and list_name not in junked_lists:
             yield outcome
         # Drawn for every message, so that one changed verdict does not change all later draws.
-        moving, deleting, reading = chance.random(), chance.random(), chance.random()
+        moving, deleting, reading, slipping = (chance.random() for _ in range(4))
         misplaced = outcome.filed != sample.junk
         moves = habits.moves_missed_spam if sample.junk else habits.rescues_good_mail
-        if misplaced and moving < moves:
+        slips = habits.archives_missed_spam if misplaced else habits.swipes_filed_spam
+        if sample.junk and slipping < slips:
+            junkd.move(sample, "Archive")
+        elif list_name and not outcome.filed and slipping < habits.junks_list_mail:
+            junked_lists.add(list_name)
+            junkd.move(sample, "Junk")
+        elif outcome.filed and list_name in junked_lists:
+            pass
+        elif misplaced and moving < moves:
             target = "Junk" if sample.junk else "INBOX"
             agenda[now + habits.delay].append(partial(junkd.move, sample, target))
         elif misplaced and sample.junk and deleting < habits.deletes_unmoved_spam:
@@ -143,6 +169,14 @@ def live_with(
             junkd.mark_read(sample)
         for act in agenda.pop(now, []):
             act()
+
+
+def _list_of(sample: Sample) -> str | None:
+    """The mailing list or newsletter that a good message belongs to."""
+    message = sample.mail.extract
+    if sample.junk or not (message.header("list-id") or message.header("list-unsubscribe")):
+        return None
+    return message.header("list-id") or message.sender
 
 
 def _taken_by_provider(samples: Sequence[Sample]) -> frozenset[str]:

@@ -21,6 +21,7 @@ class Trainer:
 
     def __init__(self, model: LiveModel, store: Store, wake: Callable[[], None]) -> None:
         self._model, self._store, self._wake = model, store, wake
+        model.take_up(store)  # before any account, whose first lessons need the model's opinion
         self._builder: Builder | None = None
         self._needed_since: float | None = None
         self._retry_at = 0.0

@@ -1,31 +1,66 @@
-"""The label that each message has now, and the numbered log of how it got it."""
+"""The label that each message has in the model, and the numbered log of lessons."""
 
 from collections.abc import Iterator
 
 from junkd.daemon.policy.lessons import STRONG, Cause, Label
+from junkd.daemon.policy.weighing import Weight
 from junkd.daemon.store.database import Sql
 from junkd.daemon.store.messages import COLUMNS, StoredMessage
+from junkd.daemon.store.senders import Verdicts
 from junkd.models.evidence import Evidence
 
+_FULL_WEIGHT = Weight()
 _EVIDENCE = frozenset(Evidence)
 
 
 class Examples:
     """The examples, the lessons behind them, and the rescues, which are never forgotten."""
 
-    def __init__(self, sql: Sql) -> None:
+    def __init__(self, sql: Sql, verdicts: Verdicts) -> None:
         self._sql = sql
+        self._verdicts = verdicts
 
     def teach(
-        self, fingerprint: str, label: Label, cause: Cause, account: str | None, now: float
+        self,
+        fingerprint: str,
+        label: Label,
+        cause: Cause,
+        account: str | None,
+        now: float,
+        weight: Weight = _FULL_WEIGHT,
     ) -> bool:
         """Whether the lesson changed anything. The message must be stored already."""
         if label == Label(junk=False, evidence=STRONG):
             self._sql.execute("INSERT OR IGNORE INTO rescued VALUES (?)", [fingerprint])
-        if not label.replaces(self.label(fingerprint)):
+        said, trained = self._verdicts.get(fingerprint), self.label(fingerprint)
+        if label.evidence == STRONG:
+            if said == (label.junk, weight) and (weight.withheld or trained == label):
+                return False
+        elif said or not label.replaces(trained):
             return False
-        self._log(fingerprint, label, cause, account, now)
+        number = self._log(fingerprint, label, cause, account, now, weight.withheld)
+        if label.evidence == STRONG:
+            self._verdicts.record(fingerprint, label.junk, number, weight, now)
         return True
+
+    def take_back(self, fingerprint: str, junk: bool, account: str, now: float) -> None:
+        """Withdraw a verdict that the user never meant, and restore the opposite label, if the
+        message had it before."""
+        if (said := self._verdicts.get(fingerprint)) is None or said[0] != junk:
+            return
+        self._sql.execute("DELETE FROM verdicts WHERE fingerprint = ?", [fingerprint])
+        if not junk:
+            self._sql.execute("DELETE FROM rescued WHERE fingerprint = ?", [fingerprint])
+        before = self._sql.execute(
+            """SELECT junk, evidence FROM lessons WHERE fingerprint = ? AND junk = ?
+            AND withheld IS NULL ORDER BY number DESC""",
+            [fingerprint, not junk],
+        ).fetchone()
+        label = _label(*before) if before else None
+        if label != self.label(fingerprint):
+            number = self._log(fingerprint, label, Cause.FOLDER_ROLE, account, now)
+            if label and label.evidence == STRONG:
+                self._verdicts.record(fingerprint, label.junk, number, _FULL_WEIGHT, now)
 
     def withdraw_weak(self, fingerprint: str, cause: Cause, account: str, now: float) -> None:
         if (held := self.label(fingerprint)) and held.evidence != STRONG:
@@ -37,17 +72,25 @@ class Examples:
         self._sql.execute("DELETE FROM examples WHERE fingerprint = ?", [fingerprint])
 
     def _log(
-        self, fingerprint: str, label: Label | None, cause: Cause, account: str | None, now: float
-    ) -> None:
+        self,
+        fingerprint: str,
+        label: Label | None,
+        cause: Cause,
+        account: str | None,
+        now: float,
+        withheld: str | None = None,
+    ) -> int:
         junk, evidence = (label.junk, label.evidence) if label else (None, None)
         number = self._sql.execute(
-            "INSERT INTO lessons VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-            [now, account, fingerprint, junk, evidence, cause],
+            "INSERT INTO lessons VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+            [now, account, fingerprint, junk, evidence, cause, withheld],
         ).lastrowid
-        self._sql.execute(
-            "INSERT OR REPLACE INTO examples VALUES (?, ?, ?, ?)",
-            [fingerprint, junk, evidence, number],
-        )
+        if not withheld:
+            self._sql.execute(
+                "INSERT OR REPLACE INTO examples VALUES (?, ?, ?, ?)",
+                [fingerprint, junk, evidence, number],
+            )
+        return number or 0
 
     def label(self, fingerprint: str) -> Label | None:
         row = self._sql.execute(
@@ -57,8 +100,8 @@ class Examples:
         return _label(*row) if row else None
 
     def user_said_junk(self, fingerprint: str) -> bool | None:
-        if (label := self.label(fingerprint)) and label.evidence == STRONG:
-            return label.junk
+        if said := self._verdicts.get(fingerprint):
+            return said[0]
         return False if self.was_rescued(fingerprint) else None
 
     def was_rescued(self, fingerprint: str) -> bool:
@@ -69,6 +112,9 @@ class Examples:
         """Junk and good examples held."""
         held = dict(self._sql.execute("SELECT junk, count(*) FROM examples GROUP BY junk"))
         return held.get(1, 0), held.get(0, 0)
+
+    def junk_keys(self) -> list[str]:
+        return [key for (key,) in self._sql.execute("SELECT fingerprint FROM examples WHERE junk")]
 
     def last_lesson(self) -> int:
         row = self._sql.execute("SELECT seq FROM sqlite_sequence WHERE name = 'lessons'").fetchone()

@@ -90,6 +90,18 @@ class Filings:
             [now, account, copy.id, copy.fingerprint, source, target, mover, junk],
         )
 
+    def last_moved_into(self, account: str, folder: str) -> list[tuple[str, bool | None]]:
+        """Mail that the user last moved there, even if it has gone, and the verdict that gave."""
+        rows = self._sql.execute(
+            """SELECT coalesce(m.fingerprint, c.fingerprint) AS known, junk FROM moves m
+            LEFT JOIN copies c ON c.id = m.copy WHERE target = ?2 AND known IS NOT NULL
+            AND m.id IN (SELECT max(id) FROM moves WHERE account = ?1 GROUP BY copy)
+            AND mover = 'user'
+            """,
+            [account, folder],
+        )
+        return [(fingerprint, None if junk is None else bool(junk)) for fingerprint, junk in rows]
+
     def get(self, filing_id: int) -> Filing | None:
         return next(iter(self._select("id = ?", [filing_id])), None)
 

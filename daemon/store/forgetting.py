@@ -48,7 +48,7 @@ def forget(
             f"DELETE FROM correspondents WHERE address {_AMONG}", [json.dumps(list(correspondents))]
         )
         for name in store.accounts.with_former(account) if account else []:
-            for table in ("arrivals", "lessons", "filings", "moves", "correspondents"):
+            for table in ("arrivals", "lessons", "filings", "moves", "correspondents", "sent"):
                 store.sql.execute(f"DELETE FROM {table} WHERE account = ?", [name])
             store.sql.execute("DELETE FROM accounts WHERE name = ?", [name])
             store.sql.execute("DELETE FROM meta WHERE key = 'survey:' || ?", [name])

@@ -1,10 +1,12 @@
 """What junkd keeps of the messages that it has judged or learned, and whom the user writes to."""
 
+import hashlib
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from junkd.daemon.errors import JunkdError, UsageError
+from junkd.daemon.policy.standing import Traits
 from junkd.daemon.store.database import Sql
 
 ID_LENGTH = 10
@@ -27,9 +29,13 @@ class StoredMessage:
     """The user had written to the sender by then."""
     extract: bytes | None
     """None once it has been pruned."""
+    answers_user: bool = False
+    """It replies to a message that the user had sent."""
+    traits: Traits | None = None
+    """Only on its way into the store."""
 
 
-COLUMNS = "messages.fingerprint, sender, subject, dated_at, known_sender, extract"
+COLUMNS = "messages.fingerprint, sender, subject, dated_at, known_sender, extract, answers_user"
 
 
 class Messages:
@@ -41,7 +47,7 @@ class Messages:
     def save(self, message: StoredMessage, account: str | None, now: float) -> None:
         """The first extract stays, because unlearning needs exactly what was learned."""
         self._sql.execute(
-            """INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+            """INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
             SET extract = excluded.extract, stored_at = excluded.stored_at WHERE extract IS NULL""",
             [
                 message.fingerprint,
@@ -52,8 +58,20 @@ class Messages:
                 now,
                 message.known_sender,
                 message.extract,
+                message.answers_user,
             ],
         )
+        if message.traits:
+            self.save_traits(message.fingerprint, message.traits)
+
+    def save_traits(self, fingerprint: str, traits: Traits) -> None:
+        query = "INSERT OR REPLACE INTO traits VALUES (?, ?, ?, ?, ?)"
+        self._sql.execute(query, [fingerprint, *astuple(traits)])
+
+    def without_traits(self) -> list[str]:
+        """The examples that an earlier release stored."""
+        query = "SELECT fingerprint FROM examples EXCEPT SELECT fingerprint FROM traits"
+        return [fingerprint for (fingerprint,) in self._sql.execute(query)]
 
     def drop_extract(self, fingerprint: str) -> None:
         self._sql.execute("UPDATE messages SET extract = NULL WHERE fingerprint = ?", [fingerprint])
@@ -94,3 +112,18 @@ class Messages:
     def is_correspondent(self, address: str, by: float) -> bool:
         query = "SELECT 1 FROM correspondents WHERE address = ? AND since <= ?"
         return self._sql.execute(query, [address, by]).fetchone() is not None
+
+    def add_sent(self, account: str, header: str) -> None:
+        """`header` is the Message-ID of a message that the user sent."""
+        for id_hash in _id_hashes(header):
+            self._sql.execute("INSERT OR IGNORE INTO sent VALUES (?, ?)", [id_hash, account])
+
+    def any_sent(self, headers: str) -> bool:
+        """Whether In-Reply-To or References names a message that the user sent."""
+        query = "SELECT 1 FROM sent WHERE id_hash = ?"
+        return any(self._sql.execute(query, [each]).fetchone() for each in _id_hashes(headers))
+
+
+def _id_hashes(header: str) -> list[bytes]:
+    ids = re.findall(r"<[^<>\s]+>", header)
+    return [hashlib.sha256(ascii(each).encode()).digest()[:12] for each in ids]

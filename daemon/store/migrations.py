@@ -146,3 +146,52 @@ def _first_format(db: Database) -> None:
     # One at a time, because executescript would commit halfway through the migration.
     for statement in schema.split(";"):
         db.execute(statement)
+
+
+@migrations(name="0002-standing")
+def _standing(db: Database) -> None:
+    """`examples` now holds what the model is trained on, and `verdicts` what the user said."""
+    schema = """
+    ALTER TABLE lessons ADD COLUMN withheld TEXT;
+    ALTER TABLE messages ADD COLUMN answers_user INTEGER NOT NULL DEFAULT 0;
+
+    CREATE TABLE verdicts (
+        fingerprint TEXT PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+        junk INTEGER NOT NULL,
+        lesson INTEGER NOT NULL,
+        at REAL NOT NULL,
+        withheld TEXT,
+        stands INTEGER NOT NULL
+    ) WITHOUT ROWID;
+    CREATE INDEX verdicts_withheld ON verdicts (withheld, lesson) WHERE withheld IS NOT NULL;
+    INSERT INTO verdicts
+        SELECT e.fingerprint, e.junk, lesson, coalesce(at, 0), NULL, e.junk OR cause IS NOT 'learn'
+        FROM examples e LEFT JOIN lessons ON number = lesson
+        WHERE e.evidence = 'verdict' AND e.junk IS NOT NULL;
+
+    CREATE TABLE traits (
+        fingerprint TEXT PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+        sender INTEGER,
+        newsletter INTEGER,
+        list_id INTEGER,
+        text INTEGER
+    ) WITHOUT ROWID;
+    CREATE INDEX traits_by_sender ON traits (sender) WHERE sender IS NOT NULL;
+    CREATE INDEX traits_by_newsletter ON traits (newsletter) WHERE newsletter IS NOT NULL;
+    CREATE INDEX traits_by_list ON traits (list_id) WHERE list_id IS NOT NULL;
+    CREATE INDEX traits_by_text ON traits (text) WHERE text IS NOT NULL;
+
+    CREATE TABLE senders (
+        name TEXT PRIMARY KEY,
+        allow INTEGER NOT NULL,
+        since REAL NOT NULL
+    ) WITHOUT ROWID;
+
+    CREATE TABLE sent (
+        id_hash BLOB NOT NULL,
+        account TEXT NOT NULL,
+        PRIMARY KEY (id_hash, account)
+    ) WITHOUT ROWID
+    """
+    for statement in schema.split(";"):
+        db.execute(statement)

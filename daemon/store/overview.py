@@ -40,8 +40,7 @@ def mail_in_junk(sql: Sql) -> list[InJunk]:
         FROM copies c JOIN folders f ON f.account = c.account AND f.name = c.folder
         JOIN messages m ON m.fingerprint = c.fingerprint
         WHERE gone_at IS NULL AND (role IN ('junk', 'unsure') OR (role = 'inbox' AND was_junk))
-            AND NOT EXISTS (SELECT 1 FROM examples e
-                WHERE e.fingerprint = c.fingerprint AND junk AND evidence = 'verdict')
+            AND NOT EXISTS (SELECT 1 FROM verdicts v WHERE v.fingerprint = c.fingerprint AND junk)
         ORDER BY dated_at DESC, c.id DESC"""
     )
     return [InJunk(*row) for row in rows]

@@ -39,8 +39,10 @@ def prune(store: Store, now: float) -> None:
         (
             """DELETE FROM messages WHERE length(extract) IS NULL
             AND fingerprint NOT IN (SELECT fingerprint FROM arrivals)
-            AND fingerprint NOT IN (SELECT fingerprint FROM lessons)""",
-            [],
+            AND fingerprint NOT IN (SELECT fingerprint FROM lessons)
+            AND fingerprint NOT IN (
+                SELECT fingerprint FROM verdicts ORDER BY lesson DESC LIMIT ?)""",
+            [MAX_EXAMPLES],
         ),
     ]
     for statement, parameters in statements:

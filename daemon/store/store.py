@@ -14,6 +14,7 @@ from junkd.daemon.store.database import Meta
 from junkd.daemon.store.examples import Examples
 from junkd.daemon.store.filings import Filings
 from junkd.daemon.store.messages import Messages
+from junkd.daemon.store.senders import Senders, Verdicts
 
 
 class Store:
@@ -27,7 +28,9 @@ class Store:
         self.accounts = Accounts(sql)
         self.copies = Copies(sql)
         self.messages = Messages(sql)
-        self.examples = Examples(sql)
+        self.verdicts = Verdicts(sql)
+        self.senders = Senders(sql, self.verdicts)
+        self.examples = Examples(sql, self.verdicts)
         self.arrivals = Arrivals(sql)
         self.filings = Filings(sql, self.meta)
 

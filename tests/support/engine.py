@@ -56,6 +56,9 @@ class StandIn:
             return 9.0
         return -3.0 if mail.extract.sender in SEMINARS.senders else -9.0
 
+    def held_out_score(self, key):
+        return None
+
     def threshold(self, tolerance):
         return 5.0
 
@@ -128,6 +131,9 @@ class Engine:
         return client.deliver(self.write(kind, self.now - age), folder, flags, self.now - age)
 
     def label(self, raw):
+        """The user's verdict, or else the weak label."""
+        if said := self.store.verdicts.get(fingerprint(raw)):
+            return said[0], "verdict"
         label = self.store.examples.label(fingerprint(raw))
         return label and (label.junk, label.evidence)
 

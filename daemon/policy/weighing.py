@@ -1,0 +1,129 @@
+"""What an ambiguous act most likely meant, and so whether the model should learn from it.
+
+The mail always stays where the user put it, and the act is stored. A withheld lesson only leaves
+the model as it was. `python -m benchmarks.accuracy.slips` measures these rules.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from junkd.daemon.policy.facts import Flag, Role
+from junkd.daemon.policy.lessons import HANDLED_FLAGS, STRONG, Label
+from junkd.daemon.policy.verdicts import Opinion
+from junkd.models.evidence import Evidence
+
+SURE_SPAM = 3.0
+"""Log-odds from which a move from Junk to Archive is likelier a swipe than a rescue."""
+DOUBTFUL = -2.0
+"""Log-odds from which a stranger's mail, archived unread, is not taken for good."""
+FEW = 3
+MANY = 20
+CLEAR_OUT_SIZE = 50
+
+
+class Withheld(StrEnum):
+    """Why the model does not learn from a lesson. The values are stored."""
+
+    TIDYING = "tidying"
+    GO_AWAY = "go-away"
+    CLEAR_OUT = "clear-out"
+    NEWSLETTER = "newsletter"
+
+    @property
+    def sentence(self) -> str:
+        return _SENTENCES[self]
+
+
+_SENTENCES = {
+    Withheld.TIDYING: "It looks like spam, so junkd took its move out of Junk for tidying.",
+    Withheld.GO_AWAY: "It looks like spam and was archived unread, so it is not taken for good.",
+    Withheld.CLEAR_OUT: "It went to Junk with much good mail, so junkd took that for a clear-out.",
+    Withheld.NEWSLETTER: "It is a newsletter, so junking it counts against that newsletter alone.",
+}
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """One message of an act, with what bears on its meaning."""
+
+    label: Label
+    sender: str
+    role: Role | None = None
+    """Of the folder that it now lies in. None for the `learn` command."""
+    flags: Flag = Flag.NONE
+    opinion: Opinion | None = None
+    """The model's, without this message's own earlier lesson."""
+    familiar: bool = False
+    """The user writes to the sender, or keeps other mail of theirs."""
+    bulk: bool = False
+    subscribed: bool = False
+    """The user had been getting this newsletter."""
+
+    def scores_above(self, log_odds: float) -> bool:
+        return self.opinion is not None and self.opinion.score > log_odds
+
+    @property
+    def looks_good(self) -> bool:
+        return self.familiar or (self.opinion is not None and self.opinion.surely_good)
+
+
+@dataclass(frozen=True)
+class Weight:
+    """How far a lesson reaches."""
+
+    withheld: Withheld | None = None
+    stands: bool = True
+    """As a verdict, it may block or shield other mail."""
+
+
+def weigh(lessons: Sequence[Lesson]) -> list[Weight]:
+    """For lessons that came together. Verdicts with one label and destination are one act."""
+    acts: dict[tuple[Label, bool], list[Lesson]] = {}
+    for each in lessons:
+        acts.setdefault((each.label, each.role is Role.INBOX), []).append(each)
+    wholesale = {key: _is_wholesale(act) for key, act in acts.items()}
+    sizes = {key: _size(act) for key, act in acts.items()}
+    weights = []
+    for each in lessons:
+        key = each.label, each.role is Role.INBOX
+        withheld = _withheld(each, wholesale[key])
+        if each.label.junk:
+            weights.append(Weight(withheld, stands=withheld is not Withheld.CLEAR_OUT))
+        else:  # nobody vouches for each sender of a whole archive
+            weights.append(Weight(withheld, stands=not withheld and sizes[key] < MANY))
+    return weights
+
+
+def _size(act: Sequence[Lesson]) -> int:
+    """All the mail of one sender is one decision."""
+    return 1 if act[0].sender and len({each.sender for each in act}) == 1 else len(act)
+
+
+def _is_wholesale(act: Sequence[Lesson]) -> bool:
+    """Whether the user moved a heap, and cannot have meant each message."""
+    first, size = act[0], _size(act)
+    if first.label.junk:
+        return size >= CLEAR_OUT_SIZE and 3 * sum(each.looks_good for each in act) >= 2 * size
+    sure = sum(each.scores_above(SURE_SPAM) for each in act)
+    if first.role is Role.INBOX:  # there, a run of true rescues must be believed
+        return size >= MANY and 2 * sure >= size
+    return size >= FEW and 3 * sure >= size
+
+
+def _withheld(lesson: Lesson, wholesale: bool) -> Withheld | None:
+    label = lesson.label
+    if label == Label(True, STRONG):
+        if wholesale and lesson.role and not lesson.scores_above(0):
+            return Withheld.CLEAR_OUT
+        wanted_once = lesson.subscribed or (lesson.bulk and lesson.looks_good)
+        return Withheld.NEWSLETTER if wanted_once and not lesson.scores_above(0) else None
+    if lesson.role is None or lesson.looks_good or lesson.flags & (Flag.ANSWERED | Flag.FLAGGED):
+        return None
+    if label == Label(False, STRONG):
+        swiped = lesson.role is not Role.INBOX and lesson.scores_above(SURE_SPAM)
+        return Withheld.TIDYING if swiped or wholesale else None
+    unread = not lesson.flags & (Flag.SEEN | HANDLED_FLAGS)
+    if label.evidence is Evidence.HANDLED and unread and lesson.scores_above(DOUBTFUL):
+        return Withheld.GO_AWAY
+    return None
