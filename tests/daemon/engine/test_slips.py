@@ -1,0 +1,144 @@
+"""Ambiguous acts: the mail stays where the user put it, and the model stays as it was."""
+
+import pytest
+
+from junkd.daemon.policy.facts import DAY
+from junkd.daemon.store import hearing
+from tests.support.commands import with_header
+from tests.support.engine import RESCUE, fingerprint
+from tests.support.junkd import fill
+
+
+def trained_as(engine, raws):
+    labels = [engine.store.examples.label(fingerprint(raw)) for raw in raws]
+    return {label and label.junk for label in labels}
+
+
+def move(engine, maildir, raws, source, target):
+    for raw in raws:
+        maildir.move(raw, source, target)
+    engine.settle()
+
+
+@pytest.fixture
+def spam(engine, maildir):
+    maildir.create("Old")
+    found = [engine.deliver(maildir, "spam", "Junk") for _ in range(25)]
+    engine.start(maildir)
+    return found
+
+
+@pytest.mark.parametrize(("count", "folder"), [(1, "Archive"), (10, "Old"), (25, "INBOX")])
+def test_sure_spam_that_leaves_junk_is_tidying(engine, maildir, spam, count, folder):
+    move(engine, maildir, spam[:count], "Junk", folder)
+    for raw in spam[:count]:
+        maildir.set_flags(raw, folder, "S")
+    engine.settle()
+    engine.settle(after=10 * DAY)
+    assert len(maildir.messages(folder)) == len(engine.store.verdicts.withheld_since(0)) == count
+    assert trained_as(engine, spam) == {True}
+    assert not engine.store.senders.rules()
+
+
+def test_a_run_of_rescues_to_the_inbox_is_believed(engine, maildir, spam):
+    move(engine, maildir, spam[:10], "Junk", "INBOX")
+    assert trained_as(engine, spam[:10]) == {False}
+
+
+def test_good_mail_is_rescued_even_among_tidied_spam(engine, maildir, spam):
+    good = engine.deliver(maildir, "good", "Junk")
+    engine.settle()
+    move(engine, maildir, [good, *spam], "Junk", "Archive")
+    assert trained_as(engine, [good]) == {False}
+
+
+def test_tidied_mail_can_still_be_rescued(engine, maildir, spam):
+    move(engine, maildir, spam[:1], "Junk", "Archive")
+    move(engine, maildir, spam[:1], "Archive", "INBOX")
+    assert trained_as(engine, spam[:1]) == {False}
+
+
+def test_a_sender_who_is_taken_out_of_junk_twice_is_believed(engine, maildir, spam):
+    sent = [with_header(engine.write("spam"), "From", "offers@pills.test") for _ in range(3)]
+    for raw in sent[:2]:
+        maildir.deliver(raw, at=engine.now)
+        engine.settle()
+        move(engine, maildir, [raw], "Junk", "Old")
+    maildir.deliver(sent[2], at=engine.now)
+    engine.settle()
+    assert maildir.where(sent[2]) == ["INBOX"]
+
+
+@pytest.mark.parametrize(("flags", "taught"), [("", None), ("S", False)])
+def test_spam_that_is_archived_unread_is_not_good(engine, maildir, flags, taught):
+    engine.start(maildir, account={"action": "watch"})
+    missed, good = (engine.deliver(maildir, kind, flags=flags) for kind in ("spam", "good"))
+    engine.settle()
+    move(engine, maildir, [missed, good], "INBOX", "Archive")
+    assert (trained_as(engine, [missed]), trained_as(engine, [good])) == ({taught}, {False})
+
+
+def test_a_clear_out_leaves_good_mail_good(engine, maildir):
+    good = [engine.deliver(maildir, "good", flags="S") for _ in range(113)]
+    engine.start(maildir)
+    move(engine, maildir, good, "INBOX", "Junk")
+    engine.settle(after=10 * DAY)
+    assert len(maildir.messages("Junk")) == 113
+    assert trained_as(engine, good) == {False}
+
+
+def test_junking_a_heap_of_old_spam_teaches(engine, maildir):
+    old = [engine.deliver(maildir, kind, flags="S") for kind in ("spam", "missed") * 30]
+    engine.start(maildir)
+    move(engine, maildir, old, "INBOX", "Junk")
+    assert trained_as(engine, old) == {True}
+
+
+@pytest.mark.parametrize("role", ["junk", "trash"])
+def test_naming_a_folder_withdraws_what_moves_into_it_taught(engine, maildir, role):
+    maildir.create("Away")
+    hard, emptied = (engine.deliver(maildir, "missed", "Junk") for _ in range(2))
+    engine.start(maildir)
+    archived, rescued = engine.deliver(maildir, "missed"), engine.deliver(maildir, "spam")
+    engine.settle()
+    for raw in (hard, emptied):
+        move(engine, maildir, [raw], "Junk", "Away")
+    move(engine, maildir, [rescued], "Junk", "INBOX")
+    move(engine, maildir, [archived, rescued], "INBOX", "Away")
+    maildir.delete(emptied, "Away")
+    engine.settle()
+    assert trained_as(engine, [hard, emptied, archived]) == {False}
+
+    engine.start(maildir, account={"folders": {role: [role.title(), "Away"]}})
+    assert trained_as(engine, [hard, emptied]) == {True}
+    assert not engine.store.examples.was_rescued(fingerprint(hard))
+    assert trained_as(engine, [archived]) == {True if role == "junk" else None}
+    assert engine.label(rescued) == RESCUE
+
+
+def test_it_notices_that_it_misses_what_it_used_to_file(engine, maildir):
+    engine.start(maildir, brakes=False)
+    for _ in range(20):
+        engine.deliver(maildir, "spam")
+    for number in range(15):
+        missed = engine.deliver(maildir, "missed")
+        engine.settle()
+        assert number > 8 or hearing.collapse(engine.store) is None
+        move(engine, maildir, [missed], "INBOX", "Junk")
+    assert "0 of the last 15" in hearing.collapse(engine.store)
+    for _ in range(5):
+        engine.deliver(maildir, "spam")
+    engine.settle()
+    assert hearing.collapse(engine.store) is None
+
+
+def test_it_notices_at_once_when_lessons_have_made_it_deaf(junkd, maildir, writer, tmp_path):
+    fill(maildir, writer, good=40, junk=25)
+    junkd.configure(maildir)
+    junkd.catch_up()
+    (tmp_path / "spam").mkdir()
+    for number in range(80):
+        (tmp_path / f"spam/{number}").write_bytes(writer.spam())
+    for label, deaf in (("--not-junk", True), ("--junk", False)):
+        junkd("learn", label, tmp_path / "spam")
+        assert ("collapsed" in junkd("status").out) == deaf

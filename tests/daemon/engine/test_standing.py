@@ -1,0 +1,171 @@
+"""What the user's verdicts say about later mail, with a model that thinks nothing of them."""
+
+import pytest
+
+from junkd.daemon.policy.facts import DAY
+from tests.support.commands import with_header
+from tests.support.engine import fingerprint
+
+
+def sent_by(raw, sender, check="pass", **headers):
+    results = f"mx.home.example; dmarc={check} header.from={sender.rpartition('@')[2]}"
+    for name, value in {"From": sender, **headers}.items():
+        raw = with_header(raw, name.replace("_", "-"), value)
+    return with_header(raw, "Authentication-Results", results) if check else raw
+
+
+class Post:
+    """Delivers mail that the stand-in model calls good, unless `kind` says otherwise."""
+
+    def __init__(self, engine, maildir):
+        self.engine, self.maildir = engine, maildir
+
+    def __call__(self, sender, check="pass", kind="good", folder="INBOX", **headers):
+        return self.again(sent_by(self.engine.write(kind), sender, check, **headers), folder)
+
+    def again(self, raw, folder="INBOX"):
+        self.engine.now += 1
+        raw = with_header(raw, "Message-ID", f"<{self.engine.now}@post.example>")
+        self.maildir.deliver(raw, folder, "", self.engine.now)
+        self.engine.settle()
+        return raw
+
+    def issue(self, sender="news@shop.example", **options):
+        return self(sender, List_Unsubscribe="<https://shop.example/stop>", **options)
+
+    def move(self, raw, folder):
+        self.maildir.move(raw, self.maildir.where(raw)[0], folder)
+        self.engine.settle()
+
+    def filed(self, raw):
+        return self.maildir.where(raw) == ["Junk"]
+
+
+@pytest.fixture
+def post(engine, maildir):
+    engine.start(maildir)
+    return Post(engine, maildir)
+
+
+@pytest.fixture
+def blocked(post):
+    for _ in range(2):
+        issue = post.issue()
+        assert not post.filed(issue)
+        post.move(issue, "Junk")
+
+
+def test_two_junked_issues_block_a_newsletter_and_teach_the_model_nothing(post, engine, blocked):
+    assert post.filed(post.issue())
+    assert not post.filed(post.issue("news@other.example"))
+    assert not post.filed(post("news@shop.example")), "the shop's receipts"
+    engine.settle(after=10 * DAY)
+    assert engine.store.examples.counts() == (0, 0)
+    assert [(r.name, r.allow) for r in engine.store.senders.rules()] == [
+        ("news@shop.example", False)
+    ]
+
+
+def test_one_rescue_lifts_the_block(post, engine, blocked):
+    post.move(post.issue(), "INBOX")
+    assert not post.filed(post.issue())
+    assert [rule.allow for rule in engine.store.senders.rules()] == [True]
+
+
+def test_a_command_lifts_the_block(post, engine, blocked):
+    assert engine.store.senders.remove("shop.example", allow=False)
+    assert not post.filed(post.issue())
+    assert not engine.store.senders.remove("shop.example", allow=False)
+
+
+def test_a_list_id_holds_where_the_address_changes(post):
+    for number in range(2):
+        post.move(post(f"n{number}@shop.example", List_Id="<weekly.shop.example>"), "Junk")
+    assert post.filed(post("n3@shop.example", List_Id="Weekly <weekly.shop.example>"))
+
+
+def test_spam_through_a_discussion_list_does_not_block_it(post):
+    def posted(name):
+        sender = f"{name} via Choir <choir@lists.example>"
+        return post(sender, None, List_Id="<choir.lists.example>", List_Post="<mailto:c@l.example>")
+
+    for name in ("Prize desk", "Prize desk", "Pills"):
+        post.move(posted(name), "Junk")
+    assert not post.filed(posted("Treasurer"))
+
+
+@pytest.mark.parametrize("check", ["fail", None])
+def test_junked_forgeries_do_not_block_the_real_sender(post, check):
+    for _ in range(3):
+        post.move(post.issue(check=check), "Junk")
+    assert not post.filed(post.issue())
+
+
+def test_scams_through_a_service_leave_its_other_mail_alone(post):
+    scams = [post("invoices@pay.example") for _ in range(3)]
+    for scam in scams:
+        post.move(scam, "Junk")
+    assert not post.filed(post("invoices@pay.example"))
+    assert post.filed(post.again(scams[0]))
+    assert not post.filed(post.again(scams[0] + b"And one more line.\n"))
+
+
+def test_a_repeat_is_not_filed_if_the_same_text_was_also_good(post, engine):
+    statement = post("statements@bank.example")
+    post.move(statement, "Archive")
+    post.move(post.again(statement), "Junk")
+    assert not post.filed(post.again(statement))
+
+
+def test_a_rescue_shields_the_sender_until_the_user_junks_their_mail(post):
+    post.move(post("offers@pills.test"), "INBOX")
+    later = post("offers@pills.test")
+    assert not post.filed(later)
+    assert all(post.filed(post("offers@pills.test", check)) for check in ("fail", None))
+    post.move(later, "Junk")
+    assert post.filed(post("offers@pills.test"))
+
+
+@pytest.mark.parametrize("header", ["To", "Delivered_To"])
+def test_a_rescued_forgery_of_the_users_address_shields_nothing(post, header):
+    def forged():
+        return post("offers@pills.test", None, **{header: "Me <Offers@pills.test>"})
+
+    post.move(forged(), "INBOX")
+    assert post.filed(forged())
+
+
+def test_the_latest_act_counts_whichever_message_came_first(post):
+    first, second = post("offers@pills.test"), post("offers@pills.test")
+    post.move(second, "INBOX")
+    post.move(second, "Junk")
+    post.move(first, "INBOX")
+    assert not post.filed(post("offers@pills.test"))
+
+
+def test_a_rule_holds_at_once(post, engine):
+    engine.store.senders.set("shop.example", False, engine.now)
+    assert post.filed(post("desk@mail.shop.example"))
+    engine.store.senders.set("desk@mail.shop.example", True, engine.now)
+    assert not post.filed(post("desk@mail.shop.example"))
+
+
+@pytest.mark.parametrize("by", ["rescue", "allow"])
+def test_a_proven_senders_mail_comes_back_from_the_providers_junk(post, engine, maildir, by):
+    engine.start(maildir, account={"return_good_mail": True})
+    first, second = (post("offers@pills.test", folder="Junk") for _ in range(2))
+    unproven = post("offers@pills.test", None, folder="Junk")
+    if by == "rescue":
+        post.move(first, "INBOX")
+    else:
+        engine.store.senders.set("pills.test", True, engine.now)
+    later = post("offers@pills.test", folder="Junk")
+    assert [post.filed(raw) for raw in (first, second, later, unproven)] == [False] * 3 + [True]
+
+
+def test_a_reply_to_the_users_own_mail_is_known_as_one(post, engine, maildir):
+    maildir.deliver(b"From: you@home.example\nMessage-ID: <q@home.example>\n\nAsk.\n", "Sent", "S")
+    engine.settle()
+    answers = [post("desk@shop.example", References=f"<x@y> <{n}@home.example>") for n in "qz"]
+    stored = [engine.store.messages.get(fingerprint(raw)) for raw in answers]
+    assert [message.answers_user for message in stored] == [True, False]
