@@ -120,8 +120,10 @@ def after_flag_change(copy: Copy, flags: Flag, role: Role, now: float) -> Copy:
     copy = replace(copy, flags=flags)
     if role not in _KEPT_ROLES:
         return copy
-    if copy.was_junk and (Flag.JUNK in lost or Flag.NOT_JUNK in gained):
-        # junkd flagged it, so taking the flag away is this mode's rescue.
+    # In an inbox junkd has flagged it, and taking the flag away is that mode's rescue.
+    # Elsewhere it was taken for tidied spam, which nobody answers or flags.
+    rescuing = Flag.NOT_JUNK if role is Role.INBOX else HANDLED_FLAGS
+    if copy.was_junk and (Flag.JUNK in lost or gained & rescuing):
         return replace(copy, was_junk=False, due=Due.LEARN_RESCUE)
     if gained & HANDLED_FLAGS and copy.due is None:
         copy = replace(copy, due=Due.LEARN_HANDLED)

@@ -52,10 +52,12 @@ def test_good_mail_is_rescued_even_among_tidied_spam(engine, maildir, spam):
     assert trained_as(engine, [good]) == {False}
 
 
-def test_tidied_mail_can_still_be_rescued(engine, maildir, spam):
-    move(engine, maildir, spam[:1], "Junk", "Archive")
+def test_tidied_mail_is_rescued_by_a_move_to_the_inbox_or_an_answer(engine, maildir, spam):
+    move(engine, maildir, spam[:2], "Junk", "Archive")
+    assert trained_as(engine, spam[:2]) == {True}
+    maildir.set_flags(spam[1], "Archive", "RS")
     move(engine, maildir, spam[:1], "Archive", "INBOX")
-    assert trained_as(engine, spam[:1]) == {False}
+    assert trained_as(engine, spam[:2]) == {False}
 
 
 def test_a_sender_who_is_taken_out_of_junk_twice_is_believed(engine, maildir, spam):
