@@ -98,9 +98,17 @@ class Config(Struct, frozen=True, kw_only=True):
     settle_days: Annotated[float, Meta(ge=0, le=365)] = 3
     allow: tuple[str, ...] = ()
     block: tuple[str, ...] = ()
+    digest: Literal["off", "daily", "weekly"] = "off"
+    inbox_alarms: bool | None = None
     notify_command: _Name | None = None
+    notify_url: _Name | None = None
+    heartbeat_command: _Name | None = None
     embeddings: bool = False
     accounts: tuple[Account, ...] = field(default=(), name="account")
+
+    @property
+    def wants_inbox_alarms(self) -> bool:
+        return self.digest != "off" if self.inbox_alarms is None else self.inbox_alarms
 
     @property
     def embedding_dir(self) -> Path:
@@ -111,6 +119,10 @@ class Config(Struct, frozen=True, kw_only=True):
             raise ValueError(
                 f"`tolerance` is a share above 0 and at most {MAX_TOLERANCE}: "
                 "0.001 is one good message in a thousand"
+            )
+        if self.notify_url and not re.fullmatch(r"(?i)https?://[^\s/@]+(/\S*)?", self.notify_url):
+            raise ValueError(
+                "`notify_url` is an address without a login, such as https://ntfy.example.org/TOPIC"
             )
         for entry in (*self.allow, *self.block):
             if not _SENDER.fullmatch(entry):

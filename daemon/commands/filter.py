@@ -1,23 +1,20 @@
-"""`junkd filter`: stamp a message in delivery. A child process judges, so a crash costs no mail."""
+"""`junkd filter`: without a daemon a child process judges, so that a crash costs no mail."""
 
-import contextlib
-import io
-import re
+import os
 import resource
-import shutil
 import subprocess
 import sys
 import time
-from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 import click
 
 from junkd.daemon.commands.common import config_option
 from junkd.daemon.commands.given_mail import parse_files
 from junkd.daemon.config import Config, load_config
-from junkd.daemon.errors import JunkdError, UsageError
+from junkd.daemon.delivery import deliver, header_value
+from junkd.daemon.errors import JunkdError
 from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES
 from junkd.daemon.mailboxes.files import MessageFile
 from junkd.daemon.store.store import Store
@@ -25,12 +22,6 @@ from junkd.daemon.text import printable
 
 if TYPE_CHECKING:
     from junkd.models.filter import SpamFilter
-
-
-HEADER = b"X-Junkd"
-
-_PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?(?:From (?![ \t]*:)[^\n]*\n)?")
-_SAME_NAME = re.compile(HEADER + rb"[ \t]*:", re.IGNORECASE)
 
 
 COMMAND = (sys.executable, "-P", "-m", __name__)
@@ -50,53 +41,17 @@ def filter() -> None:
     """Add a verdict header to a message, for procmail or maildrop.
 
     It copies standard input to standard output, with X-Junkd as the first header. On any
-    failure the message passes unchanged, and the exit status is still 0.
+    failure the message passes unchanged, and the exit status is still 0. A running junkd does
+    the judging, which is much faster.
 
     \b
     Example:
       junkd filter < message.eml
     """
-    source, output = sys.stdin.buffer, sys.stdout.buffer
-    start = source.read(MAX_MESSAGE_BYTES + 1024) + source.readline()
-    verdict = None
-    try:
-        if extra := click.get_current_context().args:
-            raise UsageError(f"`filter` does not take {extra[0]}", "Only --config may precede it.")
-        if message := start[message_start(start) :]:
-            verdict = ask_child(message, config_option())
-    except Exception as error:  # whatever it is, the delivery goes on
-        with contextlib.suppress(OSError):
-            click.echo(printable(f"junkd: The message passes unchanged. {error}", 1000), err=True)
-    if verdict is None:
-        output.write(start)
-        shutil.copyfileobj(source, output)
-    else:
-        stamp(start, source, verdict, output)
-    output.flush()
+    deliver(config_option(), *click.get_current_context().args[:1])
 
 
-def message_start(start: bytes) -> int:
-    """Where the message begins: after a byte order mark and an mbox From line."""
-    preamble = _PREAMBLE.match(start)
-    return preamble.end() if preamble else 0
-
-
-def stamp(start: bytes, rest: BinaryIO, verdict: bytes, output: BinaryIO) -> None:
-    """`start` is whole lines. A header of our name that came with the message gets "Old-"."""
-    at = message_start(start)
-    lines = io.BytesIO(start[at:])
-    line_end = b"\r\n" if lines.readline().endswith(b"\r\n") else b"\n"
-    lines.seek(0)
-    output.write(b"%b%b: %b%b" % (start[:at], HEADER, verdict, line_end))
-    for line in chain(lines, rest):
-        output.write(b"Old-" + line if _SAME_NAME.match(line) else line)
-        if line in (b"\n", line_end):
-            break
-    output.write(lines.read())
-    shutil.copyfileobj(rest, output)
-
-
-def ask_child(raw: bytes, config_file: Path | None) -> bytes:
+def ask_child(raw: bytes, config_file: str | os.PathLike[str] | None) -> bytes:
     """Judge in a child process, and return the value of the verdict header."""
     try:
         child = subprocess.run(
@@ -128,7 +83,7 @@ def _judge(raw: bytes, config_file: Path | None) -> str:
         ((_, message),) = parse_files(store, iter([file]))
         spam_filter = model_at_hand(store, config)
         decision = Decider(config, store).decide(spam_filter, message.fingerprint, to_mail(message))
-    return f"{decision.verdict}; score={decision.score:.2f}; reason={decision.reason}"
+    return header_value(decision.verdict, decision.score, decision.reason)
 
 
 def _main(config_file: str | None = None) -> None:

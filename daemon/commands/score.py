@@ -1,15 +1,19 @@
 """`junkd score`: judge message files."""
 
+from collections.abc import Iterator
+from itertools import chain
+
 import click
 
-from junkd.daemon.commands.common import (
-    current_config,
-    json_option,
-    print_json,
-)
+from junkd.daemon.commands.common import config_option, current_config, json_option, print_json
 from junkd.daemon.commands.given_mail import GivenMail, mail_argument
+from junkd.daemon.config import Config
+from junkd.daemon.service.client import Answer, RemoteJudge
 from junkd.daemon.store.store import Store
 from junkd.daemon.text import printable
+
+MOST_TO_ASK = 500
+"""A running daemon judges this many. The rest would only hold up its filing."""
 
 
 @click.command()
@@ -26,6 +30,30 @@ def score(as_json: bool, paths: tuple[str, ...]) -> None:
       junkd score --json ~/Maildir/new
     """
     config, given = current_config(), GivenMail(paths)
+    for number, (path, answer) in enumerate(_judge(config, given)):
+        verdict, log_odds, probability, _, ready = answer
+        if not ready and not number:
+            click.echo("junkd: There are too few examples yet; see `junkd status`.", err=True)
+        if as_json:
+            figures = {"verdict": verdict, "probability": probability, "score": log_odds}
+            print_json({"path": path, **figures})
+        else:
+            click.echo(f"{verdict:<8} {probability:.4f} {log_odds:+7.2f}  {printable(path, 4096)}")
+    given.finish()
+
+
+def _judge(config: Config, given: GivenMail) -> Iterator[tuple[str, Answer]]:
+    """A running daemon judges the files for as long as it can, which spares loading the model."""
+    daemon, files = RemoteJudge(config_option()), given.files()
+    if not given.ids:
+        for number, file in enumerate(files):
+            raw = file.raw + b"\n" * file.truncated  # a byte past the limit says that it goes on
+            if number >= MOST_TO_ASK or not (answer := daemon.judge(raw)):
+                files = chain([file], files)
+                break
+            yield file.path, answer
+        else:
+            return
 
     from junkd.daemon.model.building import current_model
     from junkd.daemon.model.deciding import Decider
@@ -33,20 +61,6 @@ def score(as_json: bool, paths: tuple[str, ...]) -> None:
 
     with Store.open(config.state_dir) as store:
         spam_filter, decider = current_model(store, config).filter, Decider(config, store)
-        if not spam_filter.ready:
-            click.echo("junkd: There are too few examples yet; see `junkd status`.", err=True)
-        for path, message in given.read(config, store):
-            decision = decider.decide(spam_filter, message.fingerprint, to_mail(message))
-            if as_json:
-                print_json(
-                    {
-                        "path": path,
-                        "verdict": decision.verdict,
-                        "probability": decision.probability,
-                        "score": decision.score,
-                    }
-                )
-            else:
-                figures = f"{decision.probability:.4f} {decision.score:+7.2f}"
-                click.echo(f"{decision.verdict:<8} {figures}  {printable(path, 4096)}")
-    given.finish()
+        for path, message in given.read(config, store, lambda _: files):
+            said = decider.decide(spam_filter, message.fingerprint, to_mail(message))
+            yield path, (said.verdict, said.score, said.probability, said.reason, spam_filter.ready)

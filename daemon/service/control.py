@@ -1,7 +1,6 @@
 """The state lock, and the socket on which commands reach the daemon that holds it.
 
-A request is a line that names it, then its data. The answer ends with the connection. Neither
-touches the disk, so a daemon that cannot write can still say what is wrong.
+No request touches the disk, so a daemon that cannot write can still say what is wrong.
 """
 
 import contextlib
@@ -17,12 +16,10 @@ from pathlib import Path
 
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError, StateError
+from junkd.daemon.service.client import PATIENCE_SECONDS, SOCKET_NAME, Address, ask
 from junkd.daemon.store.database import DATABASE_NAME, make_private_directory, reporting
 
-PATIENCE_SECONDS = 30.0
-
-_LOCK, _SOCKET = "lock", "socket"
-_MAX_ADDRESS_BYTES = 100
+_LOCK = "lock"
 
 Problems = dict[str, JunkdError | None]
 """By the name of each account that a daemon serves."""
@@ -55,7 +52,7 @@ class StateGuard:
     """Notices when the files that a daemon holds open are no longer the ones in `state_dir`."""
 
     def __init__(self, state_dir: Path) -> None:
-        paths = (state_dir / name for name in (DATABASE_NAME, _LOCK, _SOCKET))
+        paths = (state_dir / name for name in (DATABASE_NAME, _LOCK, SOCKET_NAME))
         self._held = {path: path.stat() for path in paths}
 
     def check(self) -> None:
@@ -74,10 +71,10 @@ class Listener:
 
     def __init__(self, state_dir: Path) -> None:
         self._socket = socket.socket(socket.AF_UNIX)
-        with reporting(state_dir), _address(state_dir) as address:
-            (state_dir / _SOCKET).unlink(missing_ok=True)
+        with reporting(state_dir), Address(state_dir) as address:
+            (state_dir / SOCKET_NAME).unlink(missing_ok=True)
             self._socket.bind(address)
-            (state_dir / _SOCKET).chmod(0o600)
+            (state_dir / SOCKET_NAME).chmod(0o600)
         self._socket.listen()
 
     def serve(self, answers: Mapping[str, Callable[[bytes], bytes]]) -> None:
@@ -103,22 +100,27 @@ class Listener:
 
 
 def is_running(state_dir: Path) -> bool:
-    return _ask(state_dir, "", wait=False) is not None
+    return ask(state_dir, "", wait=False) is not None
 
 
 def poke(state_dir: Path) -> bool:
     """Have the daemon look at the database. Returns whether one is running."""
-    return _ask(state_dir, "look", wait=False) is not None
+    return ask(state_dir, "look", wait=False) is not None
+
+
+def retry_login(state_dir: Path) -> bool:
+    """Have the daemon try a new secret at once. Returns whether one is running."""
+    return ask(state_dir, "login", wait=False) is not None
 
 
 def current_problems(state_dir: Path) -> Problems | None:
     """None if no daemon is running. Raises TimeoutError if it does not answer."""
-    return _decode(_ask(state_dir, "health", seconds=PATIENCE_SECONDS))
+    return _decode(ask(state_dir, "health"))
 
 
 def wait_for_daemon(state_dir: Path) -> bool:
     """Have it catch up with all that has happened so far. False if it ends first."""
-    return bool(_ask(state_dir, "catch-up"))
+    return bool(ask(state_dir, "catch-up", seconds=None))
 
 
 def catch_up(config: Config, *, judge_new_mail: bool = True) -> bool:
@@ -127,7 +129,7 @@ def catch_up(config: Config, *, judge_new_mail: bool = True) -> bool:
     Failures are logged, and make it return False.
     """
     refusals = 0
-    while (problems := _decode(_ask(config.state_dir, "catch-up"))) is None:
+    while (problems := _decode(ask(config.state_dir, "catch-up", seconds=None))) is None:
         from junkd.daemon.service.supervisor import serve
 
         try:
@@ -149,33 +151,3 @@ def encode(problems: Problems) -> bytes:
 
 def _decode(answer: bytes | None) -> Problems | None:
     return {n: p and JunkdError(*p) for n, p in json.loads(answer).items()} if answer else None
-
-
-def _ask(
-    state_dir: Path, request: str, *, wait: bool = True, seconds: float | None = None
-) -> bytes | None:
-    """The daemon's answer, or None if there is no daemon."""
-    try:
-        with socket.socket(socket.AF_UNIX) as connection, _address(state_dir) as address:
-            connection.settimeout(seconds if wait else PATIENCE_SECONDS)
-            connection.connect(address)
-            connection.sendall(f"{request}\n".encode())
-            connection.shutdown(socket.SHUT_WR)
-            return b"".join(iter(lambda: connection.recv(65536), b"")) if wait else b""
-    except (FileNotFoundError, NotADirectoryError, ConnectionError):
-        return None
-    except BlockingIOError:  # its queue of requests is full
-        if wait:
-            raise TimeoutError from None
-        return b""
-
-
-@contextlib.contextmanager
-def _address(state_dir: Path) -> Iterator[str]:
-    """A socket's address is limited in length, so a long path is reached through /proc."""
-    directory = os.open(state_dir, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        fits = len(bytes(state_dir / _SOCKET)) <= _MAX_ADDRESS_BYTES
-        yield f"{state_dir if fits else f'/proc/self/fd/{directory}'}/{_SOCKET}"
-    finally:
-        os.close(directory)

@@ -139,6 +139,8 @@ def render_unit(command: list[str]) -> str:
         lambda _: f"ExecStart={start}\nEnvironment={state}",
         shipped[shipped.index("[Unit]") :],
     )
+    hook = f"ExecStopPost=-{start.removesuffix(' run')} notify --stopped"
+    body = re.sub(r"(?m)^ExecStopPost=.*", lambda _: hook, body)
     return f"{_MARK} To change it, run `systemctl --user edit junkd`.\n\n{body}"
 
 

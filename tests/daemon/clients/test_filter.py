@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from junkd.daemon.commands import filter as delivery
-from junkd.daemon.commands.filter import stamp
+from junkd.daemon.delivery import stamp
 from junkd.daemon.errors import JunkdError
 from junkd.daemon.model.model_file import MODEL_NAME, read_header
 from junkd.daemon.policy.lessons import STRONG, Cause, Label

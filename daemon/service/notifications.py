@@ -1,0 +1,68 @@
+"""Reach the user outside their mailbox: by `notify_command`, and by a push to `notify_url`."""
+
+import logging
+
+from junkd.daemon.config import Config
+from junkd.daemon.errors import JunkdError
+from junkd.daemon.system import COMMAND_SECONDS, run_command
+
+DESKTOP_COMMAND = 'notify-send -- junkd "$JUNKD_MESSAGE"'
+
+
+def is_set_up(config: Config) -> bool:
+    return bool(config.notify_command or config.notify_url)
+
+
+def send(config: Config, account: str, state: str, message: str) -> list[JunkdError]:
+    """Try each way that the config names, and return the failures."""
+    message = f"{account}: {message}" if account else message
+    failures = []
+    if config.notify_command:
+        # In the environment and never in the command, so that no shell reads a server's words.
+        environment = {"JUNKD_ACCOUNT": account, "JUNKD_STATE": state, "JUNKD_MESSAGE": message}
+        try:
+            run_command(config.notify_command, environment)
+        except OSError as error:
+            failures.append(JunkdError(f"The notify_command {error}", "Run it by hand to see why."))
+    if config.notify_url and (failure := _push(config.notify_url, message)):
+        failures.append(JunkdError(f"The push to notify_url {failure}", "Check the address."))
+    return failures
+
+
+def send_or_log(config: Config, account: str, state: str, message: str) -> bool:
+    """Returns whether at least one way worked."""
+    failures = send(config, account, state, message)
+    for failure in failures:
+        logging.getLogger(__name__).error("%s", failure)
+    return len(failures) < bool(config.notify_command) + bool(config.notify_url)
+
+
+def send_test(config: Config) -> None:
+    if not is_set_up(config):
+        raise JunkdError("No notification is set up", "Set `notify_command` or `notify_url`.")
+    for failure in send(config, "", "test", "This is a test. junkd tells you here of trouble."):
+        raise failure
+
+
+def _push(url: str, message: str) -> str | None:
+    """How it failed, if it did. The address is a secret, so no library's words are passed on."""
+    import http.client
+    import urllib.error
+    import urllib.request
+
+    headers = {"Content-Type": "text/plain; charset=utf-8", "Title": "junkd", "User-Agent": "junkd"}
+    # No redirect is followed, since the request would be repeated without the message.
+    opener = urllib.request.OpenerDirector()
+    for handler in (
+        urllib.request.ProxyHandler,
+        urllib.request.HTTPHandler,
+        urllib.request.HTTPSHandler,
+    ):
+        opener.add_handler(handler())
+    try:
+        request = urllib.request.Request(url, message.encode(errors="replace"), headers)
+        with opener.open(request, timeout=COMMAND_SECONDS) as response:
+            return None if 200 <= response.status < 300 else f"got status {response.status}"
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        cause = error.reason if isinstance(error, urllib.error.URLError) else error
+        return f"failed: {getattr(cause, 'strerror', None) or type(cause).__name__}"
