@@ -11,22 +11,28 @@ from junkd.daemon.commands.common import current_config, json_option, print_json
 from junkd.daemon.commands.given_mail import GivenMail
 from junkd.daemon.config import Config
 from junkd.daemon.policy.lessons import Label
-from junkd.daemon.policy.verdicts import Decision, Reason, SenderLists
+from junkd.daemon.policy.verdicts import Decision, Reason
+from junkd.daemon.policy.weighing import Withheld
 from junkd.daemon.store.journal import Entry, Search, newest_entries
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.store.store import Store
 from junkd.daemon.terminal import progress_bar, ticks
-from junkd.daemon.text import minute, printable
+from junkd.daemon.text import minute, percent, printable
 
 if TYPE_CHECKING:
     from junkd.models.filter import Explanation, SpamFilter
 
 
 _LAST_WORDS = {
-    Reason.USER: "You said so, and your verdict has the last word, whatever the score.",
-    Reason.ALLOW: "The sender is on your allow list, which has the last word, whatever the score.",
-    Reason.BLOCK: "The sender is on your block list, which has the last word, whatever the score.",
+    Reason.USER: "You said so, and your verdict has the last word.",
+    Reason.ALLOW: "The sender is on your allow list, which has the last word.",
+    Reason.BLOCK: "The sender is on your block list, which has the last word.",
+    Reason.JUNKED_LIST: "You moved the last two issues of this newsletter to Junk.",
+    Reason.RESCUED_SENDER: "You took a message from this sender out of Junk.",
+    Reason.REPEAT: "It repeats, word for word, a message from this sender that you called junk.",
+    Reason.UNREADABLE: "junkd could not read it, so it leaves it where it is.",
 }
+_MOST_REASONS = 3
 _SHOWN_WORDS = 8
 
 
@@ -51,13 +57,14 @@ class Case:
 
 
 @click.command()
+@click.option("--details", is_flag=True, help="Also show the arithmetic of the score.")
 @json_option
 @click.argument("message", metavar="ID|FILE", type=click.Path(allow_dash=True, readable=False))
-def explain(as_json: bool, message: str) -> None:
+def explain(details: bool, as_json: bool, message: str) -> None:
     """Say why a message gets its verdict.
 
-    Give an id from `junkd log`, a message file, or - for standard input. The parts that it
-    shows add up to the score that `junkd score` gives.
+    Give an id from `junkd log`, a message file, or - for standard input. The parts that
+    --details shows add up to the score that `junkd score` gives.
 
     \b
     Example:
@@ -75,12 +82,9 @@ def explain(as_json: bool, message: str) -> None:
             if as_json:
                 print_json(case_json(case))
             else:
-                click.echo("\n" * bool(number) + "\n".join(describe(case)))
+                lines = [*describe(case), *(describe_details(case) if details else ())]
+                click.echo("\n" * bool(number) + "\n".join(lines))
     given.finish()
-
-
-def history_of(store: Store, message: StoredMessage) -> list[Entry]:
-    return list(newest_entries(store.sql, Search(fingerprint=message.fingerprint)))[::-1]
 
 
 def examine(
@@ -91,9 +95,10 @@ def examine(
     from junkd.models.filter import DEFAULT_TOLERANCE
 
     mail = to_mail(message)
-    decision = Decider(config, store).decide(spam_filter, message.fingerprint, mail)
+    decider = Decider(config, store)
+    decision = decider.decide(spam_filter, message.fingerprint, mail)
     explanation = spam_filter.explain(mail)
-    listed = SenderLists(config.allow, config.block).find(message.sender)
+    listed = decider.lists().find(mail.extract.sender)
     return Case(
         message=message,
         decision=decision,
@@ -107,7 +112,7 @@ def examine(
             for key, junk, similarity in explanation.neighbours
             if key != message.fingerprint and (other := store.messages.get(key))
         ],
-        history=history_of(store, message),
+        history=list(newest_entries(store.sql, Search(fingerprint=message.fingerprint)))[::-1],
     )
 
 
@@ -117,6 +122,7 @@ def case_json(case: Case) -> dict[str, object]:
         **wording.message_json(case.message),
         "verdict": decision.verdict,
         "reason": decision.reason,
+        "reasons": _reasons(case),
         "probability": decision.probability,
         "score": decision.score,
         "threshold": case.threshold if case.ready else None,
@@ -133,16 +139,47 @@ def case_json(case: Case) -> dict[str, object]:
 
 
 def describe(case: Case) -> Iterator[str]:
-    decision, explanation = case.decision, case.explanation
+    yield _verdict_in_words(case)
+    yield from (f"  - {printable(reason, 300)}" for reason in _reasons(case))
+    yield ""
     yield f"{message_id(case.message.fingerprint)}  {wording.headline(case.message)}"
-    yield f"Verdict: {decision.verdict}"
-    yield from _remarks(case)
+    for entry in case.history:
+        yield f"  {minute(entry.at)}  {wording.what_happened(entry)}"
+    if case.history and (withheld := case.history[-1].withheld):
+        yield Withheld(withheld).sentence
 
+
+def _verdict_in_words(case: Case) -> str:
+    decision = case.decision
+    verdict = {"junk": "Junk", "unsure": "Unsure", "not-junk": "Not junk"}[decision.verdict]
+    if decision.reason is not Reason.MODEL:
+        return f"{verdict}."
+    if not case.ready:
+        return f"{verdict}, as far as junkd can tell: it has too few examples to file anything yet."
+    chance = f"{verdict}: the chance that it is spam is {percent(decision.probability)}"
+    return f"{chance}, which is not enough to file it." if verdict == "Unsure" else f"{chance}."
+
+
+def _reasons(case: Case) -> list[str]:
+    """Where the user had the last word, the model's reasons did not carry the verdict."""
+    if case.decision.reason is not Reason.MODEL:
+        return [_LAST_WORDS[case.decision.reason]]
+    refused = ["The sender is on your allow list, but failed authentication."] * case.allow_refused
+    return refused[:_MOST_REASONS]
+
+
+def describe_details(case: Case) -> Iterator[str]:
+    decision, explanation = case.decision, case.explanation
     limit = f"junk above {case.threshold:+.2f}" if case.ready else "too few examples to file yet"
     yield ""
-    yield f"Score {decision.score:+z.2f} ({_percent(decision.probability)} junk; {limit})"
+    yield f"Score {decision.score:+z.2f} ({percent(decision.probability)} junk; {limit})"
     for name, part in explanation.parts.items():
         yield f"  {part:+z7.2f}  {name}"
+    if (first := case.arrival) and f"{first.score:.2f}" != f"{decision.score:.2f}":
+        when = "When it was swept" if first.place == "sweep" else "On arrival"
+        yield f"{when} it scored {first.score:+z.2f}; junkd has learned more since."
+    if case.label:
+        yield f"The score includes this message's own lesson: {_verdict(case.label.junk)}."
 
     for title, words in (("junk", explanation.for_junk), ("good mail", explanation.against_junk)):
         if shown := [pair for pair in words[:_SHOWN_WORDS] if abs(pair[1]) >= 0.005]:
@@ -154,37 +191,7 @@ def describe(case: Case) -> Iterator[str]:
     for other, junk, similarity in case.similar:
         name = f"{message_id(other.fingerprint)}  {_verdict(junk):<8}"
         yield f"  {similarity:7.0%}  {name}  {wording.headline(other)}"
-    if case.history:
-        yield ""
-        yield from describe_history(case.history)
-
-
-def describe_history(history: list[Entry]) -> Iterator[str]:
-    yield "History"
-    for entry in history:
-        yield f"  {minute(entry.at)}  {wording.what_happened(entry)}"
-
-
-def _remarks(case: Case) -> Iterator[str]:
-    if case.decision.reason in _LAST_WORDS:
-        yield _LAST_WORDS[case.decision.reason]
-    elif case.ready and case.decision.verdict == "unsure":
-        yield "It may be junk, but filing such mail would lose more good mail than `tolerance`."
-    if case.allow_refused:
-        yield "The sender is on your allow list, but failed authentication, so the score decides."
-    if (first := case.arrival) and f"{first.score:.2f}" != f"{case.decision.score:.2f}":
-        when = "When it was swept" if first.place == "sweep" else "On arrival"
-        yield f"{when} it scored {first.score:+z.2f}; junkd has learned more since."
-    if case.label:
-        yield f"The score includes this message's own lesson: {_verdict(case.label.junk)}."
 
 
 def _verdict(junk: bool) -> str:
     return "junk" if junk else "not-junk"
-
-
-def _percent(probability: float) -> str:
-    """Rounding must not claim certainty."""
-    if probability > 0.999:
-        return "over 99.9%"
-    return "under 0.1%" if probability < 0.001 else f"{probability:.1%}"

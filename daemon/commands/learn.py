@@ -12,7 +12,7 @@ from junkd.daemon.commands.given_mail import GivenMail, mail_argument
 from junkd.daemon.config import Config
 from junkd.daemon.errors import UsageError
 from junkd.daemon.mailboxes.files import Mark, MessageFile
-from junkd.daemon.policy.lessons import STRONG, Cause, Label
+from junkd.daemon.policy.verdicts import probability
 from junkd.daemon.service import control
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.store.overview import mail_in_junk
@@ -46,31 +46,25 @@ class BulkLesson:
 
     def teach(self, messages: Iterator[tuple[str, StoredMessage]]) -> None:
         from junkd.daemon.model.building import current_model
-        from junkd.daemon.model.deciding import Decider
-        from junkd.daemon.model.history import to_mail
+        from junkd.daemon.model.history import teach_by_command, to_mail
         from junkd.daemon.model.parser import UNREADABLE
 
-        config, store, label = self._config, self._store, Label(self._junk, STRONG)
-        decider, before, unreadable = Decider(config, store), None, UNREADABLE.to_bytes()
+        config, store = self._config, self._store
+        before, unreadable = None, UNREADABLE.to_bytes()
         with progress_bar("reading") as bar:
             while batch := list(islice(messages, _BATCH)):
+                readable = [message for _, message in batch if message.extract != unreadable]
+                for path in (path for path, message in batch if message.extract == unreadable):
+                    _remark(f"Skipped {path}, which the mail parser could not read.")
                 if before is None and len(batch) >= _MANY:
                     before = current_model(store, config).filter
                 if before is not None and before.ready:
-                    for _, message in batch:
-                        chance = decider.decide(before, "", to_mail(message)).probability
+                    for message in readable:
+                        chance = probability(before.score(to_mail(message)))
                         self.contradicted += (1 - chance if self._junk else chance) > _SURE
                 with store.transaction(durable=True):
-                    for path, message in batch:
-                        if message.extract == unreadable:
-                            _remark(f"Skipped {path}, which the mail parser could not read.")
-                            continue
-                        now = time.time()
-                        store.messages.save(message, None, now)
-                        self.read += 1
-                        self.learned += store.examples.teach(
-                            message.fingerprint, label, Cause.LEARN, None, now
-                        )
+                    self.learned += teach_by_command(store, readable, self._junk, time.time())
+                self.read += len(readable)
                 bar.update(len(batch))
 
 

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby, islice
 
 import click
@@ -119,5 +120,5 @@ def _print_table(lines: list[list[Entry]], *, with_account: bool) -> None:
         else:
             junk = sum(each.verdict == "junk" for each in line)
             counts = f"{junk:,} junk and {counted(len(line) - junk, 'good message')}"
-            cells.append(f"learned {counts} ({cause_of(entry)})")
+            cells.append(f"learned {counts} ({cause_of(replace(entry, withheld=None))})")
         click.echo("  ".join(cells))

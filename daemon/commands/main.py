@@ -16,7 +16,12 @@ from junkd.models.errors import ModelError
 
 _HELPERS = ("common", "given_mail", "main", "wording")
 # A module holds the command of its name. These commands lie beside a close relative instead.
-_GUESTS = {"restore": "backup", "download-embeddings": "retrain"}
+_GUESTS = {
+    "allow": "senders",
+    "block": "senders",
+    "restore": "backup",
+    "download-embeddings": "retrain",
+}
 
 
 class _Group(click.Group):

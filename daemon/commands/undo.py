@@ -37,20 +37,23 @@ _AS_WISHED = ("put-back", "unflagged", "already-back")
 @click.argument("message", metavar="[ID]", required=False)
 @click.option("--since", metavar="TIME", help="All that was filed from then on: 2h, yesterday.")
 @click.option("--sweep", is_flag=True, help="All that the last sweep moved.")
+@click.option("--drag", is_flag=True, help="What was filed because of a drag that you took back.")
 @json_option
-def undo(message: str | None, since: str | None, sweep: bool, as_json: bool) -> None:
+def undo(message: str | None, since: str | None, sweep: bool, drag: bool, as_json: bool) -> None:
     """Put back what junkd filed.
 
     Without arguments, that is the last message, or the last sweep if nothing was filed after
-    it. Undoing one message teaches junkd that it is good. Undoing a span of time or a sweep
-    only takes back what those filings taught.
+    it. Undoing one message teaches junkd that it is good. Undoing many only takes
+    back what those filings taught.
 
     \b
     Example:
       junkd undo --since 2h
     """
-    if (message is not None) + (since is not None) + sweep > 1:
-        raise UsageError("An id, --since and --sweep exclude each other", "Give one of them.")
+    if (message is not None) + (since is not None) + sweep + drag > 1:
+        raise UsageError(
+            "An id, --since, --sweep and --drag exclude each other", "Give one of them."
+        )
     start = None if since is None else parse_time(since, time.time())
     config = config_with_accounts()
 
@@ -59,6 +62,8 @@ def undo(message: str | None, since: str | None, sweep: bool, as_json: bool) -> 
         choose = by_id(message)
     elif start is not None:
         choose = filed_since(start)
+    elif drag:
+        choose = dragged_along(config)
     undone = _put_back(config, choose)
 
     for result in undone.results:
@@ -79,7 +84,7 @@ def undo(message: str | None, since: str | None, sweep: bool, as_json: bool) -> 
             f"{counted(pending, 'message')} could not be put back yet",
             "junkd does it as soon as the mailbox lets it; `junkd doctor` says what is wrong.",
         )
-    if outcomes and start is None and not sweep and not set(outcomes) & set(_AS_WISHED):
+    if outcomes and start is None and not (sweep or drag) and not set(outcomes) & set(_AS_WISHED):
         raise JunkdError("Nothing was put back", "For another message, give its id from the log.")
 
 
@@ -145,6 +150,19 @@ def last_sweep(store: Store) -> Choice:
 
 def filed_since(start: float) -> Chooser:
     return lambda store: Choice(_filed(store, start), single=False)
+
+
+def dragged_along(config: Config) -> Chooser:
+    def choose(store: Store) -> Choice:
+        from junkd.daemon.model.building import current_model
+        from junkd.daemon.report.mistakes import rank_junk
+
+        catch_up(config, judge_new_mail=False)  # the drag may have been taken back just now
+        ranking = rank_junk(config, store, current_model(store, config).filter)
+        copies = {each.place.copy_id for each in ranking.suspects if each.dragged_along}
+        return Choice([each for each in _filed(store) if each.copy_id in copies], single=False)
+
+    return choose
 
 
 def by_id(typed_id: str) -> Chooser:

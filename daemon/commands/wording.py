@@ -17,9 +17,13 @@ _REASONS = {
     "user": "your verdict",
     "allow": "allowed sender",
     "block": "blocked sender",
+    "junked-list": "newsletter you junked",
+    "rescued-sender": "sender you rescued",
+    "repeat": "repeats one you junked",
     "unreadable": "unreadable",
 }
 _CAUSES = {
+    "folder-role": "the folder's role changed",
     "damaged": "its stored text was damaged",
     "move": "you moved it",
     "learn": "junkd learn",
@@ -28,6 +32,12 @@ _CAUSES = {
     "first-run": "first run",
     "handled": "you handled it",
     "stayed": "it stayed",
+}
+_WITHHELD = {
+    "tidying": "taken for tidying",
+    "go-away": "unread, and like spam",
+    "clear-out": "taken for a clear-out",
+    "newsletter": "for this newsletter only",
 }
 
 
@@ -46,7 +56,8 @@ def message_json(message: StoredMessage | Entry) -> dict[str, Any]:
 
 
 def cause_of(lesson: Entry) -> str:
-    return _CAUSES.get(lesson.reason or "", lesson.reason or "")
+    cause = _CAUSES.get(lesson.reason or "", lesson.reason or "long ago")
+    return f"{cause}; {_WITHHELD[lesson.withheld]}" if lesson.withheld else cause
 
 
 def what_happened(entry: Entry) -> str:
@@ -54,6 +65,8 @@ def what_happened(entry: Entry) -> str:
         return "put back"
     if entry.event == "lesson":
         cause = cause_of(entry)
+        if entry.withheld:
+            return f"noted {entry.verdict} ({cause})"
         return f"learned {entry.verdict} ({cause})" if entry.verdict else f"unlearned ({cause})"
     action = _ACTIONS.get(entry.action or "", entry.action)
     if entry.place == "junk":
@@ -75,4 +88,5 @@ def entry_json(entry: Entry) -> dict[str, Any]:
         "score": entry.score,
         "probability": entry.probability,
         "evidence": entry.evidence,
+        "withheld": entry.withheld,
     }

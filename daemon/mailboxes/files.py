@@ -20,7 +20,6 @@ from typing import Any
 
 from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES
-from junkd.daemon.mailboxes.roles import role_by_name
 from junkd.daemon.policy.facts import Role
 
 _BLOCK = 64 * 1024
@@ -82,6 +81,8 @@ class MessageFile:
     @property
     def mark(self) -> Mark | None:
         """Another filter's header, such as X-Spam-Flag, is a guess and does not count."""
+        from junkd.daemon.mailboxes.roles import role_by_name  # it loads the IMAP library
+
         head = self.raw[:_BLOCK].replace(b"\r", b"").partition(b"\n\n")[0]
         fields = {name.lower(): value for name, value in reversed(_MARK_FIELD.findall(head))}
         with contextlib.suppress(KeyError, ValueError):

@@ -1,29 +1,50 @@
-"""Rank the mail in Junk by how likely it is to be there by mistake."""
+"""The mail in Junk that is most likely good, and why, for the report and the digest."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from junkd.daemon.config import Config
 from junkd.daemon.model.deciding import Decider
-from junkd.daemon.model.history import to_example, to_mail
+from junkd.daemon.model.history import DamagedMessageError, to_mail
 from junkd.daemon.policy.verdicts import Decision, Reason
-from junkd.daemon.store.messages import StoredMessage
-from junkd.daemon.store.overview import InJunk, count_unscored_in_junk, mail_in_junk
+from junkd.daemon.store.overview import (
+    InJunk,
+    count_unscored_in_junk,
+    filed_during_undone_drags,
+    good_senders,
+    mail_in_junk,
+)
 from junkd.daemon.store.store import Store
-from junkd.models.filter import SpamFilter
+from junkd.daemon.text import counted
+from junkd.models.filter import Mail, SpamFilter
+from junkd.models.mail.authentication import authentication_failed
 
 MOST_TO_RESCORE = 500
-"""Older mail keeps the score that it got on arrival."""
+"""Older mail keeps the score that it got on arrival, unless it is an example."""
+WORTH_A_LOOK = 0.1
+"""The chance of being good from which a message is put before the user."""
+
+_DRAGGED = "It was filed because of a move into Junk that you have since taken back."
 
 
 @dataclass(frozen=True)
 class Suspect:
-    """A message in Junk, with the verdict that it would get now."""
+    """A message in Junk, with the verdict that it would get without its own lesson."""
 
     place: InJunk
     sender: str
     subject: str
     decision: Decision
+    chance_good: float
+    reason: str
+    """Why it may be good, in a sentence that holds no text from the message."""
+    dragged_along: bool
+    """It was filed after a move into Junk that the user took back, and would not be filed now."""
+
+    @property
+    def is_likely(self) -> bool:
+        return self.chance_good >= WORTH_A_LOOK
 
 
 @dataclass(frozen=True)
@@ -31,39 +52,65 @@ class Ranking:
     """The mail in Junk, likeliest mistakes first."""
 
     suspects: list[Suspect]
-    """What junkd is sure is good, then the rest from the lowest score up."""
     unscored: int
+
+    @property
+    def expected_good(self) -> float:
+        return sum(each.chance_good for each in self.suspects)
+
+    def likely(self, most: int) -> list[Suspect]:
+        return [each for each in self.suspects[:most] if each.is_likely]
 
 
 def rank_junk(
-    config: Config, store: Store, spam_filter: SpamFilter, progress: Callable[[], None]
+    config: Config,
+    store: Store,
+    spam_filter: SpamFilter,
+    progress: Callable[[], None] = lambda: None,
+    only: Collection[int] | None = None,
 ) -> Ranking:
-    """Scored afresh, so that one rescue brings up the rest of its kind. It alters the filter."""
-    decider = Decider(config, store)
+    """What the user has called junk or blocked is left out. `only` names copies."""
+    decider, kept = Decider(config, store), good_senders(store.sql)
+    during_drags = filed_during_undone_drags(store.sql)
     suspects, unscored = [], count_unscored_in_junk(store.sql)
-    for number, place in enumerate(mail_in_junk(store.sql)):
+    places = [each for each in mail_in_junk(store.sql) if only is None or each.copy_id in only]
+    for number, place in enumerate(places):
         message = store.messages.get(place.fingerprint)
-        decision = store.arrivals.decision(place.copy_id)
-        if message and message.extract and number < MOST_TO_RESCORE:
-            decision = _without_own_lesson(store, decider, spam_filter, message)
+        decision, mail = store.arrivals.decision(place.copy_id), None
+        # Mail that stayed in Junk was learned as junk, which would raise its own score.
+        learned = spam_filter.held_out_score(place.fingerprint) is not None
+        if message and message.extract and (learned or number < MOST_TO_RESCORE):
+            with contextlib.suppress(DamagedMessageError):
+                mail = to_mail(message)
+                decision = decider.decide(spam_filter, place.fingerprint, mail, held_out=True)
             progress()
         if message is None or decision is None:
             unscored += 1
-        elif decision.reason is not Reason.BLOCK:
-            suspects.append(Suspect(place, message.sender, message.subject, decision))
-    suspects.sort(key=lambda each: (not each.decision.surely_good, each.decision.score))
+        elif decision.reason is Reason.MODEL or decision.verdict == "not-junk":
+            chance = 1 - decision.probability if decision.reason is Reason.MODEL else 1.0
+            dragged = place.copy_id in during_drags and decision.verdict == "not-junk"
+            reason = _DRAGGED if dragged else _why_good(decision, mail, kept.get(message.sender, 0))
+            suspects.append(
+                Suspect(place, message.sender, message.subject, decision, chance, reason, dragged)
+            )
+    suspects.sort(key=lambda each: (-each.chance_good, each.decision.score))
     return Ranking(suspects, unscored)
 
 
-def _without_own_lesson(
-    store: Store, decider: Decider, spam_filter: SpamFilter, message: StoredMessage
-) -> Decision:
-    """Mail that stayed in Junk was learned as junk, which would raise its own score."""
-    label = store.examples.label(message.fingerprint)
-    if label is None or not label.junk:
-        return decider.decide(spam_filter, message.fingerprint, to_mail(message))
-    example = to_example(message, label)
-    spam_filter.unlearn(example.key, example.mail)
-    decision = decider.decide(spam_filter, example.key, example.mail)
-    spam_filter.learn(example)
-    return decision
+def _why_good(decision: Decision, mail: Mail | None, kept: int) -> str:
+    if decision.reason is Reason.USER:
+        return "You have said that it is good."
+    if decision.reason is Reason.RESCUED_SENDER:
+        return "You have taken mail from this sender out of Junk before."
+    if decision.reason is Reason.ALLOW:
+        return "You have allowed this sender."
+    if mail is not None and not authentication_failed(mail.extract):
+        if mail.known_sender:
+            return "You have written to this sender."
+        if kept:
+            return f"You have kept {counted(kept, 'other message')} from this sender."
+    if decision.verdict == "not-junk":
+        return "It looks more like the mail that you keep than like spam."
+    if decision.verdict == "unsure":
+        return "It looks somewhat like spam, but junkd is not sure."
+    return "It looks like spam, but less so than the rest."

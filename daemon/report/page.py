@@ -7,21 +7,23 @@ from datetime import date
 from importlib import resources
 
 import jinja2
+from markupsafe import Markup
 
 from junkd.daemon.config import Config
 from junkd.daemon.policy.facts import DAY
 from junkd.daemon.report import plots
+from junkd.daemon.report.condition import find_condition
 from junkd.daemon.report.mistakes import rank_junk
 from junkd.daemon.store.messages import message_id
-from junkd.daemon.store.overview import arrivals_since
+from junkd.daemon.store.overview import arrivals_since, totals
 from junkd.daemon.store.store import Store
-from junkd.daemon.text import counted, minute, printable
+from junkd.daemon.text import counted, minute, percent, printable
 from junkd.models.filter import DEFAULT_TOLERANCE, SpamFilter
 
 DAYS = 90
 
-_MOST_DOUBTFUL = 100
-_LEAST_SHOWN = 5
+_MOST_SHOWN = 50
+_CLOSEST = 3
 _PLOTS = {"volume": plots.volume, "corrections": plots.corrections, "scores": plots.scores}
 
 
@@ -37,10 +39,8 @@ def render_report(
     with store.frozen():
         ranking = rank_junk(config, store, spam_filter, progress)
         arrivals = arrivals_since(store.sql, now - DAYS * DAY)
-        several_accounts = len(store.accounts.all()) > 1
-    doubtful = [each for each in ranking.suspects if each.decision.verdict != "junk"]
-    closest = [each for each in ranking.suspects if each.decision.verdict == "junk"]
-    shown = doubtful[:_MOST_DOUBTFUL] + closest[: max(_LEAST_SHOWN - len(doubtful), 0)]
+        condition = find_condition(config, store, now)
+    shown = ranking.likely(_MOST_SHOWN) or ranking.suspects[:_CLOSEST]
     series = plots.Series(arrivals, date.fromtimestamp(now), threshold)
 
     environment = jinja2.Environment(
@@ -50,6 +50,8 @@ def render_report(
         "printable": printable,
         "counted": counted,
         "minute": minute,
+        "percent": percent,
+        "with_code": _with_code,
         "message_id": message_id,
     }
     style = _resource("report.css")
@@ -59,15 +61,12 @@ def render_report(
         now=now,
         days=DAYS,
         ready=ready,
-        several_accounts=several_accounts,
+        condition=condition,
         shown=shown,
-        doubtful=len(doubtful),
+        expected=round(ranking.expected_good),
         scored=len(ranking.suspects),
         unscored=ranking.unscored,
-        arrivals=len(arrivals),
-        filed=sum(each.filed for each in arrivals),
-        missed=sum(each.missed for each in arrivals),
-        rescued=sum(each.rescued for each in arrivals),
+        totals=totals(arrivals),
         plots={name: _in_both_themes(plot, series) for name, plot in _PLOTS.items() if arrivals},
     )
 
@@ -76,6 +75,12 @@ def _in_both_themes(plot: plots.Plot, series: plots.Series) -> list[str]:
     """As images, since inline SVG would need the page to allow inline styles."""
     drawn = (plots.draw(plot, series, theme) for theme in (plots.LIGHT, plots.DARK))
     return [f"data:image/svg+xml;base64,{_base64(svg)}" for svg in drawn]
+
+
+def _with_code(sentence: str) -> Markup:
+    """Sets what stands between backticks as code. Formatting a Markup escapes the text."""
+    parts = enumerate(printable(sentence, 1200).split("`"))
+    return Markup().join(Markup("<code>%s</code>") % part if at % 2 else part for at, part in parts)
 
 
 def _resource(name: str) -> str:

@@ -62,7 +62,7 @@ def corrections(axes: Axes, series: Series, theme: Theme) -> None:
         axes,
         series,
         ("Spam missed", theme.junk, lambda each: each.missed),
-        ("Good mail filed", theme.good, lambda each: each.rescued),
+        ("Good mail filed", theme.good, lambda each: each.rescued and each.filed),
     )
 
 

@@ -68,19 +68,6 @@ class Arrivals:
         )
         return rows.fetchall()[::-1]
 
-    def tally(self, since: float) -> tuple[int, int, int, int]:
-        """Arrivals in the inbox since then: all, filed, and the user's corrections of each kind."""
-        arrivals, filed, missed, rescued = self._sql.execute(
-            """SELECT count(*), total(action IN ('filed', 'flagged')),
-                total(verdict != 'junk' AND junk = 1),
-                total(action IN ('filed', 'flagged') AND junk = 0)
-            FROM arrivals a LEFT JOIN examples e
-                ON e.fingerprint = a.fingerprint AND evidence = 'verdict'
-            WHERE place = 'inbox' AND at >= ?""",
-            [since],
-        ).fetchone()
-        return arrivals, int(filed), int(missed), int(rescued)
-
     def last_sweep(self) -> set[int]:
         """The copies of the last sweep that has not been undone. They share one time."""
         rows = self._sql.execute(

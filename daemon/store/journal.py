@@ -24,6 +24,8 @@ class Entry:
     score: float | None
     probability: float | None
     evidence: str | None
+    withheld: str | None
+    """Why the model did not learn from a lesson."""
     sender: str
     subject: str
 
@@ -43,12 +45,12 @@ class Search:
 
 _EVENTS = """
     SELECT at, 'decision' AS event, fingerprint, account, verdict, reason, action, place,
-        score, probability, NULL AS evidence, id AS number FROM arrivals
+        score, probability, NULL AS evidence, NULL AS withheld, id AS number FROM arrivals
     UNION ALL SELECT at, 'lesson', fingerprint, account,
         CASE junk WHEN 1 THEN 'junk' WHEN 0 THEN 'not-junk' END, cause, NULL, NULL,
-        NULL, NULL, evidence, number FROM lessons
+        NULL, NULL, evidence, withheld, number FROM lessons
     UNION ALL SELECT at, 'undo', fingerprint, account, NULL, NULL, NULL, NULL,
-        NULL, NULL, NULL, id FROM filings WHERE purpose = 'undo' AND state = 'done'"""
+        NULL, NULL, NULL, NULL, id FROM filings WHERE purpose = 'undo' AND state = 'done'"""
 
 
 def newest_entries(sql: Sql, search: Search) -> Iterator[Entry]:
@@ -62,7 +64,7 @@ def newest_entries(sql: Sql, search: Search) -> Iterator[Entry]:
     wanted = {test: value for test, value in tests.items() if value is not None}
     rows = sql.execute(
         f"""SELECT at, event, fingerprint, e.account, verdict, reason, action, place,
-            score, probability, evidence, sender, subject
+            score, probability, evidence, withheld, sender, subject
         FROM ({_EVENTS}) e JOIN messages USING (fingerprint) WHERE {" AND ".join(wanted) or 1}
         ORDER BY at DESC, event DESC, number DESC""",
         list(wanted.values()),
@@ -72,3 +74,19 @@ def newest_entries(sql: Sql, search: Search) -> Iterator[Entry]:
     for entry in (Entry(*row) for row in rows):
         if sender in entry.sender.casefold() and subject in entry.subject.casefold():
             yield entry
+
+
+def held_lessons(sql: Sql) -> list[Entry]:
+    """The lesson behind each example, and each last lesson that was withheld. Oldest first."""
+    rows = sql.execute(
+        """WITH held AS (
+            SELECT fingerprint, junk, evidence, lesson FROM examples WHERE junk IS NOT NULL
+            UNION ALL SELECT fingerprint, junk, evidence, max(number) FROM lessons
+                GROUP BY fingerprint HAVING withheld IS NOT NULL)
+        SELECT coalesce(at, stored_at), 'lesson', held.fingerprint, l.account,
+            CASE held.junk WHEN 1 THEN 'junk' ELSE 'not-junk' END, cause, NULL, NULL, NULL, NULL,
+            held.evidence, withheld, sender, subject
+        FROM held JOIN messages USING (fingerprint) LEFT JOIN lessons l ON number = lesson
+        ORDER BY lesson"""
+    )
+    return [Entry(*row) for row in rows]

@@ -1,5 +1,6 @@
-"""What the report reads: the mail that lies in Junk, and how arrivals fared."""
+"""What `status`, the report and the digest read: the mail in Junk, and how arrivals fared."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from junkd.daemon.store.database import Sql
@@ -29,6 +30,24 @@ class Arrival:
     filed: bool
     missed: bool
     rescued: bool
+    """It was filed, by junkd or the provider, and the user says that it is good."""
+
+
+@dataclass(frozen=True)
+class Totals:
+    """How many arrivals fared in each way. All but the last two count those in the inbox."""
+
+    arrivals: int
+    filed: int
+    missed: int
+    rescued: int
+    provider_filed: int
+    provider_rescued: int
+
+    @property
+    def spam(self) -> int:
+        """As far as the user's moves tell."""
+        return self.filed - self.rescued + self.missed
 
 
 def mail_in_junk(sql: Sql) -> list[InJunk]:
@@ -57,14 +76,52 @@ def count_unscored_in_junk(sql: Sql) -> int:
 
 
 def arrivals_since(sql: Sql, since: float) -> list[Arrival]:
-    """Missed and rescued mean what they mean in `status`."""
+    """A junked newsletter is not missed spam, and tidying Junk is no rescue."""
     rows = sql.execute(
-        """SELECT at, score, place = 'junk', action IN ('filed', 'flagged'),
+        """SELECT a.at, score, place = 'junk', action IN ('filed', 'flagged'),
             place = 'inbox' AND verdict != 'junk' AND junk IS 1,
-            action IN ('filed', 'flagged') AND junk IS 0
-        FROM arrivals a LEFT JOIN examples e
-            ON e.fingerprint = a.fingerprint AND evidence = 'verdict'
-        WHERE place != 'sweep' AND at >= ? ORDER BY at""",
+            (action IN ('filed', 'flagged') OR place = 'junk') AND junk IS 0
+        FROM arrivals a LEFT JOIN verdicts v ON v.fingerprint = a.fingerprint AND withheld IS NULL
+        WHERE place != 'sweep' AND a.at >= ? ORDER BY a.at""",
         [since],
     )
     return [Arrival(at, score, *map(bool, marks)) for at, score, *marks in rows]
+
+
+def totals(arrivals: Sequence[Arrival]) -> Totals:
+    inbox = [each for each in arrivals if not each.in_junk]
+    return Totals(
+        arrivals=len(inbox),
+        filed=sum(each.filed for each in inbox),
+        missed=sum(each.missed for each in inbox),
+        rescued=sum(each.rescued for each in inbox),
+        provider_filed=len(arrivals) - len(inbox),
+        provider_rescued=sum(each.rescued for each in arrivals if each.in_junk),
+    )
+
+
+def good_senders(sql: Sql) -> dict[str, int]:
+    """How many good examples each address has sent, for those that have sent no more junk."""
+    rows = sql.execute(
+        """SELECT sender, count(*) - sum(junk) FROM examples JOIN messages USING (fingerprint)
+        WHERE junk IS NOT NULL AND sender != '' GROUP BY sender HAVING avg(junk) <= 0.5"""
+    )
+    return dict(rows)
+
+
+def filed_during_undone_drags(sql: Sql) -> set[int]:
+    """The copies that junkd filed between a move into Junk and the user's taking it back."""
+    rows = sql.execute(
+        """WITH drags AS (
+            SELECT dragged.at AS start, min(back.at) AS end FROM moves dragged
+            JOIN folders f ON f.account = dragged.account AND f.name = dragged.target
+            JOIN moves back ON back.copy = dragged.copy AND back.id > dragged.id
+            JOIN verdicts v ON v.fingerprint = back.fingerprint
+            WHERE dragged.mover = 'user' AND role = 'junk' AND back.mover = 'user'
+                AND NOT v.junk
+            GROUP BY dragged.id)
+        SELECT copy FROM filings JOIN copies c ON c.id = copy AND c.folder = target
+        WHERE state = 'done' AND purpose IN ('junk', 'unsure', 'flag') AND gone_at IS NULL
+            AND EXISTS (SELECT 1 FROM drags WHERE at BETWEEN start AND end)"""
+    )
+    return {copy_id for (copy_id,) in rows}

@@ -5,11 +5,12 @@ from junkd.daemon.commands.undo import Fate
 from junkd.daemon.policy.filing import Action, Place
 from junkd.daemon.policy.lessons import Cause
 from junkd.daemon.policy.verdicts import Reason
+from junkd.daemon.policy.weighing import Withheld
 from junkd.models.evidence import Evidence
 from tests.support.commands import id_of
 
 PAGE = (Path(__file__).parents[3] / "docs/control.md").read_text()
-ROWS = re.findall(r"^\| (log|explain|undo|sweep) \| (.*?) \| (.*) \|$", PAGE, re.MULTILINE)
+ROWS = re.findall(r"^\| (log|lessons|explain|undo|sweep) \| (.*?) \| (.*) \|$", PAGE, re.MULTILINE)
 
 
 def names(text):
@@ -19,7 +20,13 @@ def names(text):
 def test_the_page_lists_the_fields_that_the_commands_print(run, maildir, writer):
     spam = maildir.deliver(writer.spam())
     run.settle_in(maildir, writer)
-    for command, *options in (["sweep", "--yes"], ["explain", id_of(spam)], ["undo"], ["log"]):
+    for command, *options in (
+        ["sweep", "--yes"],
+        ["explain", id_of(spam)],
+        ["undo"],
+        ["log"],
+        ["lessons"],
+    ):
         listed = names(" ".join(fields for name, fields, _ in ROWS if name == command))
         printed = {frozenset(line) for line in run.json(command, *options)}
         assert printed == {frozenset(listed | {"id", "sender", "subject"})}
@@ -31,4 +38,5 @@ def test_the_page_lists_every_value():
     assert values["log", "action"] == set(Action)
     assert values["log", "place"] == set(Place)
     assert values["log", "evidence"] == set(Evidence)
+    assert values["log", "withheld"] == set(Withheld)
     assert values["undo", "outcome"] == set(Fate)

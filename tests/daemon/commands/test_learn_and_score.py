@@ -53,7 +53,7 @@ def test_with_too_little_to_go_on_nothing_is_junk_and_status_says_why(junkd, wri
     assert scores(junkd, "-", stdin=writer.spam())[0]["verdict"] != "junk"
     assert not junkd.status()["ready"]
     said = junkd("status").out
-    assert "2 more spam messages" in said and "10 more good messages" in said
+    assert "more spam" not in said and "10 more good messages" in said
 
 
 def test_an_mbox_and_a_maildir_give_the_messages_that_were_put_in(writer, tmp_path):

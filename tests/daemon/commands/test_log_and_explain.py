@@ -100,12 +100,27 @@ def test_explain_names_words_and_similar_messages(past):
     words = [each["word"].rpartition(" ")[2] for each in explained["for_junk"]]
     assert sum(word in past.spam.decode().lower() for word in map(str.lower, words)) >= 3
     assert explained["similar"][0]["verdict"] == "junk"
-    assert explained["similar"][0]["id"] in past.run("explain", id_of(past.spam)).stdout
+    assert (
+        explained["similar"][0]["id"] in past.run("explain", "--details", id_of(past.spam)).stdout
+    )
+
+
+def test_explain_opens_with_the_verdict_and_at_most_three_sentences(past):
+    raw = past.writer.spam()
+    (explained,) = past.run.json("explain", "-", stdin=raw)
+    said = past.run("explain", "-", stdin=raw).stdout
+    verdict, *reasons = said.partition("\n\n")[0].splitlines()
+    assert verdict.startswith("Junk") and len(reasons) <= 3
+    assert reasons == [f"  - {reason}" for reason in explained["reasons"]]
+    detailed = past.run("explain", "--details", "-", stdin=raw).stdout
+    assert detailed.startswith(said)
+    for part in explained["parts"]:
+        assert f"  {part}\n" in detailed and f"  {part}\n" not in said
 
 
 def test_explain_says_who_had_the_last_word(past):
     def explain(raw):
-        return past.run("explain", id_of(raw).upper()).stdout
+        return past.run("explain", "--details", id_of(raw).upper()).stdout
 
     assert "last word" not in explain(past.spam)
     assert "allow list, which has the last word" in explain(past.allowed)

@@ -6,8 +6,9 @@ from junkd.daemon.mailboxes.maildir.mailbox import MaildirMailbox
 from junkd.daemon.policy.facts import DAY
 from junkd.daemon.store.pruning import prune
 from junkd.daemon.store.store import Store
+from junkd.daemon.synthetic_mail import SEMINARS
 from tests.daemon.commands.hostile import MARKUP, hostile, is_plain
-from tests.support.commands import id_of
+from tests.support.commands import id_of, with_header
 from tests.support.junkd import fill
 
 
@@ -107,3 +108,31 @@ def test_undo_needs_no_account_in_the_config_after_run_with_a_maildir(run, maild
     run("run", "--once", "--maildir", maildir.root)
     assert "Put back" in run("undo").stdout
     assert maildir.where(spam) == ["INBOX"]
+
+
+def test_what_was_filed_because_of_a_drag_is_offered_back_once_that_is_undone(run, maildir, writer):
+    def issue():
+        return with_header(writer.write(SEMINARS), "List-Id", "<news.summit.test>")
+
+    run.settle_in(maildir, writer)
+    dragged = [with_header(issue(), "From", "news@summit.test") for _ in range(6)]
+    for raw in dragged:
+        maildir.deliver(raw)
+    run.catch_up()
+    for raw in dragged:
+        maildir.move(raw, "INBOX", "Junk")
+    run.catch_up()
+    victim = maildir.deliver(with_header(issue(), "From", "news@summit.test"))
+    spam = maildir.deliver(writer.spam())
+    run.catch_up()
+    assert {victim, spam} <= set(maildir.messages("Junk"))
+    assert run.json("undo", "--drag") == []
+
+    for raw in dragged:
+        maildir.move(raw, "Junk", "INBOX")
+    run.catch_up()
+    assert "junkd undo --drag" in run("status").stdout
+    assert "since taken back" in run("report", "--output", "-").stdout
+    assert [line["id"] for line in run.json("undo", "--drag")] == [id_of(victim)]
+    assert victim in maildir.messages("INBOX") and spam in maildir.messages("Junk")
+    assert "--drag" not in run("status").stdout

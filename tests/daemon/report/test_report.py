@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from junkd.daemon.store.store import Store
 from junkd.daemon.synthetic_mail import SEMINARS, Writer
 from tests.daemon.commands.hostile import MARKUP, hostile, is_plain
 from tests.support.browser import chromium
@@ -110,3 +111,27 @@ def test_a_report_before_any_mail_and_to_a_wrong_path(junkd):
     page = run("report", "--output", "-").stdout
     assert "too few examples" in page and "nothing to plot" in page
     assert "no folder" in run("report", "--output", junkd.home / "no/such.html", status=2).stderr
+
+
+def test_the_count_is_the_number_that_it_expects(report, browser):
+    browser.open(report.path, 1100, "light")
+    assert texts(browser, "#mistakes strong") == ["About 3 of 24 messages"]
+    assert all(reason.endswith(".") for reason in texts(browser, ".reason"))
+
+
+def test_a_failing_account_and_a_brake_head_the_page(junkd, maildir, writer, browser, tmp_path):
+    def troubles(**state):
+        with Store.open(run.junkd.state_dir) as store, store.transaction():
+            store.accounts.update("home", **state)
+        run("report", "--output", path := tmp_path / "report.html")
+        browser.open(path, 320, "dark")
+        assert browser.evaluate("document.documentElement.scrollWidth") <= 320
+        assert texts(browser, "script, a, #health img") == []
+        return texts(browser, "main > :first-child .trouble")
+
+    run = Commands(junkd)
+    run.settle_in(maildir, writer)
+    (paused,) = troubles(paused_since=1e9, pause_reason="50 of the last 50 look like junk")
+    assert "home: paused" in paused and "junkd resume" in paused
+    (failing,) = troubles(failing_since=1e9, problem=f"The server says {MARKUP} `<img>`")
+    assert "home: failing" in failing and MARKUP in failing

@@ -1,0 +1,146 @@
+"""How junkd is doing and what would help: the facts and sentences of `status` and the report."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from junkd.daemon.config import Config
+from junkd.daemon.errors import JunkdError
+from junkd.daemon.policy.facts import DAY, Due
+from junkd.daemon.service import control, health
+from junkd.daemon.store import hearing
+from junkd.daemon.store.accounts import AccountState
+from junkd.daemon.store.overview import Totals, arrivals_since, totals
+from junkd.daemon.store.store import Store
+from junkd.daemon.text import counted, minute
+from junkd.models.evidence import MIN_NOT_JUNK, enough_to_file
+
+RECENT_DAYS = 30
+
+_SEASONED = 50
+"""The examples of each class from which docs/accuracy.md counts its figures."""
+# Advice on the tolerance needs a pattern: this many mistakes, and this share of the mail.
+_MANY_MISTAKES, _OFTEN_MISSED, _OFTEN_RESCUED = 5, 0.25, 0.01
+
+
+@dataclass(frozen=True)
+class AccountHealth:
+    """One account's state: stopped, learning, connected, paused or failing."""
+
+    name: str
+    state: str
+    detail: str | None
+    since: float | None
+    last_activity: float | None
+
+    @property
+    def troubled(self) -> bool:
+        return self.state in ("failing", "paused")
+
+    @property
+    def description(self) -> str:
+        if self.since is None:
+            last = self.last_activity
+            return f"{self.state}, last activity {minute(last)}" if last else self.state
+        text = f"{self.state} since {minute(self.since)}: {self.detail}"
+        if self.state == "paused":
+            text += ". It resumes when arrivals are normal again, or with `junkd resume`."
+        return text
+
+
+@dataclass(frozen=True)
+class Condition:
+    """The daemon, its accounts, its examples and its recent record."""
+
+    running: bool
+    died: bool
+    accounts: list[AccountHealth]
+    junk: int
+    not_junk: int
+    recent: Totals
+    collapse: str | None
+
+    @property
+    def ready(self) -> bool:
+        return enough_to_file(self.junk, self.not_junk)
+
+    @property
+    def headline(self) -> str:
+        if self.running:
+            return "junkd is running."
+        died = ", and was not stopped: it crashed or was killed" * self.died
+        start = " Start it with `junkd service install` or `junkd run`." * bool(self.accounts)
+        return f"junkd is not running{died}.{start}"
+
+    def advice(self) -> Iterator[str]:
+        recent = self.recent
+        if self.collapse:
+            yield f"{self.collapse} {hearing.ADVICE}"
+        if not self.accounts:
+            yield "There is no account yet. Run `junkd init` to set one up."
+        unread = any(each.state == "learning" or not each.last_activity for each in self.accounts)
+        if unread and not self.ready:
+            yield "Not filing yet: junkd has still to learn from the mail that you have."
+        elif self.not_junk < MIN_NOT_JUNK:
+            lacking = counted(MIN_NOT_JUNK - self.not_junk, "more good message")
+            yield (
+                f"Not filing yet: it needs {lacking} at the least. "
+                "Archive or answer some, or run `junkd learn --not-junk PATH`."
+            )
+        elif self.junk < _SEASONED:
+            yield (
+                "junkd has seen little of your spam, so expect it to miss some for a while. Move "
+                "each miss to Junk rather than delete it; `junkd learn --junk PATH` takes old spam."
+            )
+        elif self.not_junk < _SEASONED:
+            yield "junkd has seen little of your good mail. It learns from what you read and keep."
+        elif _is_pattern(recent.rescued, recent.arrivals - recent.spam, _OFTEN_RESCUED):
+            yield (
+                "Good mail has often been filed. `junkd allow SENDER` protects one sender, and a "
+                "lower `tolerance` in the config makes junkd more careful."
+            )
+        elif _is_pattern(recent.missed, recent.spam, _OFTEN_MISSED) and not self.collapse:
+            bolder = ", and a higher `tolerance` in the config files more" * (not recent.rescued)
+            yield f"Much spam gets through. `junkd lessons --doubtful` may show why{bolder}."
+
+
+def find_condition(config: Config, store: Store, now: float) -> Condition:
+    running = control.is_running(config.state_dir)
+    states = {state.name: state for state in store.accounts.all()}
+    # Accounts that only --maildir named are in the store alone.
+    names = [account.name for account in config.accounts] or list(states)
+    problems = health.live_problems(config.state_dir, names)
+    return Condition(
+        running,
+        not running and bool(store.meta.number("serving")),
+        [_health(store, n, states.get(n), problems.get(n), running, now) for n in names],
+        *store.examples.counts(),
+        totals(arrivals_since(store.sql, now - RECENT_DAYS * DAY)),
+        hearing.collapse(store),
+    )
+
+
+def _health(
+    store: Store,
+    name: str,
+    state: AccountState | None,
+    problem: JunkdError | None,
+    running: bool,
+    now: float,
+) -> AccountHealth:
+    last = (state.last_activity_at or state.first_scan_at) if state else None
+    failing_since = state.failing_since if state else None
+    if problem:
+        return AccountHealth(name, "failing", str(problem), failing_since or now, last)
+    if state is None:
+        return AccountHealth(name, "stopped", None, None, last)
+    if failing_since is not None:
+        return AccountHealth(name, "failing", state.problem, failing_since, last)
+    if state.paused_since is not None:
+        return AccountHealth(name, "paused", state.pause_reason, state.paused_since, last)
+    learning = state.first_scan_at is None or store.copies.count_due(name, Due.LEARN_FOUND)
+    activity = "stopped" if not running else "learning" if learning else "connected"
+    return AccountHealth(name, activity, None, None, last)
+
+
+def _is_pattern(mistakes: int, among: int, share: float) -> bool:
+    return mistakes >= max(_MANY_MISTAKES, share * among)
