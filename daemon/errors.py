@@ -26,6 +26,14 @@ class ConnectionLostError(MailboxError):
     """The mailbox must be opened again before any further use."""
 
 
+class ThrottledError(ConnectionLostError):
+    """The server wants no login and no command for `seconds`."""
+
+    def __init__(self, cause: str, next_step: str, seconds: float) -> None:
+        super().__init__(cause, next_step)
+        self.seconds = seconds
+
+
 class LoginRejectedError(MailboxError):
     """The server turned the secret down, and quick retries could lock the account."""
 

@@ -10,13 +10,17 @@ from tests.support.junkd import Junkd
 
 @pytest.fixture(scope="session")
 def dovecots():
-    """A server for each list of capabilities, started on first use. Tests must not stop it."""
+    """A Dovecot for each list of capabilities, or a server of the class that is given.
+
+    Each starts on first use. Tests must not stop it.
+    """
     servers = {}
     with contextlib.ExitStack() as stack:
 
         def server(capability=WITH_MOVE):
             if capability not in servers:
-                servers[capability] = stack.enter_context(Dovecot(capability))
+                made = capability() if callable(capability) else Dovecot(capability)
+                servers[capability] = stack.enter_context(made)
             return servers[capability]
 
         yield server

@@ -105,7 +105,9 @@ class Mover:
             for order, filing_id in zip(orders, filings, strict=True):
                 store.filings.intend(filing_id, target, receipt, session.now())
                 store.copies.save(replace(order.copy, due=None))
-        uids, receipt = session.mailbox.move(source, [o.copy.uid for o in orders], target, receipt)
+        uids, receipt = session.mailbox.move(
+            source, [o.copy.uid for o in orders], target, receipt, orders[0].purpose
+        )
         moved = set(uids)
         with store.transaction():
             for order, filing_id in zip(orders, filings, strict=True):

@@ -63,6 +63,10 @@ class Observer:
             self._record(seen, result)
         self._folders |= self._listed
         self._last_scan_at = seen.now
+        if any(Flag.OTHER_JUNKD in new.flags for new in seen.appeared):
+            self._session.warn_once(
+                "Another junkd files mail in this account too. Its moves are not taken for yours."
+            )
         self._doubt_is_fresh = bool(result.added or result.abandoned or result.moves)
         return result != Plan() or any(self._retry_is_due(name) for name, _ in seen.unreadable)
 
@@ -100,6 +104,9 @@ class Observer:
         digests = {new.identity.digest for new in seen.appeared}
         digests |= {copy.digest for copy in seen.vanished}
         seen.related = session.store.copies.with_digests(session.name, digests)
+        if seen.appeared and session.store.copies.has_unidentified(session.name):
+            first_scan_at = session.store.accounts.get(session.name).first_scan_at
+            seen.backlog_before = old_mail.cutoff(first_scan_at or seen.now)
         self._read_bodies_to_compare(seen)
         self._ask_about_intents(seen)
         return seen
@@ -140,7 +147,7 @@ class Observer:
                 elif known is not None:
                     self._listed[name] = replace(known, role=role)
             except MailboxError as error:
-                if isinstance(error, ConnectionLostError) or role in _JUDGED_ROLES:
+                if isinstance(error, ConnectionLostError) or session.layout.is_vital(name):
                     raise
                 session.warn_once(str(error))  # an unreadable folder is not an empty one
 
@@ -148,6 +155,8 @@ class Observer:
         copies, account = self._session.store.copies, self._session.name
         known = self._folders.get(name)
         renumbered = known is not None and known.validity != listing.validity
+        if renumbered:
+            self._reader.left_out.clear()
         some = listing.flags if listing.all_uids is None else None
         stored = {} if renumbered else copies.flags(account, name, some)
 
@@ -160,7 +169,7 @@ class Observer:
                 gone.add(uid)
             elif uid in stored:
                 reflagged[uid] = flags
-            else:
+            elif (name, uid) not in self._reader.left_out:
                 new[uid] = flags
 
         appeared = self._identify(name, new, seen, rematching=renumbered or known is None)
@@ -173,7 +182,9 @@ class Observer:
             seen.lost_folders.add(name)
         if known is None or not known.present:
             seen.new_folders.add(name)
-        self._note_unreadable(name, new.keys() - {each.uid for each in appeared}, seen)
+        unread = new.keys() - {each.uid for each in appeared}
+        unread -= {uid for uid in unread if (name, uid) in self._reader.left_out}
+        self._note_unreadable(name, unread, seen)
 
     def _identify(
         self, folder: str, new: dict[str, Flag], seen: Observation, *, rematching: bool

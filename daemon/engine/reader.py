@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from junkd.daemon.engine.session import Session
 from junkd.daemon.mailboxes.base import RawMessage
-from junkd.daemon.mailboxes.identity import identify, own_id, recipients
+from junkd.daemon.mailboxes.identity import identify, is_placeholder, own_id, recipients
 from junkd.daemon.model.history import is_whole, to_stored
 from junkd.daemon.model.parser import UNREADABLE
 from junkd.daemon.policy.facts import HOUR, Appearance, Copy, Flag, Origin, Role
@@ -49,6 +49,10 @@ class Reader:
         self._kept: dict[str, RawMessage] = {}
         self._kept_bytes = 0
         self.retries = Retries()
+        self.left_out: set[tuple[str, str]] = set()
+        """Folder and UID of what was read and is not the user's mail."""
+        self.downloaded = 0
+        """In bytes."""
 
     def release(self) -> None:
         self._kept, self._kept_bytes = {}, 0
@@ -61,6 +65,10 @@ class Reader:
         found, anonymous, written_to = [], {}, []
         for message in session.mailbox.read(folder, list(flags), headers_only=headers_only):
             session.beat()
+            self.downloaded += len(message.raw)
+            if is_placeholder(message.raw):
+                self.left_out.add((folder, message.uid))
+                continue
             identity = identify(message.raw, headers_only=headers_only)
             if headers_only and not identity.has_message_id:
                 anonymous[message.uid] = flags[message.uid]  # its headers alone say too little
@@ -127,10 +135,11 @@ class Reader:
                 to_download.setdefault(copy.folder, {})[copy.uid] = copy
         for folder, by_uid in to_download.items():
             for message in session.mailbox.read(folder, list(by_uid)):
-                identity = identify(message.raw)
-                copy = replace(
-                    by_uid[message.uid], fingerprint=identity.fingerprint, trace=identity.trace
-                )
+                self.downloaded += len(message.raw)
+                identity, copy = identify(message.raw), by_uid[message.uid]
+                if not copy.digest:  # it is of the first run's backlog
+                    copy = replace(copy, digest=identity.digest, received_at=message.received_at)
+                copy = replace(copy, fingerprint=identity.fingerprint, trace=identity.trace)
                 yield copy, self._parse(copy, identity.fingerprint or "", message)
 
     def _parse(self, copy: Copy, fingerprint: str, message: RawMessage) -> StoredMessage:

@@ -8,7 +8,7 @@ from junkd.daemon.engine.mover import Mover
 from junkd.daemon.engine.observer import Depth, Observer
 from junkd.daemon.engine.reader import Reader
 from junkd.daemon.engine.session import Session
-from junkd.daemon.engine.survey import survey
+from junkd.daemon.engine.survey import FirstRun
 from junkd.daemon.engine.teacher import Teacher
 from junkd.daemon.errors import ConnectionLostError, MailboxError
 from junkd.daemon.policy.facts import Due
@@ -38,8 +38,9 @@ class Rounds:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._reader = Reader(session)
+        self._first_run = FirstRun(session, self._reader)
         if session.store.accounts.get(session.name).first_scan_at is None:
-            survey(session, self._reader)
+            self._first_run.survey()
         self._observer = Observer(session, self._reader)
         self._teacher = Teacher(session, self._reader)
         self._judge = Judge(session, self._reader)
@@ -78,7 +79,7 @@ class Rounds:
             return
         model = self._session.shared.model
         too_early = not model.mature and self._teacher.has_first_examples_left()
-        if too_early or not model.usable(self._session.store):
+        if (too_early and self._first_run.may_download()) or not model.usable(self._session.store):
             outcome.caught_up = False  # the service wakes us when it has the model
             return
         judged = self._judge.judge()
@@ -89,6 +90,13 @@ class Rounds:
             outcome.again_in = _SHORT_WAIT_SECONDS if judged.waits_for_burst else 2
 
     def _teach_weakly(self) -> bool:
+        if self._first_run.may_download():
+            with self._first_run.metered():
+                if self._teach_first_examples() or self._first_run.read_backlog():
+                    return True
+        return bool(self._teacher.teach_handled() or self._teacher.teach_settled())
+
+    def _teach_first_examples(self) -> bool:
         session = self._session
         if count := self._teacher.teach_first_examples():
             if self._bar is None:
@@ -100,4 +108,4 @@ class Rounds:
         if self._bar is not None:
             self._bar.close()
             self._bar = None
-        return bool(self._teacher.teach_handled() or self._teacher.teach_settled())
+        return False

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from junkd.daemon.policy.facts import Flag
+from junkd.daemon.policy.facts import Flag, Purpose
 from junkd.daemon.system import Wakeup
 
 MAX_MESSAGE_BYTES = 2 * 1024 * 1024
@@ -78,6 +78,11 @@ class Mailbox(Protocol):
     """Whether `received_at` proves when a message was delivered."""
     moves_in_one_step: bool
     """Whether an original that is still there proves that no copy was made."""
+    is_remote: bool
+    """Whether reading counts against a provider's limits."""
+
+    def sign_as(self, signature: str) -> None:
+        """Name this junkd, in lower-case letters and digits. Any other shows as OTHER_JUNKD."""
 
     def folders(self) -> list[Folder]: ...
 
@@ -95,10 +100,16 @@ class Mailbox(Protocol):
     ) -> Iterator[RawMessage]:
         """Leave out what has vanished or cannot be read. Never mark anything as read."""
 
+    def append(self, folder: str, raw: bytes) -> None:
+        """Add a message of junkd's own, unread and dated now."""
+
     def prepare_move(self, source: str, target: str) -> str:
         """A receipt for the next move, to store first, so that it survives a kill in mid-move."""
 
-    def move(self, source: str, uids: Sequence[str], target: str, receipt: str) -> Moved: ...
+    def move(
+        self, source: str, uids: Sequence[str], target: str, receipt: str, purpose: Purpose
+    ) -> Moved:
+        """Sign the messages, mark a filing as FILED, and leave what another junkd has taken."""
 
     def results_of(self, target: str, receipt: str, uids: Iterable[str]) -> set[str] | None:
         """Those of the target's UIDs that the move may have made. None if it surely made none."""

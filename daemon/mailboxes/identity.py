@@ -21,6 +21,8 @@ _VERSION = "1"
 _MAX_VALUE_BYTES = 4096
 _MAX_BODY_BYTES = 256 * 1024
 _SYNC_HEADERS = (b"x-tuid", b"x-offlineimap")
+_CRLF = re.compile(rb"(?<!\r)\r++\n")
+_PLACEHOLDER = b"Retrieval using the IMAP4 protocol failed"
 _HEADER = re.compile(
     rb"^(%b)[ \t]*:(.*+(?:\n[ \t].*+)*+)"
     % b"|".join((*HEADERS_TO_FETCH, *_SYNC_HEADERS, b"received")),
@@ -41,6 +43,17 @@ def identify(raw: bytes, *, headers_only: bool = False) -> Identity:
         has_message_id=bool(headers.get(b"message-id")),
         synced=any(name in headers for name in _SYNC_HEADERS),
     )
+
+
+def is_placeholder(raw: bytes) -> bool:
+    """Exchange serves these for appointments, contacts and mail that it cannot convert.
+
+    Delivered mail has a Received header, so a sender cannot pass for one.
+    """
+    if _PLACEHOLDER not in raw[:4096]:
+        return False
+    headers, _ = _split(raw)
+    return headers.get(b"subject", b"").startswith(_PLACEHOLDER) and b"received" not in headers
 
 
 def recipients(raw: bytes) -> tuple[set[str], float | None]:
@@ -67,8 +80,17 @@ def _split(raw: bytes) -> tuple[dict[bytes, bytes], bytes]:
     # Twice the limits, since CRLF line ends can at most double a length.
     text = raw[: 2 * (MAX_HEADER_BYTES + _MAX_BODY_BYTES)].removeprefix(b"\xef\xbb\xbf")
     # mbsync drops every CR, also one in mid-line, and Dovecot sends a NUL as 0x80.
-    text = text.replace(b"\r", b"").replace(b"\0", b"\x80")
-    head, _, body = (b"\n" + text).partition(b"\n\n")
+    lines = text.replace(b"\r", b"")
+    headers, body = _parse(lines)
+    one_line = b"\n" not in lines.rstrip(b"\n")
+    if one_line or not (b"message-id" in headers or body.strip(b"\n")):
+        # Whatever CRs it has are its line ends, or all such messages would look alike.
+        return _parse(_CRLF.sub(b"\n", text).replace(b"\r", b"\n"))
+    return headers, body
+
+
+def _parse(text: bytes) -> tuple[dict[bytes, bytes], bytes]:
+    head, _, body = (b"\n" + text.replace(b"\0", b"\x80")).partition(b"\n\n")
     headers: dict[bytes, bytes] = {}
     for name, value in _HEADER.findall(head[:MAX_HEADER_BYTES]):
         if name.lower() not in headers:

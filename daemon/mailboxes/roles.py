@@ -1,9 +1,12 @@
 """What folder names mean: their spelling, and their role by config, special-use flag or name."""
 
+import functools
 import re
+import tomllib
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from importlib.resources import files
 
 from imapclient import imap_utf7
 
@@ -13,6 +16,7 @@ from junkd.daemon.policy.facts import GOOD_ROLES, Role
 
 _USES = {
     "shared": Role.IGNORED,
+    "not-mail": Role.IGNORED,
     "junk": Role.JUNK,
     "spam": Role.JUNK,
     "trash": Role.TRASH,
@@ -24,38 +28,45 @@ _USES = {
     "important": Role.IGNORED,
 }
 
-# Within a role, an earlier name is the better place to file into.
-_NAMES = {
-    Role.JUNK: "junk, spam, junk email, junk e-mail, junk mail, junkmail, junk-e-mail, bulk, "
-    "bulk mail, spamverdacht, unerwünscht, indésirables, courrier indésirable, pourriel, "
-    "pourriels, correo no deseado, no deseado, posta indesiderata, lixo eletrônico, "
-    "lixo eletrónico, ongewenste e-mail, ongewenst, skräppost, søppelpost, uønsket mail, "
-    "roskaposti, wiadomości-śmieci, nevyžádaná pošta, levélszemét, gereksiz, istenmeyen, спам, "
-    "нежелательная почта, ανεπιθύμητα, 迷惑メール, 垃圾邮件, 垃圾郵件, 스팸, 스팸함, 정크 메일",
-    Role.TRASH: "trash, bin, deleted, deleted items, deleted messages, papierkorb, gelöscht, "
-    "gelöschte elemente, gelöschte objekte, corbeille, éléments supprimés, papelera, "
-    "elementos eliminados, cestino, posta eliminata, lixeira, itens excluídos, prullenbak, "
-    "verwijderde items, papperskorg, papirkurv, roskakori, kosz, koš, корзина, удаленные, "
-    "ゴミ箱, ごみ箱, 削除済みアイテム, 已删除, 已删除邮件, 垃圾桶, 휴지통",
-    Role.SENT: "sent, sent items, sent mail, sent messages, sent-mail, gesendet, "
-    "gesendete elemente, gesendete objekte, envoyés, éléments envoyés, messages envoyés, "
-    "enviados, elementos enviados, itens enviados, posta inviata, inviati, verzonden, "
-    "verzonden items, skickat, sendt, lähetetyt, wysłane, odeslané, отправленные, 送信済み, "
-    "送信済みメール, 送信済みアイテム, 已发送, 已发送邮件, 寄件備份, 보낸편지함",
-    Role.DRAFTS: "drafts, draft, outbox, templates, entwürfe, brouillons, borradores, bozze, "
-    "rascunhos, concepten, utkast, черновики, 下書き, 草稿, 草稿箱, 임시보관함",
-    Role.ARCHIVE: "archive, archives, archiv, archivo, archivio, arquivo, archief, arkiv, архив, "
-    "アーカイブ, 归档",
-    Role.ALL: "all mail, alle nachrichten, tous les messages, tutti i messaggi, вся почта, "
-    "すべてのメール, 所有邮件",
-    Role.IGNORED: "starred, virtual, sync issues",
-}
-_ROLE_BY_NAME = {
-    name.casefold(): role for role, names in _NAMES.items() for name in names.split(", ")
-}
+_NAMES = tomllib.loads((files(__package__) / "folder_names.toml").read_text("utf-8"))
 _CONTAINERS = ("inbox", "[gmail]", "[google mail]")
 
 _Path = tuple[str, ...]
+
+
+@functools.cache
+def _key(name: str) -> str:
+    """One spelling of a name. Turkish has a dotted and a dotless i, which count as one."""
+    text = (
+        unicodedata.normalize("NFKC", name)
+        .casefold()
+        .replace("i\u0307", "i")
+        .replace("\u0131", "i")
+    )
+    return "".join(char for char in text if char not in " -" and unicodedata.category(char) != "Cf")
+
+
+_ROLE_BY_NAME = {
+    _key(name): Role(role) for role, names in _NAMES["roles"].items() for name in names
+}
+_JUNK_OR_TRASH = set(map(_key, _NAMES["junk_or_trash"]))
+_ROLE_BY_NAME |= dict.fromkeys(_JUNK_OR_TRASH, Role.TRASH)
+_RANK = {key: rank for rank, key in enumerate(_ROLE_BY_NAME)}
+_OUTLOOK_STORES = set(map(_key, _NAMES["outlook_stores"]))
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A role that neither the config, a flag nor a name settles."""
+
+    role: Role
+    guesses: tuple[str, ...]
+    """The folders that may have it, the likeliest first."""
+
+    @property
+    def sentence(self) -> str:
+        names = ", ".join(map(repr, self.guesses[:5])) + (" or another" if self.guesses[5:] else "")
+        return f"junkd cannot tell which folder is {self.role.title()}. It may be {names}."
 
 
 @dataclass(frozen=True)
@@ -68,10 +79,15 @@ class Layout:
     """Where spam goes."""
     missing: tuple[str, ...]
     """Folders that the config names and the mailbox lacks."""
+    doubts: tuple[Doubt, ...] = ()
 
     @property
     def inbox(self) -> str:
         return next(iter(self.roles))
+
+    def is_vital(self, folder: str) -> bool:
+        """Whether the account cannot be served without it."""
+        return self.roles.get(folder) is Role.INBOX or folder == self.junk
 
     def find(self, name: str) -> str | None:
         """The folder that a person means by this name."""
@@ -101,9 +117,10 @@ def assign_roles(folders: Sequence[Folder], config: Folders) -> Layout:
     for name, path in paths.items():
         roles.setdefault(name, _inherit(path, by_flag | by_config))
 
+    named = [path for path in paths.values() if len(path) == 1 and _key(path[0]) in _RANK]
     junk_choices = [_parse(name) for name in config.junk] or [
         *(path for path, role in by_flag.items() if role is Role.JUNK),
-        *((name,) for name in _ROLE_BY_NAME),
+        *sorted(named, key=lambda path: _RANK[_key(path[0])]),
     ]
     junk_folders = {paths[name]: name for name in reversed(roles) if roles[name] is Role.JUNK}
     required = (*config.watch, *config.junk, *config.trash, *config.sent, *config.archive)
@@ -111,7 +128,39 @@ def assign_roles(folders: Sequence[Folder], config: Folders) -> Layout:
         roles=roles,
         junk=next((junk_folders[path] for path in junk_choices if path in junk_folders), None),
         missing=tuple(name for name in required if _parse(name) not in paths.values()),
+        doubts=tuple(_doubts(roles, paths, by_flag | by_config)),
     )
+
+
+def _doubts(
+    roles: dict[str, Role], paths: dict[str, _Path], declared: dict[_Path, Role]
+) -> Iterator[Doubt]:
+    top = {name: path[0] for name, path in paths.items() if len(path) == 1}
+    top = {name: level for name, level in top.items() if paths[name] not in declared}
+    ordinary = [name for name in top if roles[name] is Role.ORDINARY]
+    for role in (Role.JUNK, Role.TRASH, Role.SENT):
+        if role in declared.values():
+            continue
+        known = [name for name in top if roles[name] is role]
+        alike = [
+            name
+            for name in ordinary
+            if role in map(_ROLE_BY_NAME.get, map(_key, re.split(r"[\s_()-]+", top[name])))
+        ]
+        if role is Role.JUNK and len(known) > 1:
+            yield Doubt(role, tuple(sorted(known, key=lambda name: _RANK[_key(top[name])])))
+        elif not known:
+            if role is Role.JUNK:
+                alike += [name for name in top if _key(top[name]) in _JUNK_OR_TRASH]
+            # An unknown Junk or Trash would be learned as good mail, so any folder is suspect.
+            guesses = dict.fromkeys(alike if role is Role.SENT else alike + ordinary)
+            if guesses:
+                yield Doubt(role, tuple(guesses))
+
+
+def is_outlook_store(name: str) -> bool:
+    """Whether Exchange keeps calendars, contacts or the like under this name."""
+    return _key(name) in _OUTLOOK_STORES
 
 
 def role_by_name(name: str) -> Role:
@@ -127,8 +176,8 @@ def _inherit(path: _Path, declared: dict[_Path, Role]) -> Role:
     for depth in range(len(path), 0, -1):
         if path[:depth] in declared:
             return declared[path[:depth]]
-    role = _ROLE_BY_NAME.get(path[0], Role.ORDINARY) if path else Role.ORDINARY
-    deeper = {_ROLE_BY_NAME.get(level) for level in path[1:]}
+    role = _ROLE_BY_NAME.get(_key(path[0]), Role.ORDINARY) if path else Role.ORDINARY
+    deeper = {_ROLE_BY_NAME.get(_key(level)) for level in path[1:]}
     if role in GOOD_ROLES and deeper & {Role.JUNK, Role.TRASH}:
         # "Old account/Spam" is not this mailbox's Junk, but neither is it good mail.
         return Role.IGNORED

@@ -18,6 +18,10 @@ class Flag(IntFlag):
     DELETED = 8
     JUNK = 16
     NOT_JUNK = 32
+    FILED = 64
+    """A junkd filed it, and none has brought it back since."""
+    OTHER_JUNKD = 128
+    """Another junkd on the same account has moved or flagged it at some time."""
 
 
 class Role(StrEnum):
@@ -100,6 +104,7 @@ class Purpose(StrEnum):
 
 
 ASKED_FOR = (Purpose.SWEEP, Purpose.UNDO)
+BACK_OUT = (Purpose.RETURN, Purpose.UNDO)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -196,6 +201,8 @@ class Observation:
     """Folder and UID of what appeared but could not be read."""
     found_earlier: set[tuple[str, str]] = field(default_factory=set)
     """Folder and UID of what the first scan listed but could not read."""
+    backlog_before: float | None = None
+    """Set while mail that the first scan listed is unread: that was received before this time."""
     last_scan_at: float | None = None
     dates_deliveries: bool = False
     server_lag: float = 0

@@ -93,6 +93,23 @@ def after_user_move(before: Copy, after: Copy, source: Role, target: Role) -> Mo
     return Move(moved, before.folder, lesson if lesson in VERDICTS_DUE else None)
 
 
+def after_other_junkds_move(before: Copy, after: Copy, source: Role, target: Role) -> Copy | None:
+    """None if the move was the user's. The marks of another junkd stay on a message for good, so
+    they explain only a move in their own direction, and none after the user has moved it."""
+    outdated = before.origin is Origin.MOVED and Flag.OTHER_JUNKD in before.flags
+    filed, filed_roles = Flag.FILED in after.flags, (Role.JUNK, Role.UNSURE)
+    fits = (source in filed_roles, target in filed_roles) == (not filed, filed)
+    if Flag.OTHER_JUNKD not in after.flags or outdated or not fits or target is Role.TRASH:
+        return None
+    return replace(
+        after,
+        origin=Origin.JUNKD,
+        was_junk=False,
+        due=before.due if before.due in VERDICTS_DUE else None,
+        staying_since=after.seen_at if target is Role.JUNK else None,
+    )
+
+
 def after_filing(copy: Copy, purpose: Purpose, source: Role | None, mark_read: bool) -> Copy:
     """For a copy that junkd has moved."""
     due = None
@@ -120,6 +137,8 @@ def after_flag_change(copy: Copy, flags: Flag, role: Role, now: float) -> Copy:
     copy = replace(copy, flags=flags)
     if role not in _KEPT_ROLES:
         return copy
+    if Flag.OTHER_JUNKD in flags and Flag.FILED in lost:
+        return replace(copy, was_junk=False)  # the other junkd's undo
     # In an inbox junkd has flagged it, and taking the flag away is that mode's rescue.
     # Elsewhere it was taken for tidied spam, which nobody answers or flags.
     rescuing = Flag.NOT_JUNK if role is Role.INBOX else HANDLED_FLAGS

@@ -116,6 +116,7 @@ class _Planner:
             and any(old.folder == new.folder for old in self.gone.of(self._as_copy(new)))
         }
         """Folders that may have been renamed: none of their mail is under the old name."""
+        self.backlog_has_lost = any(not copy.digest for copy in seen.vanished)
         self.doubted: set[int] = set()
         """Copies that may be junkd's original, or the user's rescue of it."""
 
@@ -286,7 +287,9 @@ class _Planner:
             self._role(twin) is Role.ALL and twin.seen_at < self.seen.now - _VIEW_LAG
             for twin in self.live.of(new)
         )
-        if (new.folder, new.uid) in self.seen.found_earlier:
+        # Mail of the backlog cannot be known again, so whatever may be such mail is not new.
+        of_backlog = self.backlog_has_lost or new.received_at < (self.seen.backlog_before or 0)
+        if of_backlog or (new.folder, new.uid) in self.seen.found_earlier:
             new = replace(new, origin=Origin.FOUND)
         elif self.seen.is_old(new.received_at) or from_archive:
             new = replace(new, origin=Origin.OLD)
@@ -337,7 +340,11 @@ class _Planner:
         self.live.add(self._current(same))
 
     def _move(self, before: Copy, after: Copy) -> None:
-        move = lessons.after_user_move(before, after, self._role(before), self._role(after))
+        roles = self._role(before), self._role(after)
+        if moved := lessons.after_other_junkds_move(before, after, *roles):
+            self._store(moved)
+            return
+        move = lessons.after_user_move(before, after, *roles)
         self.plan.moves.append(move)
         self._store(move.copy)
 

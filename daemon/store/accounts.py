@@ -75,7 +75,7 @@ class Accounts:
         for table, column in [("accounts", "name"), *((t, "account") for (t,) in tables)]:
             query = f"UPDATE OR REPLACE {table} SET {column} = ? WHERE {column} = ?"
             self._sql.execute(query, [new, old])
-        for prefix in ("survey:", "unread:"):
+        for prefix in ("survey:", "unread:", "first-run:"):
             query = "UPDATE OR REPLACE meta SET key = ? WHERE key = ?"
             self._sql.execute(query, [prefix + new, prefix + old])
 

@@ -2,7 +2,7 @@
 
 import json
 import operator
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -26,6 +26,25 @@ class Copies:
 
     def add(self, account: str, copy: Copy) -> None:
         self._sql.execute(_INSERT, [account, *_values(copy)])
+
+    def add_unidentified(self, account: str, folder: str, flags: Mapping[str, Flag]) -> None:
+        """Copies that a first scan has listed and not yet read. Their digest is empty."""
+        self._sql.execute(
+            """INSERT INTO copies (account, folder, uid, flags, digest, received_at, seen_at,
+                origin, was_junk) SELECT ?, ?, key, value, x'', 0, 0, 'found', 0
+            FROM json_each(?)""",
+            [account, folder, json.dumps(flags)],
+        )
+
+    def unidentified(self, account: str, after_id: int, limit: int) -> list[Copy]:
+        return self._select(
+            "digest = x'' AND id > ? AND +account = ? AND +gone_at IS NULL ORDER BY id LIMIT ?",
+            [after_id, account, limit],
+        )
+
+    def has_unidentified(self, account: str) -> bool:
+        """Those that have vanished unread count too, since they may turn up elsewhere."""
+        return bool(self._select("digest = x'' AND +account = ? LIMIT 1", [account]))
 
     def save(self, copy: Copy) -> None:
         self._sql.execute(_UPDATE, [*_values(copy), copy.id])
@@ -63,7 +82,7 @@ class Copies:
     def with_digests(self, account: str, digests: Iterable[bytes]) -> list[Copy]:
         return [
             copy
-            for digest in digests
+            for digest in filter(None, digests)
             for copy in self._select("digest = ? AND +account = ?", [digest, account])
         ]
 
@@ -126,8 +145,13 @@ class Copies:
         rows = [row for o in origins for row in self._sql.execute(query, [account, o, limit])]
         return sorted(rows)[-limit:]
 
-    def choose_first_examples(self, account: str, limit: int, folder: str | None = None) -> None:
-        """Mark the newest junk and the newest good mail to be learned, taking turns."""
+    def choose_first_examples(
+        self, account: str, limit: int, folder: str | None = None, *, anew: bool = True
+    ) -> None:
+        """Mark the newest junk and the newest good mail to be learned, taking turns.
+
+        Unless `anew`, only what the first scan found counts, and nothing is marked a second time.
+        """
         touched = Flag.SEEN | Flag.ANSWERED | Flag.FLAGGED
         good = f"""role IN ('archive', 'ordinary') OR (role = 'inbox' AND flags & {touched})
             OR (role = 'all' AND NOT EXISTS (
@@ -136,16 +160,17 @@ class Copies:
                 AND twin.account = c.account))"""
         for condition in ("role = 'junk'", good):
             rows = self._sql.execute(
-                f"""SELECT id FROM copies c
+                f"""SELECT id, due IS NULL AND (? OR NOT EXISTS (
+                    SELECT 1 FROM messages m WHERE m.fingerprint = c.fingerprint)) FROM copies c
                 JOIN folders f ON f.account = c.account AND f.name = c.folder
-                WHERE c.account = ? AND gone_at IS NULL AND ({condition})
-                AND due IS NULL AND folder = coalesce(?, folder)
+                WHERE c.account = ? AND gone_at IS NULL AND digest != x'' AND ({condition})
+                AND (? OR origin = 'found') AND folder = coalesce(?, folder)
                 ORDER BY min(received_at, coalesce(delivered_at, received_at)) DESC, id DESC
                 LIMIT ?""",
-                [account, folder, limit],
+                [anew, account, anew, folder, limit],
             )
             # Work is taken in the order of seen_at, which means nothing else for found mail.
-            for rank, (copy_id,) in enumerate(rows.fetchall()):
+            for rank, copy_id in enumerate([number for number, wanted in rows if wanted]):
                 self._sql.execute(
                     "UPDATE copies SET due = ?, seen_at = ? WHERE id = ?",
                     [Due.LEARN_FOUND, rank, copy_id],

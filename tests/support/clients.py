@@ -6,6 +6,7 @@ Messages are named by their bytes, with LF line ends. Flags are maildir letters:
 
 import contextlib
 import os
+import socket
 import ssl
 import time
 import uuid
@@ -24,6 +25,9 @@ _FLAGS = {"F": Flag.FLAGGED, "R": Flag.ANSWERED, "S": Flag.SEEN, "T": Flag.DELET
 
 
 class _Client:
+    prefix = ""
+    """What the names of folders other than the inbox begin with."""
+
     def messages(self, folder):
         return [raw for _, raw, _ in self.live(folder)]
 
@@ -132,26 +136,33 @@ class MaildirClient(_Client):
 
 
 class ImapClient(_Client):
-    def __init__(self, server, user=None):
-        self.server, self.user = server, user or server.new_user()
+    """With a `provider`, junkd reaches the server through that, and this client directly."""
+
+    def __init__(self, server, user=None, provider=None):
+        self.server, self.user, self.provider = server, user or server.new_user(), provider
+        self.prefix = server.prefix
         self.connect()
 
     def connect(self):
-        context = ssl.create_default_context(cafile=self.server.certificate)
-        self.imap = IMAPClient("127.0.0.1", self.server.tls_port, ssl_context=context, timeout=60)
+        if self.server.tls_port:
+            context = ssl.create_default_context(cafile=self.server.certificate)
+            self.imap = IMAPClient(
+                "127.0.0.1", self.server.tls_port, ssl_context=context, timeout=60
+            )
+        else:
+            self.imap = IMAPClient("127.0.0.1", self.server.port, ssl=False, timeout=60)
+        self.imap.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.imap.login(self.user, PASSWORD)
 
     def account(self, directory):
         """The config keys that reach this mailbox."""
         (directory / "password").touch(mode=0o600)
         (directory / "password").write_text(f"{PASSWORD}\n")
-        return {
-            "host": "127.0.0.1",
-            "port": self.server.tls_port,
-            "username": self.user,
-            "password_file": str(directory / "password"),
-            "ca_file": str(self.server.certificate),
-        }
+        keys = {"host": "127.0.0.1", "username": self.user}
+        keys["password_file"] = str(directory / "password")
+        if self.provider or not self.server.tls_port:
+            return keys | {"port": (self.provider or self.server).port, "security": "none"}
+        return keys | {"port": self.server.tls_port, "ca_file": str(self.server.certificate)}
 
     def folders(self):
         listed = self.imap.list_folders()

@@ -84,6 +84,8 @@ def _program(name):
 class Dovecot:
     """Any user name logs in with PASSWORD and gets an empty mailbox."""
 
+    prefix = ""
+
     def __init__(self, capability=WITH_MOVE, special_use=True, extra_config=""):
         # pytest's own folders are private, and too long for a socket's name.
         self.root = Path(tempfile.mkdtemp(prefix="dc-"))

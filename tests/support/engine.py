@@ -18,19 +18,28 @@ from junkd.daemon.synthetic_mail import PILLS, PRIZES, SEMINARS, Writer
 from junkd.models.mail.extract import extract
 from tests.support.clients import ImapClient, MaildirClient, MemoryClient
 from tests.support.dovecot import BARE, UIDPLUS_ONLY, WITH_MOVE
+from tests.support.providers import PROVIDERS
+from tests.support.servers import Courier, Cyrus
 
 SERVERS = {"move": WITH_MOVE, "uidplus": UIDPLUS_ONLY, "bare": BARE}
+OTHER_SERVERS = {"cyrus": Cyrus, "courier": Courier}
 BACKENDS = ("maildir", *SERVERS)
 
 JUNK_VERDICT, RESCUE = (True, "verdict"), (False, "verdict")
 
 
+@contextlib.contextmanager
 def open_client(backend, dovecots, directory):
-    if backend == "memory":
-        return contextlib.nullcontext(MemoryClient())
-    if backend == "maildir":
-        return contextlib.closing(MaildirClient(directory / "Maildir"))
-    return contextlib.closing(ImapClient(dovecots(SERVERS[backend])))
+    with contextlib.ExitStack() as stack:
+        if backend == "memory":
+            yield MemoryClient()
+        elif backend == "maildir":
+            yield MaildirClient(directory / "Maildir")
+        else:
+            server = dovecots((SERVERS | OTHER_SERVERS).get(backend, WITH_MOVE))
+            imitation = PROVIDERS.get(backend)
+            provider = imitation and stack.enter_context(imitation(server.port))
+            yield stack.enter_context(contextlib.closing(ImapClient(server, provider=provider)))
 
 
 def fingerprint(raw):
@@ -159,6 +168,9 @@ def renumber(client, folder):
             info = "".join(path.name.partition(":2,")[1:])
             path.rename(path.with_name(f"{time.time_ns()}.{number}.restored{info}"))
         return
+    if isinstance(client.server, Cyrus):
+        _refill(client.imap, folder)
+        return
     home = client.server.maildir(client.user)
     directory = home if folder == "INBOX" else home / f".{folder}"
     client.imap.logout()
@@ -172,3 +184,20 @@ def renumber(client, folder):
     for path in home.glob("dovecot.list.index*"):
         path.unlink(missing_ok=True)
     client.connect()
+
+
+def _refill(imap, folder):
+    """As a migration does. Cyrus lets nobody delete INBOX or Junk, so they keep their validity."""
+    old = folder if folder in ("INBOX", "Junk") else "Migrating"
+    if old != folder:
+        imap.select_folder("INBOX")
+        imap.rename_folder(folder, old)
+        imap.create_folder(folder)
+    imap.select_folder(old)
+    if uids := imap.search():
+        imap.copy(uids, folder)
+        imap.add_flags(uids, [b"\\Deleted"])
+        imap.uid_expunge(uids)
+    if old != folder:
+        imap.select_folder("INBOX")
+        imap.delete_folder(old)

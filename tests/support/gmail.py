@@ -104,6 +104,9 @@ class _Session(socketserver.StreamRequestHandler):
     def _login(self, user, password):
         return []
 
+    def _noop(self):
+        return []
+
     def _logout(self):
         return ["BYE"]
 
@@ -129,7 +132,10 @@ class _Session(socketserver.StreamRequestHandler):
     _examine = _select
 
     def _search(self, *criteria):
-        found = self._among(criteria[1] if criteria[0] == "UID" else "1:*")
+        if criteria[0] == "UID":
+            found = self._among(criteria[1])
+        else:
+            found = [list(self._among("1:*"))[int(n) - 1] for n in criteria[0].split(",")]
         return [" ".join(["SEARCH", *map(str, found)])]
 
     def _fetch(self, uids, *items):
@@ -151,6 +157,7 @@ class _Session(socketserver.StreamRequestHandler):
 
     def _among(self, uids):
         folder = sorted(self.server.folder(self.selected).items())
-        if open_range := re.fullmatch(r"(\d+):\*", uids):
-            return {uid: mail for uid, mail in folder if uid >= int(open_range[1])}
+        if span := re.fullmatch(r"(\d+):(\*|\d+)", uids):
+            low, high = int(span[1]), float(span[2].replace("*", "inf"))
+            return {uid: mail for uid, mail in folder if low <= uid <= high}
         return {uid: mail for uid, mail in folder if str(uid) in uids.split(",")}

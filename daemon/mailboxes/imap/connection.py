@@ -4,11 +4,11 @@ import contextlib
 import re
 import ssl
 
-from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
 
 from junkd.daemon.config import Account
 from junkd.daemon.errors import LoginRejectedError, MailboxError
+from junkd.daemon.mailboxes.imap.client import Client, servers_words, throttling
 from junkd.daemon.mailboxes.imap.secret import read_secret
 
 TIMEOUT_SECONDS = 60.0
@@ -16,7 +16,7 @@ TIMEOUT_SECONDS = 60.0
 _BUSY = re.compile(r"\[(UNAVAILABLE|LIMIT|INUSE|SERVERBUG)\]|too many|maximum number", re.I)
 
 
-def connect(account: Account) -> IMAPClient:
+def connect(account: Account) -> Client:
     secret = read_secret(account)
     client = _open(account)
     try:
@@ -24,22 +24,22 @@ def connect(account: Account) -> IMAPClient:
     except BaseException:
         drop(client)
         raise
-    client.normalise_times = False
+    client.folder_encode = False  # its decoder lets one odd name fail the whole list
     return client
 
 
-def drop(client: IMAPClient) -> None:
+def drop(client: Client) -> None:
     """Hang up without LOGOUT, which a broken connection would make us wait for."""
     with contextlib.suppress(OSError):
         client.shutdown()
 
 
-def _open(account: Account) -> IMAPClient:
+def _open(account: Account) -> Client:
     server = f"{account.host}:{account.imap_port}"
     context = _tls_context(account) if account.security != "none" else None
     client = None
     try:
-        client = IMAPClient(
+        client = Client(
             account.host,
             account.imap_port,
             ssl=account.security == "tls",
@@ -51,6 +51,8 @@ def _open(account: Account) -> IMAPClient:
     except (OSError, IMAPClientError, ValueError) as error:
         if client is not None:
             drop(client)
+        if throttled := throttling(account.host or "", servers_words(error)):
+            raise throttled from error
         if isinstance(error, ssl.SSLCertVerificationError):
             raise MailboxError(
                 f"The certificate of {server} is not trusted: {error.verify_message}",
@@ -77,17 +79,19 @@ def _tls_context(account: Account) -> ssl.SSLContext:
         ) from error
 
 
-def _log_in(client: IMAPClient, account: Account, secret: str) -> None:
+def _log_in(client: Client, account: Account, secret: str) -> None:
     user = account.username or ""
     try:
         if account.oauth_token_command:
             client.oauth2_login(user, secret)
         elif (user + secret).isascii():
-            client.login(user, secret)
+            client.login(_as_string(user), secret)
         else:
             client.plain_login(user, secret)  # LOGIN cannot carry other characters
     except (OSError, IMAPClientError) as error:
-        reply = _servers_words(error).replace(secret, "***")
+        reply = servers_words(error.__context__ or error).replace(secret, "***")
+        if throttled := throttling(account.host or "", reply):
+            raise throttled from None
         # LoginError also wraps a lost connection and a server's limits.
         cut_off = not isinstance(error, LoginError) or isinstance(
             error.__context__, IMAPClientAbortError
@@ -105,9 +109,6 @@ def _log_in(client: IMAPClient, account: Account, secret: str) -> None:
         ) from None
 
 
-def _servers_words(error: Exception) -> str:
-    """imaplib gives a refusal as bytes, and IMAPClient turns those into their repr."""
-    cause = error.__context__ if isinstance(error, LoginError) else None
-    if cause is not None and cause.args and isinstance(cause.args[0], bytes):
-        return cause.args[0].decode(errors="replace")
-    return str(error)
+def _as_string(user: str) -> str:
+    """imaplib quotes the password of a LOGIN, but not the name."""
+    return '"' + user.replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -1,23 +1,25 @@
-"""Work out what changed in the selected folder, within the limits of reply and command length."""
+"""Work out what changed in the selected folder, within the limits of reply and command length.
 
+A server may cut a result short and still say OK (RFC 9738). So a list of UIDs is checked against
+the folder's size, and what it lacks is asked for again before anything is taken to have gone.
+"""
+
+import bisect
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from array import array
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-from imapclient import IMAPClient
-
-from junkd.daemon.mailboxes.base import KEYWORD_FLAGS, Changes
+from junkd.daemon.mailboxes.base import Changes
+from junkd.daemon.mailboxes.imap.client import Client, uid_set
 from junkd.daemon.policy.facts import Flag
 
 UIDS_PER_COMMAND = 500
 UIDS_PER_REPLY = 50_000
 
-_FLAGS = KEYWORD_FLAGS | {
-    "\\seen": Flag.SEEN,
-    "\\answered": Flag.ANSWERED,
-    "\\flagged": Flag.FLAGGED,
-    "\\deleted": Flag.DELETED,
-}
+_MAX_UID = 2**32 - 1
+_FEW_LOST = 20
+"""Up to this many are tracked down one by one. For more, the whole folder is listed."""
 
 
 class Cursor(NamedTuple):
@@ -48,56 +50,119 @@ class Cursor(NamedTuple):
 
 
 def batches(uids: Sequence[str] | Sequence[int], size: int) -> Iterator[list[int]]:
-    """IMAPClient takes only non-empty lists of integers safely."""
     for start in range(0, len(uids), size):
         yield [int(uid) for uid in uids[start : start + size]]
 
 
-def list_changes(client: IMAPClient, old: Cursor | None, new: Cursor, thorough: bool) -> Changes:
-    comparable = old and old.validity == new.validity and 0 < old.next_uid <= new.next_uid
-    tracks_flags = old and 0 < old.modseq <= new.modseq
-    if old is None or not comparable or (thorough and not tracks_flags):
-        uids = _search(client, new, ["ALL"])
-        return Changes(str(new), new.validity, fetch_flags(client, uids), set(map(str, uids)))
+class UidLister:
+    """Lists the folders of one connection, and remembers their UIDs to find a loss cheaply."""
 
-    since = ["MODSEQ", old.modseq + 1] if tracks_flags else ["UID", f"{old.next_uid}:*"]
-    changed = _search(client, new, since)
-    added = sum(uid >= old.next_uid for uid in changed)
-    all_uids = None
-    # Yahoo shows only the newest mail, so its count can stay the same when some vanishes.
-    suspect = new != old and (thorough or (tracks_flags and not changed))
-    if old.size + added != new.size or suspect:
-        all_uids = set(map(str, _search(client, new, ["ALL"])))
-    return Changes(str(new), new.validity, fetch_flags(client, changed), all_uids)
+    def __init__(self, client: Client, parse_flags: Callable[[str], Flag]) -> None:
+        self._client, self._parse_flags = client, parse_flags
+        self._known: dict[str, tuple[Cursor, Sequence[int]]] = {}
+        names = [name.decode("latin-1").partition("=") for name in client.capabilities()]
+        limits = [int(n) for name, _, n in names if name == "MESSAGELIMIT" and n.isdecimal()]
+        self.batch_size = min([UIDS_PER_COMMAND, *filter(None, limits)])
 
+    def changes(self, folder: str, old: Cursor | None, new: Cursor, thorough: bool) -> Changes:
+        comparable = old and old.validity == new.validity and 0 < old.next_uid <= new.next_uid
+        tracks_flags = old and 0 < old.modseq <= new.modseq
+        if old is None or not comparable or (thorough and not tracks_flags):
+            return self._everything(folder, new, {}, 0)
 
-def _search(client: IMAPClient, folder: Cursor, criteria: list[Any]) -> list[int]:
-    """Mail that came after the cursor was taken is left for the next one, which counts it."""
-    found = _search_in_windows(client, folder, criteria)
-    return sorted(uid for uid in found if uid < folder.next_uid or not folder.next_uid)
+        if new.size == 0:
+            flags = {}
+        elif tracks_flags:
+            names = self._client.flag_names("1:*", changed_since=old.modseq)
+            flags = {uid: self._parse_flags(names[uid]) for uid in names if uid < new.next_uid}
+        else:
+            flags = self.flags(self._between(old.next_uid, new.next_uid - 1))
+        added = sorted(uid for uid in flags if uid >= old.next_uid)
+        listed_at, known = self._known.pop(folder, (None, ()))
+        expected = array("I", known) + array("I", added) if listed_at == old else None
 
+        # A server that shows only the newest mail keeps its count when some vanishes.
+        if thorough and new != old:
+            return self._everything(folder, new, flags, old.next_uid)
+        if old.size + len(added) != new.size:
+            if expected is None or (gone := self._missing(expected, new)) is None:
+                return self._everything(folder, new, flags, old.next_uid)
+            for uid in gone:
+                del expected[bisect.bisect_left(expected, uid)]
+                flags[uid] = Flag.DELETED
+        if expected is not None:
+            self._known[folder] = new, expected
+        return Changes(str(new), new.validity, {str(uid): flags[uid] for uid in flags}, None)
 
-def _search_in_windows(client: IMAPClient, folder: Cursor, criteria: list[Any]) -> set[int]:
-    if folder.size <= UIDS_PER_REPLY:
-        return set(client.search(criteria)) if folder.size else set()
-    # UIDs can be sparse, so the edges of the windows are found by position.
-    positions = ",".join(map(str, range(UIDS_PER_REPLY, folder.size, UIDS_PER_REPLY)))
-    edges = [1, *sorted(client.search([positions])), "*"]
-    found: set[int] = set()
-    for low, high in itertools.pairwise(edges):
-        found.update(client.search(["UID", f"{low}:{high}", *criteria]))
-    return found
+    def last(self, count: int, size: int) -> list[int]:
+        first = self._at([max(size - count + 1, 1)]) if size and count else []
+        return self._between(first[0], _MAX_UID) if first else []
 
+    def flags(self, uids: Sequence[int]) -> dict[int, Flag]:
+        """Of those that still exist."""
+        found: dict[int, Flag] = {}
+        for batch in batches(uids, self.batch_size):
+            while batch:
+                names = self._client.flag_names(uid_set(batch))
+                found |= {uid: self._parse_flags(names[uid]) for uid in batch if uid in names}
+                rest = [uid for uid in batch if uid not in names]
+                batch = rest if rest != batch else []
+        return found
 
-def fetch_flags(client: IMAPClient, uids: list[int]) -> dict[str, Flag]:
-    return {
-        str(uid): _parse_flags(items.get(b"FLAGS") or ())
-        for batch in batches(uids, UIDS_PER_COMMAND)
-        for uid, items in client.fetch(batch, ["FLAGS"]).items()
-    }
+    def _everything(
+        self, folder: str, new: Cursor, flags: dict[int, Flag], first_new: int
+    ) -> Changes:
+        uids = self._all(new)
+        flags |= self.flags([uid for uid in uids if uid >= first_new and uid not in flags])
+        self._known[folder] = new, array("I", uids)
+        by_name = {str(uid): flags[uid] for uid in flags}
+        return Changes(str(new), new.validity, by_name, set(map(str, uids)))
 
+    def _all(self, folder: Cursor) -> list[int]:
+        """Mail that came after the cursor was taken is left for the next one, which counts it."""
+        if not folder.size:
+            return []
+        last = folder.next_uid - 1 if folder.next_uid else _MAX_UID
+        # UIDs can be sparse, so the edges of the windows are found by position.
+        edges = [0, *self._at(range(UIDS_PER_REPLY, folder.size, UIDS_PER_REPLY)), last]
+        windows = [(low + 1, high) for low, high in itertools.pairwise(edges)]
+        uids = [uid for window in windows for uid in self._search(*window)]
+        if len(uids) < folder.size:
+            uids = [uid for window in windows for uid in self._between(*window)]
+        if not uids and self._client.flag_names("*"):
+            uids = sorted(uid for uid in self._client.flag_names("1:*") if uid <= last)
+        return uids
 
-def _parse_flags(flags: Iterable[object]) -> Flag:
-    # A keyword made of digits arrives as an integer.
-    names = (flag.decode("latin-1").lower() for flag in flags if isinstance(flag, bytes))
-    return Flag(sum({_FLAGS.get(name, 0) for name in names}))
+    def _missing(self, expected: Sequence[int], folder: Cursor) -> list[int] | None:
+        """Which have gone, from the stretches whose count is off. None if it does not add up."""
+        if not 0 < len(expected) - folder.size <= _FEW_LOST:
+            return None
+        step = max(self.batch_size, folder.size // self.batch_size + 1)
+        edges = [0, *self._at(range(step, folder.size, step)), folder.next_uid - 1]
+        stretches = []
+        for number, (low, high) in enumerate(itertools.pairwise(edges)):
+            stretch = expected[bisect.bisect(expected, low) : bisect.bisect(expected, high)]
+            if len(stretch) != min(step, folder.size - number * step):
+                stretches.append((low + 1, high, stretch))
+        gone = [
+            uid for low, high, ours in stretches for uid in {*ours} - {*self._search(low, high)}
+        ]
+        return gone if len(expected) - len(gone) == folder.size else None
+
+    def _at(self, positions: Sequence[int]) -> list[int]:
+        return self._client.uids(uid_set(positions)) if positions else []
+
+    def _between(self, low: int, high: int) -> list[int]:
+        """Whichever end a server has cut off, the search goes on there until it finds no more."""
+        found: list[int] = []
+        ranges = [(low, high)]
+        while ranges:
+            low, high = ranges.pop()
+            if uids := self._search(low, high):
+                found += uids
+                ranges += [(low, uids[0] - 1), (uids[-1] + 1, high)]
+        return sorted(found)
+
+    def _search(self, low: int, high: int) -> list[int]:
+        uids = self._client.uids(f"UID {low}:{high}") if low <= high else []
+        return [uid for uid in uids if low <= uid <= high]

@@ -1,7 +1,8 @@
 """The Mailbox interface on one IMAP connection.
 
 Folders are opened read-only except to move or flag. Plain EXPUNGE and CLOSE are never sent,
-because they would also erase what the user has marked as deleted.
+because they would also erase what the user has marked as deleted. An extension is used only when
+it is advertised, and no longer once the server has refused it.
 """
 
 import contextlib
@@ -17,19 +18,15 @@ from imapclient.exceptions import (
 )
 
 from junkd.daemon.config import Account
-from junkd.daemon.errors import ConnectionLostError, MailboxError
+from junkd.daemon.errors import ConnectionLostError, MailboxError, ThrottledError
 from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES, Changes, Folder, Moved, RawMessage
 from junkd.daemon.mailboxes.identity import HEADERS_TO_FETCH
+from junkd.daemon.mailboxes.imap import keywords
+from junkd.daemon.mailboxes.imap.client import RefusedError, servers_words, throttling
 from junkd.daemon.mailboxes.imap.connection import connect, drop
-from junkd.daemon.mailboxes.imap.listing import (
-    UIDS_PER_COMMAND,
-    Cursor,
-    batches,
-    fetch_flags,
-    list_changes,
-)
-from junkd.daemon.mailboxes.roles import decode_name, encode_name
-from junkd.daemon.policy.facts import Flag
+from junkd.daemon.mailboxes.imap.listing import Cursor, UidLister, batches
+from junkd.daemon.mailboxes.roles import decode_name, encode_name, is_outlook_store
+from junkd.daemon.policy.facts import ASKED_FOR, BACK_OUT, HOUR, MINUTE, Flag, Purpose
 from junkd.daemon.system import Wakeup
 
 BODIES_PER_COMMAND = 25
@@ -37,11 +34,12 @@ POLL_SECONDS_WITHOUT_IDLE = 5.0
 MAX_FAILED_FETCHES = 12
 """In a row: enough to single out one message of a batch, and too few to hammer a server."""
 
+_MAX_BROKEN_FOLDERS = 5
 _FIRST_IDLE_ROUND_SECONDS = 0.25
 _BODY = f"BODY.PEEK[]<0.{MAX_MESSAGE_BYTES}>"
-_HEADERS = f"BODY.PEEK[HEADER.FIELDS ({b' '.join(HEADERS_TO_FETCH).decode()})]"
-_FLAG_NAMES = {Flag.SEEN: b"\\Seen", Flag.JUNK: b"$Junk"}
-_BROKEN = (OSError, IMAPClientAbortError, ProtocolError)
+_FIELDS = f"BODY.PEEK[HEADER.FIELDS ({b' '.join(HEADERS_TO_FETCH).decode().upper()})]"
+_COURIERS_APOLOGY = b"From: System Administrator <root@localhost>\r\nSubject: message unavailable"
+_BROKEN = (OSError, IMAPClientAbortError, ProtocolError, ValueError)
 
 
 def open_account(account: Account) -> "ImapMailbox":
@@ -53,54 +51,68 @@ class ImapMailbox:
 
     dates_deliveries = True
     moves_in_one_step = False  # even MOVE may be cut short between its copy and its expunge
+    is_remote = True
 
     def __init__(self, account: Account) -> None:
         self._account = account
-        self._validities: dict[str, int] = {}
+        self._claims = keywords.Claims("")
+        self._refused: set[str] = set()
         self._listed: dict[str, Cursor] = {}
         self._spellings: dict[str, str] = {}
+        self._broken_folders: dict[str, float] = {}
         self._damaged: set[tuple[str, int]] = set()
         self._failed_fetches = 0
+        self._fetches_cut_off = False
         self._idle_round = _FIRST_IDLE_ROUND_SECONDS
         self._connect()
 
     def _connect(self) -> None:
-        self._client = connect(self._account)
-        self._client.folder_encode = False  # its decoder lets one odd name fail the whole list
+        client = self._client = connect(self._account)
         self._selected: tuple[str, bool] | None = None
         self._selection: dict[bytes, Any] = {}
         self._personal = ""
         self._foreign: tuple[str, ...] = ()
         with self._reporting("start a session"):
-            self._status_items = ["MESSAGES", "UIDNEXT", "UIDVALIDITY"]
+            self._lister = UidLister(client, lambda names: self._claims.parse(names))
+            if self.offers("ID"):  # NetEase opens no folder without it
+                with self._trying("ID"):
+                    client.send("ID", '("name" "junkd")')
             if self.offers("CONDSTORE") and self.offers("ENABLE"):
-                self._client.enable("CONDSTORE")
-                self._status_items.append("HIGHESTMODSEQ")
+                with self._trying("CONDSTORE"):
+                    client.send("ENABLE", "CONDSTORE")
             if self.offers("NAMESPACE"):
-                personal, *others = self._client.namespace()
-                self._personal = decode_name(personal[0][0]) if personal else ""
-                self._foreign = tuple(
-                    decode_name(name) for kind in others for name, _ in kind or () if name
-                )
+                with self._trying("NAMESPACE"):
+                    personal, *others = client.namespace()
+                    self._personal = decode_name(personal[0][0]) if personal else ""
+                    self._foreign = tuple(
+                        decode_name(name) for kind in others for name, _ in kind or () if name
+                    )
+
+    def _reconnect(self) -> None:
+        drop(self._client)
+        self._connect()
 
     def offers(self, capability: str) -> bool:
-        return bool(self._client.has_capability(capability))
+        return capability not in self._refused and bool(self._client.has_capability(capability))
+
+    def sign_as(self, signature: str) -> None:
+        self._claims = keywords.Claims(signature)
 
     def folders(self) -> list[Folder]:
         with self._reporting("list the folders"):
-            replies = self._client.list_folders()
+            replies = list(self._client.listed())
+        on_exchange = self._client.greeted_as("Microsoft Exchange")
         folders = []
-        for flags, delimiter, listed in replies:
-            # A name that looks like a number or like NIL arrives as that.
-            spelling = listed if isinstance(listed, bytes) else str(listed or "NIL").encode()
+        for uses, delimiter, spelling in replies:
             name = decode_name(spelling)
-            if spelling.isascii():
+            path = name.split(delimiter) if delimiter else [name]
+            if spelling.isascii() and spelling.decode().isprintable():
                 self._spellings[name] = spelling.decode()
-            uses = {flag.decode("latin-1").lstrip("\\").lower() for flag in flags}
             if name.startswith(self._foreign):
                 uses.add("shared")
+            if on_exchange and is_outlook_store(path[0]):
+                uses.add("not-mail")
             if not uses & {"noselect", "nonexistent"}:
-                path = name.split(delimiter.decode()) if delimiter else [name]
                 folders.append(Folder(name, tuple(path), frozenset(uses)))
         return folders
 
@@ -108,33 +120,54 @@ class ImapMailbox:
         full_name = name if name.startswith(self._personal) else self._personal + name
         with self._reporting(f"make the folder {full_name}"):
             self._client.create_folder(self._spelling(full_name))
-            self._client.subscribe_folder(self._spelling(full_name))
+            with self._trying("SUBSCRIBE"):
+                self._client.subscribe_folder(self._spelling(full_name))
         return full_name
 
     def _spelling(self, folder: str) -> str:
         return self._spellings.get(folder) or encode_name(folder)
 
     def changes(self, folder: str, cursor: str | None, *, thorough: bool) -> Changes | None:
+        """A folder that cuts the connection twice in a row is left alone for an hour."""
         old = Cursor.parse(cursor) if cursor else None
-        with self._reporting(f"read the folder {folder}"):
-            new = self._status(folder)
-            self._validities[folder], self._listed[folder] = new.validity, new
-            if new == old and new.next_uid and (new.modseq or not thorough):
-                return None
-            if self._selected is None or self._selected[0] != folder:
-                new = self._open(folder, writable=False)
-                self._validities[folder], self._listed[folder] = new.validity, new
-            if new != old:
-                self._idle_round = _FIRST_IDLE_ROUND_SECONDS
-            return list_changes(self._client, old, new, thorough)
+        for attempt in range(2 if time.monotonic() >= self._broken_folders.get(folder, 0) else 0):
+            with self._reporting(f"read the folder {folder}"):
+                try:
+                    return self._changes(folder, old, thorough)
+                except _BROKEN as error:
+                    vital = folder.upper() == "INBOX" or isinstance(error, TimeoutError)
+                    if vital or len(self._broken_folders) >= _MAX_BROKEN_FOLDERS:
+                        raise
+            self._reconnect()
+            if attempt:
+                self._broken_folders[folder] = time.monotonic() + HOUR
+        raise MailboxError(
+            f"{self._account.host} hangs up when the folder {folder} is opened",
+            "Have it repaired, or name it in `ignore` under [account.folders].",
+        )
+
+    def _changes(self, folder: str, old: Cursor | None, thorough: bool) -> Changes | None:
+        new = self._listed[folder] = self._status(folder)
+        if new == old and new.next_uid and (new.modseq or not thorough):
+            return None
+        # Gmail has one modseq for the whole account, so it says nothing of this folder's flags.
+        shares_modseq = self.offers("X-GM-EXT-1") and folder != "INBOX"
+        if old and shares_modseq and not thorough and new._replace(modseq=old.modseq) == old:
+            return None
+        if self._selected is None or self._selected[0] != folder:
+            new = self._listed[folder] = self._open(folder, writable=False)
+        if new != old:
+            self._idle_round = _FIRST_IDLE_ROUND_SECONDS
+        if new.modseq:
+            with self._trying("CONDSTORE"):
+                return self._lister.changes(folder, old, new, thorough)
+        return self._lister.changes(folder, old, new._replace(modseq=0), thorough)
 
     def newest(self, folder: str, count: int) -> dict[str, Flag]:
         with self._reporting(f"read the folder {folder}"):
             size = self._open(folder, writable=False).size
-            uids = self._client.search([f"{max(size - count + 1, 1)}:*"]) if size else []
-            flags = fetch_flags(self._client, uids)
-        newest = sorted(flags, key=int, reverse=True)
-        return {uid: flags[uid] for uid in newest if Flag.DELETED not in flags[uid]}
+            flags = self._lister.flags(self._lister.last(count, size)[::-1])
+        return {str(uid): flags[uid] for uid in flags if Flag.DELETED not in flags[uid]}
 
     def read(
         self, folder: str, uids: Sequence[str], *, headers_only: bool = False
@@ -142,16 +175,25 @@ class ImapMailbox:
         # What failed before comes last and singly, so that it holds up nothing else.
         sound = [uid for uid in uids if (folder, int(uid)) not in self._damaged]
         damaged = [uid for uid in uids if (folder, int(uid)) in self._damaged]
-        size = UIDS_PER_COMMAND if headers_only else BODIES_PER_COMMAND
+        size = self._lister.batch_size
+        # Yahoo decodes single fields and Courier drops odd ones, which would change the digest.
+        alters_fields = self.offers("XYMHIGHESTMODSEQ") or self._client.greeted_as("Courier")
+        headers = "BODY.PEEK[HEADER]" if alters_fields else _FIELDS
+        part, size = (headers, size) if headers_only else (_BODY, min(size, BODIES_PER_COMMAND))
         self._failed_fetches = 0
+        if uids and self._selected and self._selected[0] == folder:
+            with self._reporting(f"read mail in {folder}"):
+                self._client.send("NOOP")  # Cyrus serves what has gone until it has said so
         for batch in (*batches(sound, size), *batches(damaged, 1)):
             with self._reporting(f"read mail in {folder}"):
-                replies = self._fetch(folder, batch, _HEADERS if headers_only else _BODY)
+                replies = self._fetch(folder, batch, part)
             for uid, items in replies.items():
                 raw = next((items[key] for key in items if key.startswith(b"BODY[")), None)
                 length = items.get(b"RFC822.SIZE") or 0
                 # Some servers answer without the body, and that is not an empty message.
-                if isinstance(raw, bytes) and (raw or headers_only or not length):
+                if not isinstance(raw, bytes) or raw.startswith(_COURIERS_APOLOGY):
+                    continue
+                if raw or headers_only or not length:
                     date = items.get(b"INTERNALDATE")
                     received_at = date.timestamp() if date else time.time()
                     yield RawMessage(str(uid), raw, received_at, length > MAX_MESSAGE_BYTES)
@@ -160,18 +202,28 @@ class ImapMailbox:
         """One damaged message can fail a batch or cut the connection; halving finds it."""
         if self._failed_fetches >= MAX_FAILED_FETCHES:
             return {}
-        self._select(folder, writable=False)
         try:
-            replies = dict(self._client.fetch(uids, ["INTERNALDATE", "RFC822.SIZE", part]))
+            self._select(folder, writable=False)
+        except RefusedError:
+            self._failed_fetches = MAX_FAILED_FETCHES
+            return {}
+        try:
+            replies = self._client.parts(uids, part)
         except TimeoutError:
             raise
-        except (*_BROKEN, ValueError):
-            drop(self._client)
-            self._connect()
-        except IMAPClientError:
+        except _BROKEN as error:
+            if self._fetches_cut_off and (folder, uids[0]) not in self._damaged:
+                raise ThrottledError(
+                    f"{self._account.host} hangs up whenever mail is read: {servers_words(error)}",
+                    "junkd waits and then tries again. If this lasts, check the server.",
+                    5 * MINUTE,
+                ) from error
+            self._reconnect()
+            self._fetches_cut_off |= self._failed_fetches + 1 == MAX_FAILED_FETCHES
+        except RefusedError:
             pass  # a refusal leaves the connection sound
         else:
-            self._failed_fetches = 0
+            self._failed_fetches, self._fetches_cut_off = 0, False
             self._damaged -= {(folder, uid) for uid in uids}
             return replies
         self._failed_fetches += 1
@@ -181,60 +233,99 @@ class ImapMailbox:
         half = len(uids) // 2
         return self._fetch(folder, uids[:half], part) | self._fetch(folder, uids[half:], part)
 
-    def prepare_move(self, source: str, target: str) -> str:
-        with self._reporting(f"open the folder {target}"):
-            return str(self._status(target).next_uid)  # the copies get UIDs from here on
+    def append(self, folder: str, raw: bytes) -> None:
+        with self._reporting(f"add a message to {folder}"):
+            self._client.append(self._spelling(folder), raw)
 
-    def move(self, source: str, uids: Sequence[str], target: str, receipt: str) -> Moved:
+    def prepare_move(self, source: str, target: str) -> str:
         with self._reporting(f"move mail from {source} to {target}"):
             self._select(source, writable=True)
-            can_move = self.offers("MOVE")
-            if not can_move and not self._can_hold(b"\\Deleted"):
-                raise IMAPClientError("the folder does not let mail be removed")
-            moved: list[str] = []
-            for batch in batches(uids, UIDS_PER_COMMAND):
-                # Moving what the user has just moved away would succeed without a word.
-                live = self._client.search(["UID", ",".join(map(str, batch)), "UNDELETED"])
-                if live and can_move:
-                    self._client.move(live, self._spelling(target))
-                elif live:
-                    self._client.copy(live, self._spelling(target))
-                    self._remove(live)
-                moved += map(str, live)
-        return Moved(moved, receipt)
+            if not self.offers("MOVE") and not self._can_hold("\\Deleted"):
+                raise RefusedError("the folder does not let mail be removed")
+            return str(self._status(target).next_uid)  # the copies get UIDs from here on
+
+    def move(
+        self, source: str, uids: Sequence[str], target: str, receipt: str, purpose: Purpose
+    ) -> Moved:
+        moved: list[int] = []
+        with self._reporting(f"move mail from {source} to {target}"):
+            for batch in batches(uids, self._lister.batch_size):
+                self._select(source, writable=True)
+                if live := self._take(batch, purpose):
+                    self._send(live, target, None if moved else receipt)
+                    moved += live
+        return Moved(list(map(str, moved)), receipt)
+
+    def _take(self, uids: list[int], purpose: Purpose) -> list[int]:
+        """Sign those that are this junkd's to move, and return them."""
+        # Moving what the user has just moved away would succeed without a word.
+        self._client.send("NOOP")
+        unfit = Flag.DELETED if purpose in ASKED_FOR else Flag.DELETED | Flag.OTHER_JUNKD
+        live = [uid for uid, flags in self._lister.flags(uids).items() if not flags & unfit]
+        if live and self._takes_keywords():
+            with self._trying("keywords"):
+                if purpose in ASKED_FOR:
+                    self._client.add_flags(live, [self._claims.keyword], silent=True)
+                else:
+                    live = self._claims.claim(self._client, live)
+                store = self._client.remove_flags if purpose in BACK_OUT else self._client.add_flags
+                store(live, [keywords.FILED], silent=True)
+        return live
+
+    def _send(self, uids: list[int], target: str, receipt: str | None) -> None:
+        if self.offers("MOVE"):
+            try:
+                self._client.move(uids, self._spelling(target))
+                return
+            except RefusedError:
+                # A MOVE that failed halfway has made copies, and COPY would double them.
+                untouched = receipt != "0" and receipt == str(self._status(target).next_uid)
+                if not untouched or not self._can_hold("\\Deleted"):
+                    raise
+        self._client.copy(uids, self._spelling(target))
+        self._refused.add("MOVE")
+        self._remove(uids)
 
     def results_of(self, target: str, receipt: str, uids: Iterable[str]) -> set[str] | None:
         first = int(receipt)  # 0 where the server gives no UIDNEXT
+        made = {uid for uid in uids if int(uid) >= first}
         with self._reporting(f"open the folder {target}"):
-            if first and self._status(target).next_uid == first:
-                return None
-        return {uid for uid in uids if int(uid) >= first}
+            return made if made or not first or self._status(target).next_uid != first else None
 
     def finish_move(self, source: str, uids: Sequence[str]) -> None:
         with self._reporting(f"finish a move from {source}"):
-            self._select(source, writable=True)
-            for batch in batches(uids, UIDS_PER_COMMAND):
+            for batch in batches(uids, self._lister.batch_size):
+                self._select(source, writable=True)
                 self._remove(batch)
 
     def _remove(self, uids: list[int]) -> None:
-        self._client.add_flags(uids, [b"\\Deleted"], silent=True)
+        self._client.add_flags(uids, ["\\Deleted"], silent=True)
         if self.offers("UIDPLUS"):
-            self._client.uid_expunge(uids)
+            with self._trying("UIDPLUS"):
+                self._client.uid_expunge(uids)
 
     def set_flag(self, folder: str, uids: Sequence[str], flag: Flag, *, on: bool) -> bool:
-        name = _FLAG_NAMES[flag]
+        names = [keywords.NAMES[flag]]
         with self._reporting(f"flag mail in {folder}"):
             self._select(folder, writable=True)
-            if not self._can_hold(name):
+            if not self._can_hold(names[0]):
                 return False
+            if flag is Flag.JUNK and self._takes_keywords():
+                names += [keywords.FILED, self._claims.keyword] if on else [keywords.FILED]
             store = self._client.add_flags if on else self._client.remove_flags
-            for batch in batches(uids, UIDS_PER_COMMAND):
-                store(batch, [name], silent=True)
+            for batch in batches(uids, self._lister.batch_size):
+                store(batch, names, silent=True)
         return True
 
-    def _can_hold(self, flag: bytes) -> bool:
-        permanent = {name.lower() for name in self._selection.get(b"PERMANENTFLAGS", (flag,))}
-        return flag.lower() in permanent or (b"\\*" in permanent and not flag.startswith(b"\\"))
+    def _takes_keywords(self) -> bool:
+        return "keywords" not in self._refused and b"\\*" in self._selection.get(
+            b"PERMANENTFLAGS", ()
+        )
+
+    def _can_hold(self, flag: str) -> bool:
+        permanent = self._selection.get(b"PERMANENTFLAGS", [flag.encode()])
+        names = {name.decode("latin-1").lower() for name in permanent}
+        return flag.lower() in names or ("\\*" in names and not flag.startswith("\\"))
 
     def wait(self, folder: str, seconds: float, wakeup: Wakeup) -> None:
         with self._reporting("wait for mail"):
@@ -248,7 +339,9 @@ class ImapMailbox:
             # likeliest just after a change, so the rounds start short and grow.
             round_seconds = min(self._idle_round, seconds)
             self._idle_round = min(4 * self._idle_round, self._account.poll_seconds)
-            self._client.idle()
+            if not self._client.start_idling():
+                self._refused.add("IDLE")
+                return
             wakeup.wait(round_seconds, self._client.socket())
             self._client.idle_done()
 
@@ -259,10 +352,19 @@ class ImapMailbox:
         drop(self._client)
 
     def _status(self, folder: str) -> Cursor:
-        if self._selected is not None and self._selected[0] == folder:
-            return self._open(folder, writable=False)  # STATUS may be stale for this one
-        reply = self._client.folder_status(self._spelling(folder), self._status_items)
-        return Cursor.from_reply(reply)
+        # STATUS may be stale for the open folder, and on Courier for any other too.
+        if (self._selected and self._selected[0] == folder) or self._client.greeted_as("Courier"):
+            return self._open(folder, writable=False)
+        spelling = self._spelling(folder)
+        if self._tracks_flags():
+            with contextlib.suppress(RefusedError):
+                return Cursor.from_reply(self._client.figures(spelling, "HIGHESTMODSEQ"))
+        cursor = Cursor.from_reply(self._client.figures(spelling))
+        self._refused.add("CONDSTORE")  # it was not the folder that was refused
+        return cursor._replace(modseq=0)
+
+    def _tracks_flags(self) -> bool:
+        return self.offers("CONDSTORE") and self.offers("ENABLE")
 
     def _open(self, folder: str, *, writable: bool) -> Cursor:
         self._selected = None
@@ -271,31 +373,46 @@ class ImapMailbox:
         except IMAPClientReadOnlyError:
             # imaplib takes this for a broken connection, until a folder is opened read-only.
             self._open(folder, writable=False)
-            raise IMAPClientError("the folder is read-only") from None
+            raise RefusedError("the folder is read-only") from None
         self._selected = (folder, writable)
-        return Cursor.from_reply(self._selection)
+        cursor = Cursor.from_reply(self._selection)
+        if not cursor.next_uid:  # Courier gives it only to STATUS
+            cursor = Cursor.from_reply(self._client.figures(self._spelling(folder)))
+            self._client.send("NOOP")
+        # Yahoo gives a modseq although it has no CONDSTORE.
+        return cursor if self._tracks_flags() else cursor._replace(modseq=0)
 
     def _select(self, folder: str, *, writable: bool) -> None:
         """Open a folder to use UIDs from its last listing, which must still be valid."""
         if self._selected != (folder, writable):
-            self._open(folder, writable=writable)
+            self._listed.setdefault(folder, self._open(folder, writable=writable))
         validity = Cursor.from_reply(self._selection).validity
-        if self._validities.setdefault(folder, validity) != validity:
-            raise IMAPClientError("the server has renumbered the folder")
+        if folder in self._listed and self._listed[folder].validity != validity:
+            raise RefusedError("the server has renumbered the folder")
+
+    @contextlib.contextmanager
+    def _trying(self, extension: str) -> Iterator[None]:
+        try:
+            yield
+        except RefusedError:
+            self._refused.add(extension)
 
     @contextlib.contextmanager
     def _reporting(self, doing: str) -> Iterator[None]:
-        host = self._account.host
+        host = self._account.host or ""
         try:
             yield
-        except (*_BROKEN, ValueError) as error:
+        except ThrottledError:
             drop(self._client)
-            raise ConnectionLostError(
+            raise
+        except _BROKEN as error:
+            drop(self._client)
+            raise throttling(host, servers_words(error)) or ConnectionLostError(
                 f"Lost the connection to {host} while trying to {doing}: {error}",
                 "Check the network and the server.",
             ) from error
         except IMAPClientError as error:
-            raise MailboxError(
-                f"{host} refused to {doing}: {error}",
+            raise throttling(host, servers_words(error), writing=True) or MailboxError(
+                f"{host} refused to {doing}: {servers_words(error)}",
                 "Check that the folder exists and that the mailbox is not full or read-only.",
             ) from error

@@ -42,8 +42,8 @@ class _Snapshot:
 class Lister:
     """One folder. Only the names that differ from the cursor's listing are taken apart."""
 
-    def __init__(self, directory: Path) -> None:
-        self.directory = directory
+    def __init__(self, directory: Path, signature: str = "") -> None:
+        self.directory, self._signature = directory, signature
         self._snapshots: dict[str, _Snapshot] = {}
         self._located: dict[str, _File] = {}
 
@@ -110,7 +110,10 @@ class Lister:
 
     def _flags(self, files: dict[str, _File]) -> dict[str, Flag]:
         keywords = names.Keywords(self.directory)
-        return {uid: keywords.flags(file.letters) for uid, file in files.items()}
+        flags = {uid: keywords.flags(file.letters) for uid, file in files.items()}
+        for uid in filter(lambda uid: ".junkd" in uid, files):
+            flags[uid] |= names.signed_flags(uid, self._signature)
+        return flags
 
     def _list(self, part: str) -> set[str]:
         return {name for name in os.listdir(self.directory / part) if name[0] != "."}  # noqa: PTH208

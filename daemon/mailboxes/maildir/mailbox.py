@@ -1,4 +1,4 @@
-"""The Mailbox interface on a maildir. Mail is only ever renamed."""
+"""The Mailbox interface on a maildir. The user's mail is only ever renamed."""
 
 import contextlib
 import itertools
@@ -14,7 +14,7 @@ from junkd.daemon.mailboxes.identity import MAX_HEADER_BYTES
 from junkd.daemon.mailboxes.maildir import layout, names
 from junkd.daemon.mailboxes.maildir.listing import Lister, Watch
 from junkd.daemon.mailboxes.roles import holds_unwanted_mail
-from junkd.daemon.policy.facts import Flag
+from junkd.daemon.policy.facts import BACK_OUT, Flag, Purpose
 from junkd.daemon.system import Wakeup
 
 _USUAL_HEADER_BYTES = 16 * 1024
@@ -31,9 +31,11 @@ class MaildirMailbox:
 
     dates_deliveries = False  # a sync tool sets the file time to the time of the sync
     moves_in_one_step = True
+    is_remote = False
 
     def __init__(self, root: Path) -> None:
         self._root = root
+        self._signature = ""
         self._directories: dict[str, Path] = {}
         self._listers: dict[Path, Lister] = {}
         self._watch: Watch | None = None
@@ -45,6 +47,10 @@ class MaildirMailbox:
                 f"Give {root.parent} instead.",
             )
 
+    def sign_as(self, signature: str) -> None:
+        self._signature, self._listers = signature, {}
+        self.folders()
+
     def folders(self) -> list[Folder]:
         with self._reporting("read"):
             self._directories = layout.find_folders(self._root)
@@ -53,18 +59,19 @@ class MaildirMailbox:
                 f"{self._root} is not a maildir: no folder in it has cur/ and new/",
                 "Check the path, and that its disk is mounted.",
             )
-        self._listers = {d: self._listers.get(d) or Lister(d) for d in self._directories.values()}
+        self._listers = {
+            d: self._listers.get(d) or Lister(d, self._signature)
+            for d in self._directories.values()
+        }
         return [Folder(name, tuple(name.split("/"))) for name in self._directories]
 
     def create_folder(self, name: str) -> str:
         directory = layout.directory_for(self._root, name)
         with self._reporting("make a folder in"):
-            owner = self._root.stat()
             directory.mkdir(mode=0o700, parents=True, exist_ok=True)
             for path in (directory, directory / "tmp", directory / "new", directory / "cur"):
                 path.mkdir(mode=0o700, exist_ok=True)
-                if os.geteuid() == 0:
-                    os.chown(path, owner.st_uid, owner.st_gid)
+                self._hand_over(path)
         self.folders()
         return next(found for found, path in self._directories.items() if path == directory)
 
@@ -102,22 +109,49 @@ class MaildirMailbox:
                 placed_by_client=path.parent.name == "cur",
             )
 
+    def append(self, folder: str, raw: bytes) -> None:
+        directory, name = self._directories[folder], f"{names.new_receipt()}0.local"
+        draft = directory / "tmp" / name
+        with self._reporting("add a message to"):
+            draft.parent.mkdir(mode=0o700, exist_ok=True)
+            draft.touch(mode=0o600)
+            try:
+                with draft.open("wb") as file:
+                    file.write(raw.replace(b"\r\n", b"\n"))
+                    file.flush()
+                    os.fsync(file.fileno())
+                self._hand_over(draft)
+                draft.rename(directory / "new" / name)
+            finally:
+                draft.unlink(missing_ok=True)
+
+    def _hand_over(self, path: Path) -> None:
+        """What root makes in a maildir must belong to the maildir's owner."""
+        if os.geteuid() == 0:
+            owner = self._root.stat()
+            os.chown(path, owner.st_uid, owner.st_gid)
+
     def prepare_move(self, source: str, target: str) -> str:
         with self._reporting("read"):
             layout.check_synced_alike(self._directories[source], self._directories[target])
         return names.new_receipt()
 
-    def move(self, source: str, uids: Sequence[str], target: str, receipt: str) -> Moved:
+    def move(
+        self, source: str, uids: Sequence[str], target: str, receipt: str, purpose: Purpose
+    ) -> Moved:
         destination = self._directories[target]
         keywords, theirs = names.Keywords(self._directories[source]), names.Keywords(destination)
-        numbers = itertools.count()
+        numbers, prefix = (
+            itertools.count(),
+            names.signed(receipt, self._signature, purpose in BACK_OUT),
+        )
 
         def new_path(path: Path) -> Path | None:
             letters = names.split_name(path.name)[1]
             if Flag.DELETED in keywords.flags(letters):
                 return None
             letters, size = keywords.translate(letters, theirs), path.stat().st_size
-            name = names.moved_name(path.name, receipt, next(numbers), letters, size)
+            name = names.moved_name(path.name, prefix, next(numbers), letters, size)
             return destination / path.parent.name / name
 
         with self._reporting("move mail in"):

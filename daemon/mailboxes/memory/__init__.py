@@ -1,12 +1,13 @@
 """Mail in memory, for the replay: the Mailbox interface, and the acts of a simulated user."""
 
 import itertools
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from junkd.daemon.errors import MailboxError
 from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES, Changes, Folder, Moved, RawMessage
-from junkd.daemon.policy.facts import Flag
+from junkd.daemon.policy.facts import BACK_OUT, Flag, Purpose
 from junkd.daemon.system import Wakeup
 
 
@@ -35,6 +36,7 @@ class MemoryMailbox:
 
     dates_deliveries = True
     moves_in_one_step = True
+    is_remote = False
 
     def __init__(
         self, folders: Iterable[str] = ("INBOX", "Junk", "Trash", "Sent", "Archive")
@@ -75,6 +77,9 @@ class MemoryMailbox:
         """In the order in which they came to the folder."""
         return list(self._shelf(folder).messages.values())
 
+    def sign_as(self, signature: str) -> None:
+        """No other junkd can reach this mailbox."""
+
     def folders(self) -> list[Folder]:
         return [Folder(name, tuple(name.split("/"))) for name in self._shelves]
 
@@ -102,12 +107,19 @@ class MemoryMailbox:
             truncated = len(each.raw) > MAX_MESSAGE_BYTES
             yield RawMessage(each.uid, each.raw[:MAX_MESSAGE_BYTES], each.received_at, truncated)
 
+    def append(self, folder: str, raw: bytes) -> None:
+        self.deliver(raw, time.time(), folder)
+
     def prepare_move(self, source: str, target: str) -> str:
         return str(next(self._numbers))
 
-    def move(self, source: str, uids: Sequence[str], target: str, receipt: str) -> Moved:
+    def move(
+        self, source: str, uids: Sequence[str], target: str, receipt: str, purpose: Purpose
+    ) -> Moved:
         live = {m.uid: m for m in self._find(source, uids) if Flag.DELETED not in m.flags}
         for message in live.values():
+            message.flags &= ~Flag.FILED
+            message.flags |= Flag.NONE if purpose in BACK_OUT else Flag.FILED
             self.user_moves(message, target)
         return Moved(list(live), f"{receipt} {next(self._numbers)}")
 

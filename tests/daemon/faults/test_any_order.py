@@ -10,10 +10,12 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+import pytest
+
 from junkd.daemon.engine.observer import Depth
 from junkd.daemon.policy.facts import DAY, HOUR
 from tests.support.clients import MaildirClient
-from tests.support.engine import JUNK_VERDICT, RESCUE, as_synced, renumber
+from tests.support.engine import BACKENDS, JUNK_VERDICT, RESCUE, as_synced, renumber
 from tests.support.fuse import Fuse
 
 STEPS = int(os.environ.get("JUNKD_TEST_STEPS", 300))
@@ -332,6 +334,7 @@ def _id(raw):
     return re.search(rb"Message-ID: <(\w+)", raw)[1].decode()
 
 
+@pytest.mark.parametrize("backend", [*BACKENDS, "cyrus"], indirect=True)
 def test_the_promise_holds_in_any_order_of_events(engine, backend, monkeypatch):
     world = World(engine, backend, Fuse(crash, monkeypatch.setattr), random.Random(SEED))
     for _ in range(STEPS):

@@ -3,21 +3,24 @@
 import contextlib
 
 import pytest
+from imapclient.exceptions import IMAPClientError
 
 from junkd.daemon.errors import MailboxError
 from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES
 from junkd.daemon.mailboxes.identity import identify
-from junkd.daemon.policy.facts import Flag
+from junkd.daemon.policy.facts import Flag, Purpose
 from junkd.daemon.system import Wakeup
 from tests.support.clients import MemoryClient
-from tests.support.engine import BACKENDS, open_client
+from tests.support.engine import BACKENDS, OTHER_SERVERS, open_client
+from tests.support.providers import PROVIDERS, Exchange, ICloud, Yahoo
+from tests.support.servers import Cyrus
 from tests.support.waiting import PATIENCE_SECONDS, wait_until
 
 THEN = 1_700_000_000
 
 
-@pytest.fixture(params=["memory", *BACKENDS])
+@pytest.fixture(params=["memory", *BACKENDS, *OTHER_SERVERS, *PROVIDERS])
 def backend(request, dovecots, tmp_path):
     with open_client(request.param, dovecots, tmp_path) as client:
         yield client
@@ -34,6 +37,11 @@ def mailbox(backend, junkd):
         yield mailbox
 
 
+@pytest.fixture
+def junk(backend):
+    return f"{backend.prefix}Junk"
+
+
 def live(mailbox, folder):
     flags = mailbox.changes(folder, None, thorough=True).flags
     return {uid: flag for uid, flag in flags.items() if Flag.DELETED not in flag}
@@ -45,14 +53,18 @@ def uid_of(mailbox, folder, raw):
 
 
 def move(mailbox, source, uids, target):
-    moved = mailbox.move(source, uids, target, mailbox.prepare_move(source, target))
+    moved = mailbox.move(source, uids, target, mailbox.prepare_move(source, target), Purpose.JUNK)
     return moved.receipt, moved.uids
 
 
-def test_folders_are_listed_and_made(backend, mailbox):
-    names = {"Indésirables", "R&D", "迷惑メール", "2024", "007", "NIL", 'a "b" \\c'}
-    assert {mailbox.create_folder(name) for name in names} == names
-    assert {folder.name for folder in mailbox.folders()} >= {"INBOX", "Junk", *names}
+def test_folders_are_listed_and_made(backend, mailbox, junk):
+    names = {"Indésirables", "R&D", "迷惑メール", "2024", "007", "NIL", "Old[2019", 'a "b" \\c'}
+    if isinstance(getattr(backend, "server", None), Cyrus):
+        names.remove('a "b" \\c')  # which it forbids
+    made = {mailbox.create_folder(name) for name in names}
+    names = {backend.prefix + name for name in names}
+    assert made == names
+    assert {folder.name for folder in mailbox.folders()} >= {"INBOX", junk, *names}
     assert [live(mailbox, name) for name in names] == [{}] * len(names)
 
 
@@ -89,7 +101,8 @@ def test_a_cursor_shows_every_change(backend, mailbox, writer):
 
 
 def test_reading_changes_nothing_and_headers_give_the_same_digest(backend, mailbox, writer):
-    raw = backend.deliver(writer.good(), at=THEN)
+    raw = writer.good().replace(b"From: ", b"From: =?utf-8?q?Zo=C3=AB?= ", 1)
+    backend.deliver(raw, at=THEN)
     uids = list(live(mailbox, "INBOX"))
     (whole,) = mailbox.read("INBOX", uids)
     (headers,) = mailbox.read("INBOX", uids, headers_only=True)
@@ -112,7 +125,12 @@ def test_reading_changes_nothing_and_headers_give_the_same_digest(backend, mailb
     ids=["nul", "odd headers", "mbox", "no body", "no headers", "large"],
 )
 def test_odd_mail_has_one_identity_on_every_backend(backend, mailbox, raw):
-    if hasattr(backend, "server"):
+    if isinstance(getattr(backend, "server", None), Cyrus):
+        try:
+            backend.deliver(raw)
+        except IMAPClientError as error:
+            pytest.skip(f"Cyrus holds no such mail: {error}")
+    elif hasattr(backend, "server"):
         backend.imap.select_folder("INBOX")
         path = backend.server.maildir(backend.user) / "new/1.odd"
         path.write_bytes(raw)
@@ -125,54 +143,54 @@ def test_odd_mail_has_one_identity_on_every_backend(backend, mailbox, raw):
     assert whole.truncated == (len(raw) > MAX_MESSAGE_BYTES) and len(whole.raw) <= MAX_MESSAGE_BYTES
 
 
-def test_a_move_keeps_bytes_flags_and_date_and_touches_nothing_else(backend, mailbox, writer):
+def test_a_move_keeps_bytes_flags_and_date_and_touches_nothing_else(backend, mailbox, junk, writer):
     raw = backend.deliver(writer.spam(), flags="F", at=THEN)
     bystander, marked = backend.deliver(writer.good()), backend.deliver(writer.good(), flags="T")
-    backend.deliver(raw, "Junk", "F", THEN)
-    (twin,), uid = live(mailbox, "Junk"), uid_of(mailbox, "INBOX", raw)
+    backend.deliver(raw, junk, "F", THEN)
+    (twin,), uid = live(mailbox, junk), uid_of(mailbox, "INBOX", raw)
 
-    receipt, moved = move(mailbox, "INBOX", [uid], "Junk")
+    receipt, moved = move(mailbox, "INBOX", [uid], junk)
 
     assert moved == [uid]
-    (new,) = live(mailbox, "Junk").keys() - {twin}
-    assert mailbox.results_of("Junk", receipt, [new, twin]) == {new}
-    assert [message.received_at for message in mailbox.read("Junk", [new])] == [THEN]
-    assert [entry[1:] for entry in backend.live("Junk")] == [(raw, "F")] * 2
+    (new,) = live(mailbox, junk).keys() - {twin}
+    assert mailbox.results_of(junk, receipt, [new, twin]) == {new}
+    assert [message.received_at for message in mailbox.read(junk, [new])] == [THEN]
+    assert [entry[1:] for entry in backend.live(junk)] == [(raw, "F")] * 2
     assert backend.messages("INBOX") == [bystander]
     assert marked in [held for _, held, _ in backend.entries("INBOX")]
 
 
-def test_the_receipt_from_before_a_move_finds_its_results(backend, mailbox, writer):
-    backend.deliver(writer.spam(), "Junk")
+def test_the_receipt_from_before_a_move_finds_its_results(backend, mailbox, junk, writer):
+    backend.deliver(writer.spam(), junk)
     backend.deliver(writer.spam())
-    older, receipt = set(live(mailbox, "Junk")), mailbox.prepare_move("INBOX", "Junk")
-    assert not mailbox.results_of("Junk", receipt, older)
-    mailbox.move("INBOX", list(live(mailbox, "INBOX")), "Junk", receipt)
-    (new,) = live(mailbox, "Junk").keys() - older
-    assert mailbox.results_of("Junk", receipt, [new, *older]) == {new}
+    older, receipt = set(live(mailbox, junk)), mailbox.prepare_move("INBOX", junk)
+    assert not mailbox.results_of(junk, receipt, older)
+    mailbox.move("INBOX", list(live(mailbox, "INBOX")), junk, receipt, Purpose.JUNK)
+    (new,) = live(mailbox, junk).keys() - older
+    assert mailbox.results_of(junk, receipt, [new, *older]) == {new}
 
 
-def test_the_newest_are_listed_alone(backend, mailbox, writer):
+def test_the_newest_are_listed_alone(backend, mailbox, junk, writer):
     for letters in ("", "S", "F"):
         backend.deliver(writer.good(), flags=letters)
     assert mailbox.newest("INBOX", 5) == live(mailbox, "INBOX")
-    assert len(mailbox.newest("INBOX", 2)) == 2 and mailbox.newest("Junk", 2) == {}
+    assert len(mailbox.newest("INBOX", 2)) == 2 and mailbox.newest(junk, 2) == {}
 
 
-def test_what_has_gone_is_neither_read_nor_moved(backend, mailbox, writer):
+def test_what_has_gone_is_neither_read_nor_moved(backend, mailbox, junk, writer):
     gone, marked, read = (backend.deliver(writer.spam()) for _ in range(3))
     uids = [uid_of(mailbox, "INBOX", raw) for raw in (gone, marked, read)]
     backend.delete(gone, "INBOX")
     backend.set_flags(marked, "INBOX", "T")
     backend.set_flags(read, "INBOX", "S")
     assert list(mailbox.read("INBOX", uids[:1])) == []
-    assert move(mailbox, "INBOX", uids, "Junk")[1] == uids[2:]
-    assert backend.messages("Junk") == [read]
+    assert move(mailbox, "INBOX", uids, junk)[1] == uids[2:]
+    assert backend.messages(junk) == [read]
 
 
-def test_empty_lists_do_nothing(backend, mailbox, writer):
+def test_empty_lists_do_nothing(backend, mailbox, junk, writer):
     backend.deliver(writer.good(), flags="T")
-    assert move(mailbox, "INBOX", [], "Junk")[1] == list(mailbox.read("INBOX", [])) == []
+    assert move(mailbox, "INBOX", [], junk)[1] == list(mailbox.read("INBOX", [])) == []
     mailbox.finish_move("INBOX", [])
     mailbox.set_flag("INBOX", [], Flag.SEEN, on=True)
     assert len(backend.entries("INBOX")) == 1
@@ -182,9 +200,9 @@ def test_a_move_to_a_folder_that_has_gone_leaves_the_mail(backend, mailbox, writ
     raw = backend.deliver(writer.spam())
     target, uids = mailbox.create_folder("Soon gone"), list(live(mailbox, "INBOX"))
     receipt = mailbox.prepare_move("INBOX", target)
-    backend.rename(target, "Other")
+    backend.rename(target, f"{backend.prefix}Other")
     with pytest.raises(MailboxError):
-        mailbox.move("INBOX", uids, target, receipt)
+        mailbox.move("INBOX", uids, target, receipt, Purpose.JUNK)
     assert backend.where(raw) == ["INBOX"] and target not in backend.folders()
 
 
@@ -194,6 +212,22 @@ def test_a_flag_is_set_and_cleared(backend, mailbox, writer):
     for on, letters in ((True, "FS"), (False, "F")):
         assert mailbox.set_flag("INBOX", uids, Flag.SEEN, on=on)
         assert backend.flags(raw, "INBOX") == letters
+
+
+def test_an_appended_message_is_unread_and_whole(backend, mailbox, writer):
+    raw = writer.good()
+    mailbox.append("INBOX", raw)
+    assert [entry[1:] for entry in backend.entries("INBOX")] == [(raw, "")]
+
+
+def test_a_filing_is_marked_until_it_is_undone(backend, mailbox, junk, writer):
+    backend.deliver(writer.spam())
+    move(mailbox, "INBOX", list(live(mailbox, "INBOX")), junk)
+    filed = live(mailbox, junk)
+    drops_keywords = isinstance(getattr(backend, "provider", None), (Exchange, Yahoo, ICloud))
+    assert list(filed.values()) == [Flag.NONE if drops_keywords else Flag.FILED]
+    mailbox.move(junk, list(filed), "INBOX", mailbox.prepare_move(junk, "INBOX"), Purpose.UNDO)
+    assert list(live(mailbox, "INBOX").values()) == [Flag.NONE]
 
 
 def test_a_wakeup_ends_a_wait(mailbox):

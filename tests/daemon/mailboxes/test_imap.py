@@ -10,7 +10,7 @@ from junkd.daemon.engine.observer import Depth
 from junkd.daemon.errors import MailboxError
 from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.mailboxes.imap import listing
-from junkd.daemon.policy.facts import HOUR, MINUTE
+from junkd.daemon.policy.facts import HOUR, MINUTE, Purpose
 from tests.support.clients import ImapClient
 from tests.support.dovecot import Dovecot
 from tests.support.engine import JUNK_VERDICT, SERVERS
@@ -19,7 +19,7 @@ from tests.support.proxy import Proxy
 MESSAGES = int(os.environ.get("JUNKD_TEST_MESSAGES", 0))
 """If set, the large mailbox has this size and meets the real limits, and not scaled ones."""
 
-_LOOKING = {"CAPABILITY", "LOGIN", "ENABLE", "NAMESPACE", "LIST", "STATUS", "EXAMINE"}
+_LOOKING = {"CAPABILITY", "LOGIN", "ID", "ENABLE", "NAMESPACE", "LIST", "STATUS", "EXAMINE"}
 
 
 @pytest.mark.parametrize(
@@ -37,8 +37,9 @@ def test_only_advertised_commands_are_sent(engine, dovecots, kind, writes):
         engine.start(client, account=proxy.keys)
         engine.deliver(client, "spam")
         engine.settle()
-        reading = _LOOKING | {"UID SEARCH", "UID FETCH"}
-        assert [verb for verb in proxy.verbs if verb not in reading] == ["SELECT", *writes]
+        reading = _LOOKING | {"UID SEARCH", "UID FETCH", "NOOP"}
+        signing = ["UID STORE"] * 2
+        assert [v for v in proxy.verbs if v not in reading] == ["SELECT", *signing, *writes]
 
         proxy.commands.clear()
         engine.settle()
@@ -50,11 +51,11 @@ def test_mail_that_comes_during_a_listing_and_then_moves_is_followed(engine, ima
         engine.start(imap, account=proxy.keys)
         first, late = engine.deliver(imap, "good"), []
 
-        def deliver_before_the_search(command):
-            if command.startswith("UID SEARCH") and not late:
+        def deliver_before_the_listing(command):
+            if command.startswith("UID FETCH") and not late:
                 late.append(engine.deliver(imap, "missed"))
 
-        proxy.trouble = deliver_before_the_search
+        proxy.trouble = deliver_before_the_listing
         engine.settle(Depth.QUICK)
         imap.move(late[0], "INBOX", "Junk")
         engine.settle()
@@ -141,7 +142,9 @@ def test_a_mailbox_past_the_limits_of_reply_and_command(junkd, writer, monkeypat
 
             half = sorted(first.flags, key=int)[::2]
             assert (
-                mailbox.move("INBOX", half, "Junk", mailbox.prepare_move("INBOX", "Junk")).uids
+                mailbox.move(
+                    "INBOX", half, "Junk", mailbox.prepare_move("INBOX", "Junk"), Purpose.JUNK
+                ).uids
                 == half
             )
             second = mailbox.changes("INBOX", first.cursor, thorough=False)
