@@ -33,3 +33,5 @@ def test_installed_outside_the_checkout_it_does_its_job(source, junkd, tmp_path)
     run(site / "bin/junkd", "report", "--output", "report.html")
     for file in ("systemd/junkd.service", "systemd/junkd@.service", "config.example.toml"):
         assert (site / "junkd" / file).is_file()
+    for file in ROOT.glob("models/world/data/*"):
+        assert (site / "junkd" / file.relative_to(ROOT)).is_file()

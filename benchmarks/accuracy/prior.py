@@ -1,0 +1,42 @@
+"""Measures the shipped prior alone, with nothing learned: each signal's mean, and the scores.
+
+python -m benchmarks.accuracy.prior INDEX...
+"""
+
+import sys
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+
+from junkd.models.mail.extract import extract
+from junkd.models.world import SIGNALS, prior_log_odds, signals
+
+
+def measure(indexes: list[Path]) -> dict[str, list[dict[str, float]]]:
+    """The signals of every message, by corpus and class."""
+    groups = defaultdict(list)
+    for index in indexes:
+        for line in index.read_text().splitlines():
+            label, path = line.split(maxsplit=1)
+            message = extract((index.parent / path).read_bytes())
+            groups[f"{index.parent.name} {label}"].append(signals(message))
+    return dict(sorted(groups.items()))
+
+
+def print_table(groups: dict[str, list[dict[str, float]]]) -> None:
+    def row(title: str, cells: list[str]) -> None:
+        print(title.ljust(26), *map(str.rjust, cells, map(len, groups)), sep="  ")
+
+    row("", list(groups))
+    row("messages", [str(len(group)) for group in groups.values()])
+    scores = [list(map(prior_log_odds, group)) for group in groups.values()]
+    for level in 1, 2, 3, 4, 5:
+        row(f"above {level}", [f"{fmean(s > level for s in group):.1%}" for group in scores])
+    for name in SIGNALS:
+        row(name, [f"{fmean(s.get(name, 0) for s in group):.1%}" for group in groups.values()])
+
+
+if __name__ == "__main__":
+    if not sys.argv[1:]:
+        sys.exit(__doc__)
+    print_table(measure(list(map(Path, sys.argv[1:]))))
