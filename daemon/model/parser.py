@@ -10,7 +10,7 @@ import threading
 from multiprocessing.connection import Connection
 
 from junkd.daemon.errors import JunkdError
-from junkd.models.mail.extract import Extract, extract
+from junkd.models.mail.extract import Extract
 
 UNREADABLE = Extract(defects=("unreadable",))
 
@@ -36,10 +36,11 @@ class Parser:
     def parse(self, raw: bytes, *, truncated: bool) -> bytes:
         """The extract in its stored form; that of UNREADABLE if the message defeats the parser."""
         with self._lock:
-            for _ in range(2):  # the first failure may have had another cause
+            # The first failure may have had another cause, or that of one attachment.
+            for open_attachments in (True, False):
                 channel = self._channel()
                 with contextlib.suppress(OSError, EOFError):
-                    channel.send_bytes(bytes([truncated]) + raw)
+                    channel.send_bytes(bytes([truncated, open_attachments]) + raw)
                     if channel.poll(WALL_SECONDS):
                         return channel.recv_bytes()
                 self.close()
@@ -76,6 +77,8 @@ class Parser:
 
 
 def serve() -> None:
+    from junkd.models.mail.reading.message import read_message  # Only the child needs it.
+
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with contextlib.suppress(ValueError):  # a lower limit is in force
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
@@ -85,7 +88,9 @@ def serve() -> None:
         while request := channel.recv_bytes():
             # The signal's default action ends the process, even inside compiled code.
             signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
-            channel.send_bytes(extract(request[1:], truncated=bool(request[0])).to_bytes())
+            truncated, attachments = map(bool, request[:2])
+            message = read_message(request[2:], truncated=truncated, open_attachments=attachments)
+            channel.send_bytes(message.to_bytes())
 
 
 if __name__ == "__main__":

@@ -49,7 +49,7 @@ class Precedent:
 
 def traits_of(message: Extract) -> Traits:
     sender, proven = message.sender, bool(proven_domain(message))
-    words = f"{message.subject} {message.html_text or message.text}".split()
+    words = f"{message.subject} {message.shown_text}".split()
     hosts = sorted({url_host(link.url) for link in message.links})
     files = [(part.filename, part.size) for part in message.parts if part.filename]
     text = _hash(sender, proven, words, hosts, files) if len(words) >= _FEWEST_WORDS else None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from junkd.models.mail.authentication import authentication_failed, proven_domain
+from junkd.models.mail.domains import canonical_address
 from junkd.models.mail.extract import Extract
 
 SURELY_GOOD = -6.0
@@ -65,7 +66,7 @@ class SenderLists:
         self, allow: Iterable[str], block: Iterable[str], overruling: Mapping[str, bool] = {}
     ) -> None:
         self._entries = {
-            entry.lower().removeprefix("@"): reason
+            canonical_address(entry.removeprefix("@")): reason
             for reason, entries in ((Reason.BLOCK, block), (Reason.ALLOW, allow))
             for entry in entries
         } | {name: Reason.ALLOW if allows else Reason.BLOCK for name, allows in overruling.items()}
@@ -73,6 +74,7 @@ class SenderLists:
     def find(self, sender: str) -> Reason | None:
         if "@" not in sender:
             return None
+        sender = canonical_address(sender)
         labels = sender.rpartition("@")[2].split(".")
         names = (sender, *(".".join(labels[start:]) for start in range(len(labels))))
         return next((self._entries[name] for name in names if name in self._entries), None)

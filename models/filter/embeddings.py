@@ -48,7 +48,7 @@ class Embedder:
 
     def embed(self, message: Extract) -> Floats:
         """A unit vector for the subject and the opening text: the mean over 128 word pieces."""
-        text = f"{untagged_subject(message)}. {(message.html_text or message.text)[:1500]}"
+        text = f"{untagged_subject(message)}. {message.shown_text[:1500]}"
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         given = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         wanted = {entry.name: given[entry.name] for entry in self._network.get_inputs()}

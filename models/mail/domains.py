@@ -20,6 +20,12 @@ def canonical_domain(host: str) -> str:
     return host.lower().strip(".")
 
 
+def canonical_address(address: str) -> str:
+    """One spelling for an address, or for a domain on its own."""
+    local, at, host = address.rpartition("@")
+    return local.lower() + at + canonical_domain(host)
+
+
 def url_host(url: str) -> str:
     found = _URL_HOST.match(url)
     return canonical_domain(found[1]) if found else ""

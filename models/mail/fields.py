@@ -4,7 +4,7 @@ import re
 from enum import IntEnum
 
 from junkd.models.mail import headers
-from junkd.models.mail.extract import Extract
+from junkd.models.mail.extract import URL, Extract
 from junkd.models.mail.normalise import plain, undated
 from junkd.models.mail.signals import signals
 
@@ -24,7 +24,6 @@ class Field(IntEnum):
 
 TEXT_HEAD_CHARS = 4_000
 TEXT_TAIL_CHARS = 500
-_URL = re.compile(r"https?://[^\s<>\"')\]]+")
 _URL_CHARS = 60
 _TAG = re.compile(r"<[a-z!][^<>]{0,100}")
 _TAG_TARGET = re.compile(r"(?:href|src)=[^ <]*")
@@ -33,8 +32,7 @@ _TAG_TARGET = re.compile(r"(?:href|src)=[^ <]*")
 def fields(message: Extract, known_sender: bool = False) -> list[str]:
     """The normalised text of each field, in the order of `Field`."""
     readable = headers.readable(message)
-    urls = [link.url for link in message.links] + _URL.findall(message.text)[:50]
-    urls += message.images
+    urls = [*message.urls, *message.images]
     sender = headers.addresses(readable, headers.SENDER + headers.RECIPIENTS)
     facts = signals(message, readable, urls, known_sender)
     subject = undated(plain(headers.untagged_subject(message)))
@@ -53,9 +51,9 @@ def fields(message: Extract, known_sender: bool = False) -> list[str]:
 
 def _text(message: Extract) -> str:
     """The beginning and the end of what the reader sees."""
-    text = message.html_text if len(message.html_text) > 20 else message.text + message.html_text
+    text = message.shown_text
     if "://" in text:
-        text = _URL.sub(lambda url: url[0][:30], text)
+        text = URL.sub(lambda url: url[0][:30], text)
     if len(text) > TEXT_HEAD_CHARS + TEXT_TAIL_CHARS:
         text = f"{text[:TEXT_HEAD_CHARS]} {text[-TEXT_TAIL_CHARS:]}"
     return plain(text)[: 2 * TEXT_HEAD_CHARS]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from junkd.models.mail.authentication import authentication
+from junkd.models.mail.disguises import alternatives_disagree, hidden_words
 from junkd.models.mail.domains import address_host, owner, url_host
 from junkd.models.mail.extract import Extract
 from junkd.models.mail.headers import signers, untagged_subject
@@ -77,7 +78,7 @@ def _structure(message: Extract) -> Iterator[str]:
         if part.filename:
             yield f"attachment={part.filename.lower().rpartition('.')[2][:8]}"
             yield f"attachment={part.content_type},size={_magnitude(part.size // 4096)}"
-    length = len(message.html_text or message.text)
+    length = len(message.shown_text)
     yield f"text-length={_magnitude(length // 32)}"
     pictures = len(message.images) + sum(p.content_type.startswith("image/") for p in message.parts)
     if pictures:
@@ -85,16 +86,16 @@ def _structure(message: Extract) -> Iterator[str]:
         if length < _LITTLE_TEXT:
             yield "nearly-all-image"
     if message.hidden_text:
-        yield f"hidden-text={_magnitude(len(message.hidden_text) // 128)}"
-    if message.html and message.text:
-        yield f"plain-to-html={_magnitude(4 * len(message.text) // (len(message.html_text) + 1))}"
+        yield f"hidden-text={_magnitude(hidden_words(message) // 16)}"
+    if alternatives_disagree(message):
+        yield "alternatives-disagree"
     yield from (f"defect={defect}" for defect in message.defects)
     yield from (f"over-limit={limit}" for limit in message.limits_exceeded)
 
 
 def _style(message: Extract) -> Iterator[str]:
     subject = untagged_subject(message)
-    body = (message.html_text or message.text)[:4000]
+    body = message.shown_text[:4000]
     for name, text in (("subject", subject), ("name", message.sender_name), ("text", body[:2000])):
         if mixes_scripts(text):
             yield f"{name}-has-look-alike-letters"

@@ -7,22 +7,25 @@ import pytest
 
 from junkd.daemon.model.parser import UNREADABLE, Parser
 from junkd.models.mail.extract import Extract
+from tests.models.mail.composing import attached, multipart, pdf
 from tests.support.commands import Commands
 
 FRAGILE = """
 import ctypes
 from junkd.daemon.model import parser
+from junkd.models.mail.reading import attachments, message
 
-def extract(raw, truncated, real=parser.extract):
+def read_message(raw, real=message.read_message, **options):
     if raw == b"crash":
         ctypes.string_at(0)
     if raw == b"swell":
         bytearray(2 * parser.MEMORY_BYTES)
     while raw == b"hang":
         pass
-    return real(raw, truncated=truncated)
+    return real(raw, **options)
 
-parser.extract, parser.CPU_SECONDS = extract, 0.3
+message.read_message, parser.CPU_SECONDS = read_message, 0.3
+attachments.read_pdf = lambda *_: ctypes.string_at(0)
 parser.serve()
 """
 
@@ -34,6 +37,14 @@ def test_a_message_that_stops_the_parser_costs_only_itself(poison, writer):
         assert Extract.from_bytes(parser.parse(poison, truncated=False)) == UNREADABLE
         after = Extract.from_bytes(parser.parse(writer.good(), truncated=False))
     assert after.sender.endswith(".example")
+
+
+def test_an_attachment_that_stops_the_parser_costs_only_the_attachments():
+    raw = multipart(b"\nthe pitch", attached(pdf("unread"), "a.pdf"))
+    with contextlib.closing(Parser()) as parser:
+        parser.command = (sys.executable, "-c", FRAGILE)
+        message = Extract.from_bytes(parser.parse(raw, truncated=False))
+    assert (message.shown_text, message.limits_exceeded) == ("the pitch", ("attachments",))
 
 
 @pytest.mark.parametrize("command", [["score"], ["explain"], ["learn", "--junk"]])

@@ -1,5 +1,7 @@
 """Messages made to exhaust a parser, each with the limit that it must be found to pass."""
 
+from tests.models.mail.composing import attached, pdf
+
 _HEAD = b"From: ann@example.org\nSubject: still read\n"
 _HTML = _HEAD + b"Content-Type: text/html\n\n"
 _MULTIPART = b'Content-Type: multipart/mixed; boundary="%d"\n\n--%d\n'
@@ -19,7 +21,29 @@ HOSTILE = {
     "100,000 parts": (lambda: _HEAD + _MULTIPART % (0, 0) + b"\nx\n--0\n" * 100_000, "parts"),
     "unfinished encoded words": (
         lambda: _HEAD + _MULTIPART % (0, 0) + b"Content-Type: a/b; name=" + b"=?a" * 600_000,
-        "encoded words",
+        "header length",
+    ),
+    "a million lines in 90 nested parts": (
+        lambda: _HEAD + b"".join(_MULTIPART % (n, n) for n in range(90)) + b"\n" * 1_000_000,
+        "lines",
+    ),
+    "1,000 nested messages": (
+        lambda: _HEAD + b"Content-Type: message/rfc822\n\n" * 1_000 + b"body",
+        "attachments",
+    ),
+    "selectors that backtrack": (
+        lambda: (
+            _HTML
+            + b"<style>p div div div div{color:red}</style><p>" * 50
+            + b"<div>" * 5_000
+            + b"<p>"
+        ),
+        "css",
+    ),
+    "50,000 nested brackets": (lambda: _HTML + b"<style>" + b"@media all{" * 50_000, "css"),
+    "an endless PDF page": (
+        lambda: _HEAD + attached(pdf("a", operations=b"(a) Tj " * 200_000), "a.pdf"),
+        "attachments",
     ),
     "a million nested tags": (lambda: _HTML + b"<div>" * 1_000_000, "html"),
     "a million unclosed styles": (lambda: _HTML + b"<b><p>" * 500_000, "html"),

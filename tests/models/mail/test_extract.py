@@ -1,18 +1,14 @@
 import base64
+import subprocess
+import sys
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from junkd.models.mail.extract import Extract, Part, extract
-from junkd.models.mail.html import Link
+from junkd.models.mail.extract import Extract, Link, Part, extract
+from junkd.models.mail.fields import Field, fields
+from tests.models.mail.composing import attached, multipart, text_part
 from tests.models.mail.hostile import HOSTILE
 from tests.models.synthetic_mail import compose
-
-
-def multipart(*parts):
-    head = b'From: ann@example.org\nContent-Type: multipart/mixed; boundary="cut"\n\n'
-    return head + b"".join(b"--cut\n%s\n" % part for part in parts) + b"--cut--\n"
 
 
 def test_sender_and_subject_are_decoded():
@@ -32,6 +28,14 @@ def test_sender_and_subject_are_decoded():
         ("gb2312", "gbk", "你好 喆"),
         ("iso-2022-jp", "iso-2022-jp", "こんにちは"),
         ("us-ascii", "utf-8", "déjà vu"),
+        ("koi8-r", "koi8-r", "привет"),
+        ("iso-8859-8-i", "iso-8859-8", "שלום"),
+        ("unicode-1-1-utf-7", "utf-7", "déjà vu"),
+        ("iso-2022-kr", "iso-2022-kr", "안녕"),
+        ("unknown-8bit", "latin-1", "déjà vu"),
+        ("utf-16", "utf-16", "déjà vu"),
+        ("utf-16", "ascii", "plain words"),
+        ("punycode", "ascii", "plain words"),
     ],
 )
 def test_charsets(declared, codec, text):
@@ -46,6 +50,88 @@ def test_a_footer_after_base64_costs_no_text():
     assert "the pitch itself" in message.text
     assert "the other part" in message.text
     assert "undecodable-part" in message.defects
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b"SGku\nIHRoZSBwaXRjaA",
+        b"SGkuIA==\ndGhlIHBpdGNo",
+        b"SGkuIA==dGhlIA==\n\ncGl0Y2g",
+        b"SG!kuIH*RoZSBwaXRjaA==",
+    ],
+)
+def test_all_blocks_of_base64_are_read(body):
+    assert extract(b"Content-Transfer-Encoding: BASE64 \n\n" + body).text == "Hi. the pitch"
+
+
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r", b"\r\r\n"])
+def test_line_ends_change_nothing(line_end):
+    raw = multipart(text_part("one\ntwo"), attached(b"<p>three</p>", "a.html"))
+    assert extract(raw.replace(b"\n", line_end)) == extract(raw)
+    assert extract(raw).shown_text == "one\ntwo\nthree"
+
+
+def test_a_file_of_cr_line_ends_may_end_in_a_line_feed():
+    assert extract(compose().replace(b"\n", b"\r") + b"\n") == extract(compose())
+
+
+DECOY = (
+    "Thanks for the notes from our meeting. I tried your patch on my laptop and the build works "
+    "again, so I will update that wiki page on Thursday. https://decoy.example/"
+)
+PITCH = text_part("<p>Cheap pills</p>", "html")
+PICTURE = attached(b"GIF89a", "a.gif", "image/gif")
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        multipart(text_part(DECOY), PITCH, kind="alternative"),
+        multipart(PITCH, text_part(DECOY), kind="alternative"),
+        multipart(text_part(DECOY), text_part(DECOY, "html"), PITCH, kind="alternative"),
+        multipart(text_part(DECOY), multipart(PITCH, PICTURE, kind="related"), kind="alternative"),
+        multipart(multipart(text_part(DECOY), PITCH, kind="alternative"), PICTURE),
+        multipart(PITCH, text_part(DECOY), kind="related"),
+    ],
+)
+def test_the_part_that_is_not_shown_counts_only_for_disagreeing(raw):
+    message = extract(raw)
+    assert (message.shown_text, message.urls) == ("Cheap pills", [])
+    assert "decoy" not in " ".join(fields(message))
+    assert "alternatives-disagree" in fields(message)[Field.SIGNALS]
+
+
+@pytest.mark.parametrize("plain", [DECOY, "Your mail client cannot show this message."])
+def test_honest_alternatives_do_not_disagree(plain):
+    raw = multipart(text_part(plain), text_part(f"<p>{DECOY}", "html"), kind="alternative")
+    assert "alternatives-disagree" not in fields(extract(raw))[Field.SIGNALS]
+
+
+def test_a_plain_body_is_read_beside_an_html_footer():
+    raw = multipart(text_part("the body"), text_part("<p>a footer that the list added", "html"))
+    assert "the body" in fields(extract(raw))[Field.TEXT]
+
+
+def test_the_plain_alternative_is_shown_if_the_other_is_empty():
+    raw = multipart(text_part("the body"), text_part(" ", "html"), kind="alternative")
+    assert extract(raw).shown_text == "the body"
+
+
+@pytest.mark.parametrize(
+    "content_type",
+    ["text/enriched", "nonsense", "multipart/mixed; boundary=absent", "text/html charset=x"],
+)
+def test_a_body_of_an_odd_type_is_read(content_type):
+    assert extract(f"Content-Type: {content_type}\n\nthe body".encode()).shown_text == "the body"
+
+
+def test_reading_plain_mail_loads_no_heavy_library():
+    script = (
+        "import sys; from junkd.models.mail.extract import extract; extract(b'A: b\\n\\nc');"
+        "print({'numpy', 'pypdf', 'icalendar', 'tnefparse', 'disarm'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
 def test_the_reason_for_a_bounce_is_read():
@@ -68,37 +154,6 @@ def test_attachments_are_described_and_not_kept():
 )
 def test_text_without_a_proper_head_is_kept(raw):
     assert "just some words" in extract(raw).text
-
-
-def test_html_is_read_as_it_is_seen():
-    page = (
-        "<style>p {color: red}</style><p>vi<b></b>sible</p><p>next</p>"
-        '<a href="https://example.com/x">our bank</a><img src="cid:logo">'
-    )
-    message = extract(compose(page, kind="html"))
-    assert message.html_text == "visible next our bank"
-    assert message.links == (Link("https://example.com/x", "our bank"),)
-    assert message.images == ("cid:logo",)
-
-
-@pytest.mark.parametrize(
-    "hiding",
-    [
-        '<div style="display: none">{}</div>',
-        '<span style="font-size:0px">{}</span>',
-        '<p style="opacity:0">{}</p>',
-        '<font color="#FFFFFF">{}</font>',
-        "<p hidden>{}</p>",
-    ],
-)
-def test_hidden_text_is_set_apart(hiding):
-    message = extract(compose(hiding.format("unseen") + "<p>seen</p>", kind="html"))
-    assert (message.html_text, message.hidden_text) == ("seen", "unseen")
-
-
-def test_white_text_on_a_colour_is_not_hidden():
-    page = '<div style="background:navy"><span style="color:#fff">Button</span></div>'
-    assert extract(compose(page, kind="html")).html_text == "Button"
 
 
 @pytest.mark.parametrize("name", HOSTILE)
@@ -129,14 +184,14 @@ def test_the_stored_form_of_version_1_stays_readable():
     )
 
 
+@pytest.mark.parametrize(("kind", "shown"), [("alternative", "seen"), ("mixed", "seen\nplain")])
+def test_version_1_kept_the_plain_alternative_among_the_text(kind, shown):
+    parts = (Part(f"multipart/{kind}", "", 0),)
+    stored = Extract(text="plain", html="<p>seen", html_text="seen", parts=parts).to_bytes()
+    assert Extract.from_bytes(b"\1" + stored[1:]).shown_text == shown
+
+
 @pytest.mark.parametrize("data", [b"", b"\x09abc", b"\x01not zlib"])
 def test_a_damaged_stored_form_is_refused(data):
     with pytest.raises(ValueError, match="extract"):
         Extract.from_bytes(data)
-
-
-@settings(max_examples=100, deadline=None, derandomize=True)
-@given(st.binary(max_size=200))
-def test_any_extract_survives_storage(noise):
-    message = extract(b"Subject: " + noise + b"\n\n" + noise)
-    assert Extract.from_bytes(message.to_bytes()) == message

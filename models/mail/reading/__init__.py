@@ -1,0 +1,1 @@
+"""Reads the bytes of a message as a mail client shows them. Nothing is run or fetched."""
