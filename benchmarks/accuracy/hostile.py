@@ -16,4 +16,4 @@ if __name__ == "__main__":
         raw = make()
         start = time.process_time()
         spam_filter.judge(Mail(extract(raw)))
-        print(f"{name:<28}{1000 * (time.process_time() - start):5.0f} ms")
+        print(f"{name:<36}{1000 * (time.process_time() - start):5.0f} ms")
