@@ -17,7 +17,7 @@ from junkd.models.mail.reading.declarations import (
     parse_declarations,
     style_pieces,
 )
-from junkd.models.mail.reading.limits import Budget
+from junkd.models.mail.reading.limits import ReadingBudget
 
 Style: TypeAlias = dict[str, Any]
 
@@ -48,7 +48,7 @@ _VARIABLE_CHARS = 200
 _VARIABLES = 200
 
 
-class Appearance(NamedTuple):
+class ComputedStyle(NamedTuple):
     """What an element hands down to the text and the elements within it."""
 
     gone: bool = False
@@ -77,10 +77,10 @@ class Appearance(NamedTuple):
 class Cascade:
     """Applies the styles of one page."""
 
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: ReadingBudget) -> None:
         self._budget = budget
         self._inline: dict[str, list[Declaration]] = {"": []}
-        self._known: dict[tuple[object, ...], tuple[Appearance, bool]] = {}
+        self._known: dict[tuple[object, ...], tuple[ComputedStyle, bool]] = {}
         self._link_colour = _LINK_BLUE
 
     def appearance(
@@ -88,8 +88,8 @@ class Cascade:
         tag: str,
         attributes: Mapping[str, str | None],
         from_sheets: list[Declaration],
-        parent: Appearance,
-    ) -> tuple[Appearance, bool]:
+        parent: ComputedStyle,
+    ) -> tuple[ComputedStyle, bool]:
         """An element's appearance, and whether it stands apart from the text around it."""
         display = _DISPLAY.get(tag, "inline")
         if parent.gone:
@@ -107,7 +107,7 @@ class Cascade:
             self._known[key] = parent if appearance == parent else appearance, apart
         return self._known[key]
 
-    def _style(self, declared: list[Declaration], display: str, parent: Appearance) -> Style:
+    def _style(self, declared: list[Declaration], display: str, parent: ComputedStyle) -> Style:
         """The winning value of each property, with the custom ones gathered as "variables"."""
         declared.sort(key=attrgetter("important"))
         variables = parent.variables
@@ -165,7 +165,7 @@ def _substituted(source: str, variables: Mapping[str, str]) -> str:
     return source
 
 
-def _styled(style: Style, parent: Appearance) -> Appearance:
+def _styled(style: Style, parent: ComputedStyle) -> ComputedStyle:
     ink = parent.ink
     for colour in (style.get("color"), style.get("-webkit-text-fill-color")):
         ink = colour if isinstance(colour, Colour) else _BLACK if colour == "initial" else ink
@@ -180,7 +180,7 @@ def _styled(style: Style, parent: Appearance) -> Appearance:
     elif isinstance(size, str):
         size = parent.font_pixels if size in ("inherit", "unset", "revert") else FONT_PIXELS
     visibility = style.get("visibility")
-    return Appearance(
+    return ComputedStyle(
         gone=_is_gone(style),
         invisible=visibility in ("hidden", "collapse")
         or (parent.invisible and visibility not in ("visible", "initial")),

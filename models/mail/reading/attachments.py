@@ -10,7 +10,7 @@ from junkd.models.mail.extract import Link
 from junkd.models.mail.reading import limits
 from junkd.models.mail.reading.charsets import decode
 from junkd.models.mail.reading.html import Page
-from junkd.models.mail.reading.limits import Budget
+from junkd.models.mail.reading.limits import ReadingBudget
 
 # Their warnings about a damaged file would reach the terminal, and may quote it.
 for _library in ("pypdf", "tnefparse"):
@@ -72,7 +72,7 @@ def format_of(content: bytes, content_type: str, filename: str) -> Format | None
     return next((kind for kind, start in _BY_BEGINNING.items() if start.match(text)), labelled)
 
 
-def read_calendar(source: str, budget: Budget) -> Page:
+def read_calendar(source: str, budget: ReadingBudget) -> Page:
     """The title, description, place and links. Dates and time zones are never worked out."""
     from icalendar.parser import Contentlines
 
@@ -97,7 +97,7 @@ class _PageTooLongError(BaseException):
     """Stops pypdf, which would catch an `Exception` inside a form and go on."""
 
 
-def read_pdf(content: bytes, budget: Budget) -> Page:
+def read_pdf(content: bytes, budget: ReadingBudget) -> Page:
     """The text and links of the first page."""
     import pypdf
 
@@ -134,7 +134,7 @@ def read_pdf(content: bytes, budget: Budget) -> Page:
     return Page(_storable("".join(texts)), links=links)
 
 
-def unpack_tnef(content: bytes, budget: Budget) -> list[tuple[str, bytes]]:
+def unpack_tnef(content: bytes, budget: ReadingBudget) -> list[tuple[str, bytes]]:
     """The body and the attachments in Outlook's winmail.dat, each as a file name and content."""
     from compressed_rtf import decompress
     from striprtf.striprtf import rtf_to_text

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from junkd.models.mail.extract import Link
-from junkd.models.mail.reading.appearance import Appearance, Cascade
+from junkd.models.mail.reading.appearance import Cascade, ComputedStyle
 from junkd.models.mail.reading.armour import without_armour
 from junkd.models.mail.reading.limits import (
     KEPT_LINKS,
     KEPT_NAME_CHARS,
     MAX_ATTRIBUTES,
-    Budget,
+    ReadingBudget,
     before_nth,
 )
 from junkd.models.mail.reading.stylesheets import StyleSheets
@@ -47,12 +47,12 @@ class Page:
 class _Place(NamedTuple):
     """An element as the text within it needs to know it. Elements are named by `mem_id`."""
 
-    appearance: Appearance
+    appearance: ComputedStyle
     block: int = 0
     link: int = 0
 
 
-def read_html(source: str, budget: Budget) -> Page:
+def read_html(source: str, budget: ReadingBudget) -> Page:
     source = _bounded(source, budget)
     markup = _COSTLY_END.sub("</x-", _COSTLY_START.sub("<x-", source))
     for root in _ROOTS:
@@ -63,7 +63,7 @@ def read_html(source: str, budget: Budget) -> Page:
     return _Screen(tree, sheets, budget).page()
 
 
-def _bounded(source: str, budget: Budget) -> str:
+def _bounded(source: str, budget: ReadingBudget) -> str:
     """Cut the source where it passes a limit: parsing is quadratic in tags and in attributes."""
     kept = before_nth(source[: budget.html_chars], "<", budget.tags)
     for tag in _TAG.findall(kept) if len(kept) > _HARMLESS_CHARS else ():
@@ -79,11 +79,11 @@ def _bounded(source: str, budget: Budget) -> str:
 class _Screen:
     """Sorts the text of a page into shown and hidden. Only elements that matter are styled."""
 
-    def __init__(self, tree: LexborHTMLParser, sheets: StyleSheets, budget: Budget) -> None:
+    def __init__(self, tree: LexborHTMLParser, sheets: StyleSheets, budget: ReadingBudget) -> None:
         self._tree, self._sheets = tree, sheets
         self._cascade = Cascade(budget)
         self._places: dict[int, _Place] = {}
-        self._window = _Place(Appearance())
+        self._window = _Place(ComputedStyle())
 
     def page(self) -> Page:
         # Pieces are joined without a separator, so that "vi<b></b>agra" is one word, as on screen.

@@ -29,7 +29,7 @@ KEPT_LINKS = 100
 
 
 @dataclass
-class Budget:
+class ReadingBudget:
     """What is left of the limits that all parts of a message share, and what went wrong so far."""
 
     lines: int = MAX_LINES

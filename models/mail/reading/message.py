@@ -10,7 +10,7 @@ from junkd.models.mail.reading.attachments import Format
 from junkd.models.mail.reading.charsets import decode
 from junkd.models.mail.reading.headers import header_text, raw_text, sender
 from junkd.models.mail.reading.html import Page, read_html
-from junkd.models.mail.reading.limits import Budget
+from junkd.models.mail.reading.limits import ReadingBudget
 from junkd.models.mail.reading.mime import MimePart, parse
 
 # A bounce should give its reason in the text, but some give it only in the status.
@@ -21,7 +21,7 @@ _OWN_CHARSET = re.compile(rb"""<(?:meta|\?xml)[^<>]*?(?:charset|encoding)=["']?(
 
 
 def read_message(raw: bytes, *, truncated: bool, open_attachments: bool = True) -> Extract:
-    budget = Budget() if open_attachments else Budget(attachments=0)
+    budget = ReadingBudget() if open_attachments else ReadingBudget(attachments=0)
     if truncated or len(raw) > MAX_MESSAGE_BYTES:
         budget.exceeded.add("size")
     return _Reading(raw[:MAX_MESSAGE_BYTES], budget).extract()
@@ -30,7 +30,7 @@ def read_message(raw: bytes, *, truncated: bool, open_attachments: bool = True) 
 class _Reading:
     """One message, sorted into what is shown, passed over and attached."""
 
-    def __init__(self, raw: bytes, budget: Budget) -> None:
+    def __init__(self, raw: bytes, budget: ReadingBudget) -> None:
         self._budget = budget
         self._parts = parse(raw, budget)
         # Raw bytes in a header are in the charset of the body.

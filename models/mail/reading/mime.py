@@ -14,7 +14,7 @@ from typing import Any, cast
 
 from junkd.models.mail.reading import limits
 from junkd.models.mail.reading.charsets import decode
-from junkd.models.mail.reading.limits import Budget, before_nth
+from junkd.models.mail.reading.limits import ReadingBudget, before_nth
 
 # These are read even from beyond MAX_HEADERS, so that padding cannot hide them.
 _ESSENTIAL = ("from", "subject", "content-type", "content-transfer-encoding")
@@ -34,7 +34,7 @@ class _OverLimitError(Exception):
 class MimePart(Message):
     """A message or one of its parts. The parser calls the methods that are overridden here."""
 
-    def __init__(self, budget: Budget, nesting_left: int) -> None:
+    def __init__(self, budget: ReadingBudget, nesting_left: int) -> None:
         super().__init__()
         self.fields: list[tuple[str, str]] = []
         self.children: list[MimePart] = []
@@ -123,7 +123,7 @@ class MimePart(Message):
         )
 
 
-def parse(raw: bytes, budget: Budget) -> list[MimePart]:
+def parse(raw: bytes, budget: ReadingBudget) -> list[MimePart]:
     """The message, followed by all its parts in order."""
     raw = raw.removeprefix(b"\xef\xbb\xbf")
     if _ENDS_IN_CR.match(raw):

@@ -17,7 +17,7 @@ from junkd.models.mail.reading.declarations import (
     pixels,
     significant,
 )
-from junkd.models.mail.reading.limits import Budget
+from junkd.models.mail.reading.limits import ReadingBudget
 
 # A selector as its compounds, each with the combinator before it: [(" ", "p.a"), (">", "b")].
 Selector: TypeAlias = list[tuple[str, str]]
@@ -56,7 +56,7 @@ class StyleSheets:
     """
 
     def __init__(
-        self, tree: LexborHTMLParser, tags: int, aliases: dict[str, str], budget: Budget
+        self, tree: LexborHTMLParser, tags: int, aliases: dict[str, str], budget: ReadingBudget
     ) -> None:
         self._tree, self._tags, self._aliases, self._budget = tree, tags, aliases, budget
         self._compounds: dict[str, list[LexborNode]] = {}
