@@ -61,9 +61,10 @@ class StandIn:
         return contextlib.nullcontext(self)
 
     def score(self, mail):
-        if mail.extract.sender in PILLS.senders + PRIZES.senders:
+        sender = mail.extract.sender.rpartition("+")[2]
+        if sender in PILLS.senders + PRIZES.senders:
             return 9.0
-        return -3.0 if mail.extract.sender in SEMINARS.senders else -9.0
+        return -3.0 if sender in SEMINARS.senders else -9.0
 
     def held_out_score(self, key):
         return None
@@ -134,10 +135,13 @@ class Engine:
             return self._writer.write(SEMINARS, at)
         return {"good": self._writer.good, "spam": self._writer.spam}[kind](at)
 
-    def deliver(self, client, kind, folder="INBOX", flags="", age=0):
+    def deliver(self, client, kind, folder="INBOX", flags="", age=0, stranger=False):
         """`kind` is good, spam or missed. A second passes."""
         self.now = float(int(self.now) + 1)
-        return client.deliver(self.write(kind, self.now - age), folder, flags, self.now - age)
+        raw = self.write(kind, self.now - age)
+        if stranger:  # no verdict on other mail gives this sender any standing
+            raw = raw.replace(b"\nFrom: ", b"\nFrom: %d+" % self.now, 1)
+        return client.deliver(raw, folder, flags, self.now - age)
 
     def label(self, raw):
         """The user's verdict, or else the weak label."""
@@ -147,8 +151,14 @@ class Engine:
         return label and (label.junk, label.evidence)
 
     def lessons(self, raw):
-        query = "SELECT junk, evidence FROM lessons WHERE fingerprint = ? ORDER BY number"
-        return self.store.sql.execute(query, [fingerprint(raw)]).fetchall()
+        """A withheld lesson and the act that later confirms it count as one."""
+        query = "SELECT junk, evidence, withheld FROM lessons WHERE fingerprint = ? ORDER BY number"
+        rows = self.store.sql.execute(query, [fingerprint(raw)]).fetchall()
+        return [
+            row[:2]
+            for before, row in zip([None, *rows], rows, strict=False)
+            if not (before and before[2] and before[:2] == row[:2])
+        ]
 
     @property
     def tally(self):

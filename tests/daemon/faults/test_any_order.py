@@ -107,7 +107,7 @@ class World:
             return self.delete()
         kind = self.chance.choice(["spam", "spam", "good", "missed"])
         folder = self.chance.choice(["INBOX"] * 7 + ["Junk"])
-        raw = self.engine.deliver(self.client, kind, folder)
+        raw = self.engine.deliver(self.client, kind, folder, stranger=True)
         print(_id(raw), kind, folder, end=" ")
         self.mail.append(Mail(raw, kind == "spam", folder))
         return True
