@@ -145,11 +145,11 @@ def simulate(
     settings: Settings | None = None, config: Config | None = None, tolerance: float | None = None
 ) -> Iterator[Simulation]:
     """The config gives the lists, the brakes and the settling. No stored state is touched."""
-    config = msgspec.structs.replace(config or Config())
-    if tolerance:  # it may lie beyond what a config allows
-        msgspec.structs.force_setattr(config, "tolerance", tolerance)
     with (
         tempfile.TemporaryDirectory(prefix="junkd-") as scratch,
         Store.open(Path(scratch)) as store,
     ):
+        config = msgspec.structs.replace(config or Config(), state_dir=store.state_dir)
+        if tolerance:  # it may lie beyond what a config allows
+            msgspec.structs.force_setattr(config, "tolerance", tolerance)
         yield Simulation(store, settings or Settings(), config)
