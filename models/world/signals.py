@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from junkd.models.mail.authentication import Authentication, authentication
+from junkd.models.mail.disguises import alternatives_disagree, hidden_words
 from junkd.models.mail.domains import address_host, owner, url_host
-from junkd.models.mail.extract import Extract
+from junkd.models.mail.extract import URL, Extract
 from junkd.models.mail.headers import untagged_subject
 from junkd.models.mail.normalise import mixes_scripts
 from junkd.models.world import brands
@@ -15,6 +16,8 @@ from junkd.models.world.wording import phrases_in
 _READ_CHARS = 4000
 _READ_LINKS = 40
 _FEW_WORDS_CHARS = 100
+# More than a line of preview text has.
+_PADDING_WORDS = 32
 # By the number of a scam's stock phrases: one is common in honest mail, and four are not.
 _STRENGTHS = (0.15, 0.45, 0.75, 1.0)
 # These themes are a manner, which one phrase shows as well as many.
@@ -29,7 +32,6 @@ _ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)+")
 _GREETED = re.compile(r"\b(?:dear|hello|hi|attention)\W{1,3}([\w.+-]++@[\w.-]*\w)")
 _MAIL_SERVER = re.compile(r"^\W*(?:mailer-daemon|post_?master)\b", re.IGNORECASE)
 _ACADEMIC = re.compile(r"\.(?:edu|(?:edu|ac)\.\w\w)$")
-_URL = re.compile(r"https?://[^\s<>\"')\]]+", re.IGNORECASE)
 # Well-known sites that forward to any address.
 _REDIRECT = re.compile(
     r"https?://(?:www\.)?(?:google\.[a-z.]+/(?:url\?|amp/)|bing\.com/ck/|youtube\.com/redirect)"
@@ -69,7 +71,7 @@ def signals(message: Extract) -> dict[str, float]:
         buttons = {url_host(link.url) for link in message.links} - {""}
         found["delivery_report"] = all(links.get(h) is DomainKind.WELL_KNOWN for h in buttons)
     else:
-        text = (message.html_text or message.text)[:_READ_CHARS]
+        text = message.shown_text[:_READ_CHARS]
         found.update(_addressing(message, checked, text))
         found.update(_links(message, links))
         found.update(_form(message, text))
@@ -176,7 +178,7 @@ def _addressing(message: Extract, checked: Authentication, text: str) -> Measure
 
 def _link_kinds(message: Extract) -> dict[str, DomainKind]:
     kinds: dict[str, DomainKind] = {}
-    for url in _urls(message):
+    for url in message.urls[:_READ_LINKS]:
         if "." in (host := url_host(url)) and host not in kinds:
             kinds[host] = DomainKind.SHORTENER if _REDIRECT.match(url) else link_kind(host)
     return kinds
@@ -217,11 +219,13 @@ def _form(message: Extract, text: str) -> Measurements:
     heading = f"{message.sender_name} {subject}"
     yield "disguised_letters", mixes_scripts(heading) or bool(_DISGUISE.search(heading))
     yield "misspelt_brand", brands.misspells_brand(f"{heading} {text[:1000]}")
+    yield "hidden_padding", hidden_words(message) >= _PADDING_WORDS
+    yield "decoy_alternative", alternatives_disagree(message)
     yield "shouting", subject.isupper() and sum(map(str.isupper, subject)) >= 10
     yield "risky_attachment", any(_RISKY_FILE.search(p.filename.lower()) for p in message.parts)
     # A person who sends just a link pastes its address.
     linked = any(url_host(link.url) for link in message.links)
-    yield "only_a_link", linked and len(text) < _FEW_WORDS_CHARS and not _URL.search(text)
+    yield "only_a_link", linked and len(text) < _FEW_WORDS_CHARS and not URL.search(text)
 
 
 def _wording(message: Extract, text: str) -> Measurements:
@@ -233,10 +237,6 @@ def _wording(message: Extract, text: str) -> Measurements:
     yield "large_sum", "advance_fee" in themes and bool(_FORTUNE.search(text.lower()))
     yield "wallet_address", "extortion" in themes and bool(_WALLET.search(text))
     yield "number_to_call", len(themes.get("false_bill", ())) > 1 and bool(_TELEPHONE.search(text))
-
-
-def _urls(message: Extract) -> list[str]:
-    return ([link.url for link in message.links] or _URL.findall(message.text))[:_READ_LINKS]
 
 
 def _recipients(message: Extract) -> list[str]:

@@ -12,6 +12,7 @@ from junkd.models.world import SIGNALS, contributions, describe, prior_log_odds,
 from tests.models.synthetic_mail import compose
 
 FILLER = "<p>" + "Here is the rest of what we wanted to say. " * 4
+PADDING = " ".join(f"word{a}{b}" for a in "abcdef" for b in "abcdef")
 
 
 def message(body="Hello", sender="Ann Lee <ann@example.org>", dmarc=None, headers=(), **more):
@@ -69,6 +70,8 @@ SHOWING = {
     "misleading_link": message(link("https://else.example/", "https://www.paypal.com/")),
     "disguised_letters": message(subject="𝐅𝐫𝐞𝐞 tea"),
     "misspelt_brand": message("Your N0RT0N plan"),
+    "hidden_padding": message(f"{link('https://example.org')}<p hidden>{PADDING}</p>"),
+    "decoy_alternative": Extract(html_text="Buy", alternative_text=PADDING),
     "shouting": message(subject="PLEASE READ THIS"),
     "risky_attachment": extract(ATTACHED),
     "only_a_link": message('<a href="https://else.example"><img src="a.png"></a>'),
