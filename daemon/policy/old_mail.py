@@ -24,6 +24,7 @@ def server_lag(arrivals: Sequence[tuple[float, float]]) -> float:
     steady = (
         lag
         for seen_at, lag in lags
+        if lag > _ALIKE_SECONDS
         for other_seen_at, other_lag in lags
         if seen_at - other_seen_at > _APART_SECONDS and abs(lag - other_lag) < _ALIKE_SECONDS
     )
