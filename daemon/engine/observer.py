@@ -116,6 +116,8 @@ class Observer:
         ours = {intent.copy.id for intent in seen.intents}
         if any(copy.id not in ours for copy in seen.vanished):
             return False
+        if seen.appeared and self._session.store.copies.has_unidentified(self._session.name):
+            return False  # it may be mail of the first run's backlog, from any folder
         digests = {new.identity.digest for new in seen.appeared}
         if any(intent.copy.digest not in digests for intent in seen.intents):
             return False

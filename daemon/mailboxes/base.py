@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from junkd.daemon.policy.facts import Flag, Purpose
+from junkd.daemon.policy.facts import ASKED_FOR, Flag, Purpose
 from junkd.daemon.system import Wakeup
 
 MAX_MESSAGE_BYTES = 2 * 1024 * 1024
@@ -124,3 +124,8 @@ class Mailbox(Protocol):
         """Return when the mailbox may have changed, on a wakeup, or when the time is up."""
 
     def close(self) -> None: ...
+
+
+def unmovable(purpose: Purpose) -> Flag:
+    """The flags of what `move` leaves. Only a command may move what another junkd has taken."""
+    return Flag.DELETED if purpose in ASKED_FOR else Flag.DELETED | Flag.OTHER_JUNKD

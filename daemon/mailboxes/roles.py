@@ -8,8 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
-from imapclient import imap_utf7
-
 from junkd.daemon.config import Folders
 from junkd.daemon.mailboxes.base import Folder
 from junkd.daemon.policy.facts import GOOD_ROLES, Role
@@ -197,6 +195,8 @@ def _normalise(levels: Iterable[str]) -> _Path:
 
 def decode_name(name: bytes) -> str:
     """From the modified UTF-7 of IMAP and of Dovecot's directories. Other bytes stay as is."""
+    from imapclient import imap_utf7  # not at the top, since every command loads this module
+
     try:
         decoded = imap_utf7.decode(name)
         if imap_utf7.encode(decoded) == name:
@@ -207,4 +207,6 @@ def decode_name(name: bytes) -> str:
 
 
 def encode_name(name: str) -> str:
+    from imapclient import imap_utf7
+
     return str(imap_utf7.encode(name), "ascii")

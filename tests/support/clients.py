@@ -194,6 +194,10 @@ class ImapClient(_Client):
         ]
 
     def move(self, raw, source, target):
+        if self.prefix:  # Courier has no MOVE
+            self.copy(raw, source, target)
+            self.delete(raw, source)
+            return
         # Dovecot obeys the commands that it does not advertise, but IMAPClient will not send them.
         self.imap._imap.uid("MOVE", str(self._open(raw, source)), self._quoted(target))
 

@@ -19,7 +19,14 @@ from imapclient.exceptions import (
 
 from junkd.daemon.config import Account
 from junkd.daemon.errors import ConnectionLostError, MailboxError, ThrottledError
-from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES, Changes, Folder, Moved, RawMessage
+from junkd.daemon.mailboxes.base import (
+    MAX_MESSAGE_BYTES,
+    Changes,
+    Folder,
+    Moved,
+    RawMessage,
+    unmovable,
+)
 from junkd.daemon.mailboxes.identity import HEADERS_TO_FETCH
 from junkd.daemon.mailboxes.imap import keywords
 from junkd.daemon.mailboxes.imap.client import RefusedError, servers_words, throttling
@@ -260,7 +267,7 @@ class ImapMailbox:
         """Sign those that are this junkd's to move, and return them."""
         # Moving what the user has just moved away would succeed without a word.
         self._client.send("NOOP")
-        unfit = Flag.DELETED if purpose in ASKED_FOR else Flag.DELETED | Flag.OTHER_JUNKD
+        unfit = unmovable(purpose)
         live = [uid for uid, flags in self._lister.flags(uids).items() if not flags & unfit]
         if live and self._takes_keywords():
             with self._trying("keywords"):

@@ -4,7 +4,8 @@ import logging
 import os
 import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -44,13 +45,25 @@ class Lister:
 
     def __init__(self, directory: Path, signature: str = "") -> None:
         self.directory, self._signature = directory, signature
+        self._cur = directory / "cur"
         self._snapshots: dict[str, _Snapshot] = {}
         self._located: dict[str, _File] = {}
+        self._last_cursor = ""
+        self._heard: deque[str | None] = deque(maxlen=_FEW + 1)
+
+    def hear(self, name: str | None) -> None:
+        """A file in cur/ has come or gone; None if that may have been missed. For any thread."""
+        self._heard.append(name)
 
     def changes(self, cursor: str | None, *, thorough: bool) -> Changes | None:
         stamps = _stamps(self.directory)
-        if stamps == cursor and not thorough:
+        if stamps == cursor and not thorough and not self._heard:
             return None
+        changes = self._changes(cursor, stamps, thorough)
+        self._last_cursor = changes.cursor
+        return changes
+
+    def _changes(self, cursor: str | None, stamps: str, thorough: bool) -> Changes:
         before = self._snapshots.get(cursor or "")
         # The cursor may be asked about again, if its changes could not be recorded.
         self._snapshots = {cursor: before} if cursor and before else {}
@@ -58,21 +71,27 @@ class Lister:
             before = None
 
         new = self._list("new")
-        if cursor and before and cursor.split()[1] == _stamp(self.directory / "cur"):
+        if cursor and before and not self._heard and cursor.split()[1] == _stamp(self._cur):
             self._snapshots[stamps] = _Snapshot(new, before.cur)
             return self._difference(stamps, before.new - new, _by_uid(new - before.new, set()))
 
-        if before and len(before.cur) > _LONG_LISTING_CHARS:
+        is_long = before is not None and len(before.cur) > _LONG_LISTING_CHARS
+        if is_long:
             # Let the file system's clock tick first: a stamp taken within a tick of the last
             # change cannot be trusted, and the long listing would have to be repeated.
             time.sleep(_TICK_NS / 1e9)
             stamps, new = _stamps(self.directory), self._list("new")
+        replaced = cursor is not None and cursor.split()[-1] != stamps.split()[-1]
+        heard = [self._heard.popleft() for _ in range(len(self._heard))]
+        complete = 0 < len(heard) <= _FEW and all(heard) and cursor == self._last_cursor
+        if before and is_long and complete and not replaced:
+            return self._patch(stamps, before, new, set(filter(None, heard)))
+
         cur = self._list("cur")
         if _stamps(self.directory) != stamps:
             # A file that is renamed during a listing can be missing from it.
             new, cur = new | self._list("new"), cur | self._list("cur")
         self._snapshots[stamps] = _Snapshot(new, "/".join(cur))
-        replaced = cursor is not None and cursor.split()[-1] != stamps.split()[-1]
         if before and not replaced:
             changed = (new ^ before.new) | (cur.symmetric_difference(before.cur.split("/")) - {""})
             if len(changed) <= _FEW:
@@ -82,6 +101,20 @@ class Lister:
                 return self._difference(stamps, changed, _by_uid(*kin))
         flags = self._flags(_by_uid(new, cur))
         return Changes(stamps, 0, flags, set(flags), replaced)
+
+    def _patch(self, stamps: str, before: _Snapshot, new: set[str], heard: set[str]) -> Changes:
+        """Check only the names that were heard of. The next listing shows any that were not."""
+        cur = f"/{before.cur}/"
+        for name in heard:
+            cur = cur.replace(f"/{name}/", "/")
+            if name[0] != "." and os.path.lexists(self._cur / name):
+                cur += f"{name}/"
+        self._snapshots[stamps] = _Snapshot(new, cur.strip("/"))
+        changed = heard | (new ^ before.new)
+        stems = tuple({names.stem(name) for name in changed})
+        kin = {name for stem in stems for name in _starting_with(stem, cur)}
+        present = _by_uid({name for name in new if name.startswith(stems)}, kin)
+        return self._difference(stamps, changed, present)
 
     def locate(self, uids: Sequence[str]) -> Iterator[tuple[str, Path]]:
         """The present file of each UID, listing the folder at most once."""
@@ -117,6 +150,13 @@ class Lister:
 
     def _list(self, part: str) -> set[str]:
         return {name for name in os.listdir(self.directory / part) if name[0] != "."}  # noqa: PTH208
+
+
+def _starting_with(stem: str, joined: str) -> Iterator[str]:
+    end = 0
+    while 0 < (start := joined.find(f"/{stem}", end) + 1) < len(joined):
+        end = joined.index("/", start)
+        yield joined[start:end]
 
 
 def _by_uid(new: set[str], cur: set[str]) -> dict[str, _File]:
@@ -157,15 +197,16 @@ _EVENTS: list[type[events.FileSystemEvent]] = [
 
 
 class Watch(events.FileSystemEventHandler):
-    """Sets a wakeup when anything in a maildir changes. An event only means "look now"."""
+    """Sets a wakeup when anything in a maildir changes, and tells the listers what to check."""
 
-    def __init__(self, root: Path, wakeup: Wakeup) -> None:
-        self._wakeup = wakeup
+    def __init__(
+        self, root: Path, wakeup: Wakeup, listers: Callable[[], dict[Path, Lister]] = dict
+    ) -> None:
+        self._root, self._real_root = root, os.path.realpath(root)
+        self._wakeup, self._listers = wakeup, listers
         self._observer = Observer()
         try:
-            self._observer.schedule(
-                self, os.path.realpath(root), recursive=True, event_filter=_EVENTS
-            )
+            self._observer.schedule(self, self._real_root, recursive=True, event_filter=_EVENTS)
             self._observer.start()
         except OSError as error:
             logging.getLogger(__name__).warning(
@@ -175,10 +216,18 @@ class Watch(events.FileSystemEventHandler):
             )
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
-        places = (
-            os.fsdecode(path).rpartition("/")[0] for path in (event.src_path, event.dest_path)
-        )
-        if event.is_directory or any(place.endswith(("/new", "/cur")) for place in places):
+        listers = self._listers()
+        if event.is_directory:
+            for lister in listers.values():
+                lister.hear(None)
+            self._wakeup.set()
+            return
+        paths = [Path(os.fsdecode(path)) for path in (event.src_path, event.dest_path)]
+        for path in (path for path in paths if path.parent.name == "cur"):
+            folder = self._root / os.path.relpath(path.parent.parent, self._real_root)
+            if folder in listers:
+                listers[folder].hear(path.name)
+        if any(path.parent.name in ("new", "cur") for path in paths):
             self._wakeup.set()
 
     def stop(self) -> None:

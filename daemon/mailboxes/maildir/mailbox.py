@@ -9,7 +9,14 @@ from pathlib import Path
 
 from junkd.daemon.config import Account
 from junkd.daemon.errors import MailboxError
-from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES, Changes, Folder, Moved, RawMessage
+from junkd.daemon.mailboxes.base import (
+    MAX_MESSAGE_BYTES,
+    Changes,
+    Folder,
+    Moved,
+    RawMessage,
+    unmovable,
+)
 from junkd.daemon.mailboxes.identity import MAX_HEADER_BYTES
 from junkd.daemon.mailboxes.maildir import layout, names
 from junkd.daemon.mailboxes.maildir.listing import Lister, Watch
@@ -148,7 +155,9 @@ class MaildirMailbox:
 
         def new_path(path: Path) -> Path | None:
             letters = names.split_name(path.name)[1]
-            if Flag.DELETED in keywords.flags(letters):
+            if (
+                keywords.flags(letters) | names.signed_flags(path.name, self._signature)
+            ) & unmovable(purpose):
                 return None
             letters, size = keywords.translate(letters, theirs), path.stat().st_size
             name = names.moved_name(path.name, prefix, next(numbers), letters, size)
@@ -201,7 +210,10 @@ class MaildirMailbox:
             inode = self._root.stat().st_ino
         if self._watch is None or inode != self._watched_inode:
             self.close()
-            self._watch, self._watched_inode = Watch(self._root, wakeup), inode
+            self._watch = Watch(self._root, wakeup, lambda: self._listers)
+            self._watched_inode = inode
+            for lister in self._listers.values():
+                lister.hear(None)
             return  # look again, for what came before the watch
         for lister in self._listers.values():
             lister.release()

@@ -56,3 +56,11 @@ _PIECES = st.sampled_from(
 def test_any_bytes_have_one_identity_with_either_line_end(raw):
     assert identify(raw) == identify(raw.replace(b"\n", b"\r\n"))
     assert all("@" in address for address in recipients(raw)[0])
+
+
+def test_a_lone_cr_ends_a_line_only_where_nothing_else_does():
+    mac, other = (raw.replace(b"\n", b"\r") for raw in (RAW, RAW.replace(b"world", b"spam")))
+    assert identify(mac) == identify(mac + b"\n") == identify(RAW)
+    for added in (b"", b"Return-Path: <a@b.example>\n"):
+        assert identify(added + mac).fingerprint != identify(added + other).fingerprint
+    assert identify(RAW.replace(b"world", b"wor\rld").replace(b"long", b"lo\rng")) == identify(RAW)

@@ -130,12 +130,13 @@ def test_a_message_beside_its_deleted_original_of_the_same_name_is_seen(engine, 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_differences_add_up_to_the_full_listing(tmp_path, monkeypatch, seed):
-    if seed == 0:
+    if seed < 2:
         monkeypatch.setattr("junkd.daemon.mailboxes.maildir.listing._LONG_LISTING_CHARS", 0)
     make(tmp_path, ".")
     chance, lister, cursor, known = random.Random(seed), Lister(tmp_path), None, {}
     for _ in range(200):
         for _ in range(chance.randint(1, 3)):
+            before = set(os.listdir(tmp_path / "cur"))  # noqa: PTH208
             # Few UIDs, one the start of another, so that deleted twins and near misses are common.
             uid, letters = chance.choice(["1", "11", "2,S=5", "é"]), chance.choice(["", "S", "FS"])
             same = [f for f in tmp_path.glob("*/*") if f.name.partition(":")[0] == uid]
@@ -146,6 +147,9 @@ def test_differences_add_up_to_the_full_listing(tmp_path, monkeypatch, seed):
                 live[0].rename(tmp_path / f"cur/{uid}:2,{letters}{chance.choice(['', 'T'])}")
             else:
                 (tmp_path / chance.choice([f"new/{uid}", f"cur/{uid}:2,{letters}"])).touch()
+            if seed == 1:  # as under a watch
+                for name in before ^ set(os.listdir(tmp_path / "cur")):  # noqa: PTH208
+                    lister.hear(name)
         if listing := lister.changes(cursor, thorough=False):
             cursor = listing.cursor
             known = (known if listing.all_uids is None else {}) | listing.flags
@@ -229,6 +233,21 @@ def test_an_unmounted_maildir_is_an_error(engine, maildir, tmp_path):
     shutil.copytree(tmp_path / "disk", maildir.root)
     engine.settle(after=60 * DAY)
     assert maildir.where(old_spam) == ["INBOX"]
+
+
+def test_a_move_in_a_watched_big_folder_needs_no_listing(maildir, writer, monkeypatch):
+    monkeypatch.setattr(listing, "_LONG_LISTING_CHARS", 0)
+    moved, *_ = (maildir.deliver(writer.good(), flags="S") for _ in range(3))
+    wakeup = Wakeup()
+    with contextlib.closing(MaildirMailbox(maildir.root)) as mailbox:
+        mailbox.wait("INBOX", 0, wakeup)
+        cursor = mailbox.changes("INBOX", None, thorough=True).cursor
+        maildir.move(moved, "INBOX", "Junk")
+        assert wakeup.wait(PATIENCE_SECONDS)
+        listed, real = [], os.listdir
+        monkeypatch.setattr(os, "listdir", lambda path: listed.append(path.name) or real(path))
+        changes = mailbox.changes("INBOX", cursor, thorough=False)
+    assert list(changes.flags.values()) == [Flag.DELETED] and "cur" not in listed
 
 
 def test_the_watch_hears_changes_but_not_reading(maildir, writer):

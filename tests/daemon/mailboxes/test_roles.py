@@ -1,10 +1,13 @@
 import contextlib
+import tomllib
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from junkd.daemon.config import Folders
+from junkd.daemon.mailboxes import roles
 from junkd.daemon.mailboxes.base import Folder
 from junkd.daemon.mailboxes.roles import assign_roles, decode_name, encode_name
 from tests.support.clients import ImapClient
@@ -27,13 +30,19 @@ def layout(*names, **config):
         ("junk", "Junk, SPAM, Bulk, Junk Email, INBOX.Junk, [Gmail]/Spam, Junk/Old, X\\junk"),
         ("junk", "Indésirables, Inde\u0301sirables, Спам, 迷惑メール, Spamverdacht"),
         ("trash", "Deleted Messages, Trash/Junk, Papierkorb, INBOX.Trash, [Gmail]/Bin"),
+        (
+            "junk",
+            "Gereksiz E-posta, Önemsiz, İSTENMEYEN, 정크메일, \u200fדואר זבל, Bezvrijedna e-pošta",
+        ),
+        ("trash", "Törölt elemek, Elementy usunięte, Odstraněná pošta, Silinmiş Öğeler, Кошик"),
+        ("trash", "Slettet post, Poistetut, Borttaget, Itens Eliminados, Lixo"),
         ("sent", "Sent Items, Gesendet, Sent.2019, Junk\\sent"),
         ("archive", "Archive, Archives/2024"),
         ("all", "All Mail, Everything\\all"),
         ("drafts", "Drafts, Entwürfe"),
         ("unsure", "Junk Review"),
         ("ignored", "Old account/Spam, Stars\\flagged, Top\\important, Others/Junk\\shared"),
-        ("ordinary", "Projects, INBOX/Lists, Junkyard, Spam reports"),
+        ("ordinary", "Projects, INBOX/Lists, Junkyard, Spam reports, Contacts, Notes"),
     ],
 )
 def test_roles_by_flag_and_name(role, names):
@@ -46,6 +55,29 @@ def test_spam_goes_by_config_then_flag_then_name():
     assert layout("Junk", "Rubbish\\junk").junk == "Rubbish"
     assert layout("Junk", "Rubbish\\junk", "INBOX.Mine", junk=("mine",)).junk == "INBOX.Mine"
     assert layout("Projects", "Trash/Junk").junk is None
+
+
+def test_no_name_has_two_roles():
+    table = tomllib.loads(Path(roles.__file__).with_name("folder_names.toml").read_text())
+    for role, names in table["roles"].items():
+        assert [name for name in names if layout(name).roles[name] != role] == []
+
+
+@pytest.mark.parametrize(
+    ("names", "doubts"),
+    [
+        ("Junk, Trash, Projects", {}),
+        ("Junk", {}),
+        ("Spam, Junk, Trash", {"junk": ("Junk", "Spam")}),
+        ("Spam\\junk, Junk, Trash", {}),
+        ("Trash, Projects, Old spam", {"junk": ("Old spam", "Projects")}),
+        ("Lixo, Apagados\\trash", {"junk": ("Lixo",)}),
+        ("Junk, Wastepaper, Lists/Python", {"trash": ("Wastepaper",)}),
+        ("Junk, Trash, Sent stuff, Projects", {"sent": ("Sent stuff",)}),
+    ],
+)
+def test_a_role_that_is_unsure_comes_with_guesses(names, doubts):
+    assert {each.role: each.guesses for each in layout(*names.split(", ")).doubts} == doubts
 
 
 def test_the_config_overrides_each_role_and_takes_in_subfolders():
