@@ -74,18 +74,22 @@ def first_run(
     store: Store, pid: int, client: bench.Client, spam: list[bytes], started: float
 ) -> None:
     wait_until(lambda: store.accounts.get("home").first_scan_at, seconds=HOUR)
-    click.echo(f"first run, killed once: all recorded after {time.perf_counter() - started:.0f} s")
+    click.echo(f"first run, killed once: all listed after {time.perf_counter() - started:.0f} s")
     for raw in spam:
         client.deliver(raw)
-    peak, filed_at, left = 0.0, None, None
-    while (due := store.copies.count_due("home", Due.LEARN_FOUND)) or meters.children(pid)[1:]:
+    peak, filed_at = 0.0, None
+    while (
+        store.copies.count_due("home", Due.LEARN_FOUND)
+        or store.copies.has_unidentified("home")
+        or meters.children(pid)[1:]
+    ):
         peak = max(peak, sum(map(meters.resident_mib, (pid, *meters.children(pid)))))
         if filed_at is None and store.meta.number("filed"):
-            filed_at, left = time.perf_counter() - started, due
+            filed_at = time.perf_counter() - started
         time.sleep(0.05)
     control.wait_for_daemon(store.state_dir)
     if filed_at is not None:
-        click.echo(f"  new spam filed after {filed_at:.0f} s, with {left} examples still to read")
+        click.echo(f"  new spam filed after {filed_at:.0f} s")
     click.echo(
         f"  learned {sum(store.examples.counts())} after {time.perf_counter() - started:.0f} s; "
         f"peak {max(peak, meters.peak_mib(pid)):.0f} MiB with its child processes"

@@ -3,6 +3,7 @@
 import contextlib
 import time
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -12,19 +13,21 @@ from junkd.daemon.replay.corpus import read_index
 from junkd.daemon.store.store import Store
 from tests.support.clients import ImapClient
 from tests.support.junkd import Junkd
+from tests.support.servers import Cyrus
 from tests.support.waiting import wait_until
 
 
 @click.command()
 @click.argument("index", type=Path)
 @bench.dovecot_option
+@click.option("--cyrus", is_flag=True, help="On Cyrus, which tests/run unpacks.")
 @click.option("--existing", default=2000, help="How many messages are there before junkd starts.")
 @click.option("--arrivals", type=int, help="Stop after this many.")
-def main(index: Path, dovecot: bool, existing: int, arrivals: int | None) -> None:
+def main(index: Path, dovecot: bool, cyrus: bool, existing: int, arrivals: int | None) -> None:
     entries = read_index(index)
     fates: Counter[tuple[bool, bool]] = Counter()
     delays, server_delays = [], []
-    with bench.scratch() as home, bench.mailbox(home, dovecot) as client:
+    with bench.scratch() as home, on_cyrus() if cyrus else bench.mailbox(home, dovecot) as client:
         for serial, entry in enumerate(entries[:existing]):
             client.deliver(bench.content(entry, serial), "Junk" if entry.junk else "INBOX", "S")
         junkd = Junkd(home)
@@ -53,6 +56,12 @@ def main(index: Path, dovecot: bool, existing: int, arrivals: int | None) -> Non
     if server_delays:
         click.echo(f"from delivery to the server's notification: {meters.spread(server_delays)}")
     click.echo(f"peak resident: {peak:.0f} MiB, and {helpers:.0f} MiB in child processes")
+
+
+@contextlib.contextmanager
+def on_cyrus() -> Iterator[bench.Client]:
+    with Cyrus() as server, contextlib.closing(ImapClient(server)) as client:
+        yield client
 
 
 def correct(client: bench.Client, store: Store, raw: bytes, junk: bool) -> None:

@@ -64,9 +64,8 @@ def test_what_the_first_scan_could_not_read_is_learned_later(engine, imap):
 
 
 def test_a_first_run_keeps_to_its_daily_budget(engine, imap, monkeypatch):
-    monkeypatch.setattr(survey, "DAILY_BYTES", 3_000)
-    monkeypatch.setattr("junkd.daemon.engine.teacher.BATCH", 2)
-    old = [engine.deliver(imap, "good", "Archive") for _ in range(8)]
+    monkeypatch.setattr(survey, "DAILY_BYTES", 30_000)
+    old = [engine.deliver(imap, "good", "Archive") for _ in range(60)]
 
     def learned():
         return sum(engine.label(raw) is not None for raw in old)
@@ -78,6 +77,5 @@ def test_a_first_run_keeps_to_its_daily_budget(engine, imap, monkeypatch):
     engine.stop()
     assert engine.settle(after=HOUR).caught_up
     assert learned() == first_day and imap.where(spam) == ["Junk"]
-    for _ in range(2):
-        engine.settle(after=DAY)
+    engine.settle(after=DAY)
     assert learned() == len(old)
