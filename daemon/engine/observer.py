@@ -65,7 +65,7 @@ class Observer:
         self._last_scan_at = seen.now
         if any(Flag.OTHER_JUNKD in new.flags for new in seen.appeared):
             self._session.warn_once(
-                "Another junkd files mail in this account too. Its moves are not taken for yours."
+                "Some mail here was moved by another junkd. Its moves are not taken for yours."
             )
         self._doubt_is_fresh = bool(result.added or result.abandoned or result.moves)
         return result != Plan() or any(self._retry_is_due(name) for name, _ in seen.unreadable)
