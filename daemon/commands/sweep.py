@@ -195,7 +195,7 @@ def _request(store: Store, find: Find, now: float) -> int | None:
     copy = store.copies.get(find.copy.id)
     if copy is None or copy.gone_at is not None or copy.folder != find.copy.folder:
         return None
-    copy = replace(copy, fingerprint=fingerprint, trace=find.copy.trace)
+    copy = replace(copy, digest=find.copy.digest, fingerprint=fingerprint, trace=find.copy.trace)
     if _is_spared(store, copy):
         return None
     store.copies.save(copy)

@@ -195,7 +195,9 @@ def _normalise(levels: Iterable[str]) -> _Path:
 
 def decode_name(name: bytes) -> str:
     """From the modified UTF-7 of IMAP and of Dovecot's directories. Other bytes stay as is."""
-    from imapclient import imap_utf7  # not at the top, since every command loads this module
+    if b"&" not in name:
+        return name.decode(errors="backslashreplace")
+    from imapclient import imap_utf7  # only now, so that most maildirs never load the library
 
     try:
         decoded = imap_utf7.decode(name)

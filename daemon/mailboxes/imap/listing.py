@@ -129,8 +129,8 @@ class UidLister:
         uids = [uid for window in windows for uid in self._search(*window)]
         if len(uids) < folder.size:
             uids = [uid for window in windows for uid in self._between(*window)]
-        if not uids and self._client.flag_names("*"):
-            uids = sorted(uid for uid in self._client.flag_names("1:*") if uid <= last)
+        if len(uids) < folder.size:  # mail has just gone, or SEARCH is not to be trusted
+            uids = sorted({*uids, *(uid for uid in self._client.flag_names("1:*") if uid <= last)})
         return uids
 
     def _missing(self, expected: Sequence[int], folder: Cursor) -> list[int] | None:

@@ -9,6 +9,7 @@ from junkd.daemon.engine.observer import Depth
 from junkd.daemon.engine.survey import rehearse
 from junkd.daemon.errors import ThrottledError
 from junkd.daemon.mailboxes import open_mailbox
+from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.mailboxes.imap import listing
 from junkd.daemon.mailboxes.imap.mailbox import MAX_FAILED_FETCHES
 from junkd.daemon.policy.facts import HOUR, MINUTE
@@ -104,6 +105,16 @@ def test_a_result_cut_short_without_warning_loses_nothing(engine, imap, behind):
     engine.start(imap)
     engine.settle(Depth.THOROUGH, after=HOUR)
     assert len(engine.store.copies.live("home", "INBOX")) == 7
+
+
+def test_a_search_that_finds_nothing_does_not_empty_the_folder(engine, imap, proxy):
+    gone, kept = engine.deliver(imap, "good"), engine.deliver(imap, "good")
+    engine.start(imap, account=proxy.keys)
+    proxy.trouble = lambda command: b"TAG OK Done" if verb(command) == "UID SEARCH" else None
+    imap.delete(gone, "INBOX")
+    engine.settle(Depth.THOROUGH)
+    (copy,) = engine.store.copies.live("home", "INBOX")
+    assert copy.digest == identify(kept).digest
 
 
 def test_a_loss_from_a_big_folder_is_found_without_listing_it(engine, imap, proxy, monkeypatch):
