@@ -56,13 +56,8 @@ class Meta:
         self.set("epoch", secrets.token_hex(8))
 
 
-def open_for_writing(state_dir: Path) -> tuple[Sql, sqlite3.Connection]:
+def open_for_writing(state_dir: Path) -> sqlite3.Connection:
     """Create or migrate the database. A damaged or newer one is left as it is."""
-    # sqlite-utils imports numpy, which `status` and `log` must start without.
-    from sqlite_utils import Database
-
-    from junkd.daemon.store.migrations import migrations
-
     path = state_dir / DATABASE_NAME
     with reporting(state_dir):
         make_private_directory(state_dir)
@@ -71,18 +66,27 @@ def open_for_writing(state_dir: Path) -> tuple[Sql, sqlite3.Connection]:
         connection = _connect(path)
         try:
             outdated = not is_current(connection, path)
-            db = Database(connection, execute_plugins=False)
             connection.execute("PRAGMA synchronous = NORMAL")
             connection.execute("PRAGMA journal_size_limit = 8388608")
             if outdated:
-                connection.execute("PRAGMA journal_mode = WAL")
-                with transaction(connection, durable=True):
-                    migrations.apply(db)
+                _migrate(connection)
             connection.execute("PRAGMA foreign_keys = ON")
         except BaseException:
             connection.close()
             raise
-    return db, connection
+    return connection
+
+
+def _migrate(connection: sqlite3.Connection) -> None:
+    # Imported here, since sqlite-utils loads numpy and is needed only once for each release.
+    from sqlite_utils import Database
+
+    from junkd.daemon.store.migrations import migrations
+
+    db = Database(connection, execute_plugins=False)
+    connection.execute("PRAGMA journal_mode = WAL")
+    with transaction(connection, durable=True):
+        migrations.apply(db)
 
 
 def open_for_reading(state_dir: Path) -> sqlite3.Connection | None:

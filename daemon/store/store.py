@@ -37,9 +37,9 @@ class Store:
     @classmethod
     @contextlib.contextmanager
     def open(cls, state_dir: Path) -> Iterator[Self]:
-        sql, connection = database.open_for_writing(state_dir)
+        connection = database.open_for_writing(state_dir)
         with contextlib.closing(connection), database.reporting(state_dir):
-            yield cls(state_dir, sql, connection)
+            yield cls(state_dir, connection, connection)
 
     @classmethod
     @contextlib.contextmanager
