@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from multiprocessing.connection import Connection
 
 from junkd.daemon.errors import JunkdError
@@ -17,25 +18,35 @@ UNREADABLE = Extract(defects=("unreadable",))
 CPU_SECONDS = 2.0
 WALL_SECONDS = 30.0
 MEMORY_BYTES = 1024**3
+# The child holds 15 MiB or more, and takes about a fifth of a second to start again.
+IDLE_SECONDS = 5.0
 
 
 class Parser:
-    """Safe to share between threads."""
+    """Safe to share between threads. The child ends when no mail comes, and starts when needed."""
 
     command = (sys.executable, "-P", "-m", __name__)
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
+        self._wanted_until = 0.0
+        self._ended = threading.Event()
 
     def start(self) -> None:
         """Spare the first message the wait."""
         with self._lock:
+            self._wanted_until = time.monotonic() + IDLE_SECONDS
             self._channel()
 
-    def parse(self, raw: bytes, *, truncated: bool) -> bytes:
-        """The extract in its stored form; that of UNREADABLE if the message defeats the parser."""
+    def parse(self, raw: bytes, *, truncated: bool, keep_ready: float = 0.0) -> bytes:
+        """The extract in its stored form; that of UNREADABLE if the message defeats the parser.
+
+        The child then stays for at least `keep_ready` seconds.
+        """
         with self._lock:
+            until = time.monotonic() + max(keep_ready, IDLE_SECONDS)
+            self._wanted_until = max(self._wanted_until, until)
             # The first failure may have had another cause, or that of one attachment.
             for open_attachments in (True, False):
                 channel = self._channel()
@@ -47,8 +58,10 @@ class Parser:
         return UNREADABLE.to_bytes()
 
     def close(self) -> None:
-        if self._child is not None:
-            (process, channel), self._child = self._child, None
+        child, self._child = self._child, None
+        if child is not None:
+            process, channel = child
+            self._ended.set()
             process.kill()
             process.wait()
             channel.close()
@@ -73,7 +86,15 @@ class Parser:
                     "The mail parser did not start",
                     f"Run `{' '.join(self.command)}` to see why, or install junkd again.",
                 ) from error
+            self._ended = threading.Event()
+            threading.Thread(target=self._end_when_idle, args=[self._ended], daemon=True).start()
         return self._child[1]
+
+    def _end_when_idle(self, ended: threading.Event) -> None:
+        while not ended.wait(self._wanted_until - time.monotonic()):
+            with self._lock:
+                if not ended.is_set() and time.monotonic() >= self._wanted_until:
+                    self.close()
 
 
 def serve() -> None:

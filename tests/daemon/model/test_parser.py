@@ -2,13 +2,16 @@
 
 import contextlib
 import sys
+import time
 
 import pytest
 
+from junkd.daemon.model import parser as parser_module
 from junkd.daemon.model.parser import UNREADABLE, Parser
 from junkd.models.mail.extract import Extract
 from tests.models.mail.composing import attached, multipart, pdf
 from tests.support.commands import Commands
+from tests.support.waiting import wait_until
 
 FRAGILE = """
 import ctypes
@@ -45,6 +48,18 @@ def test_an_attachment_that_stops_the_parser_costs_only_the_attachments():
         parser.command = (sys.executable, "-c", FRAGILE)
         message = Extract.from_bytes(parser.parse(raw, truncated=False))
     assert (message.shown_text, message.limits_exceeded) == ("the pitch", ("attachments",))
+
+
+def test_an_idle_child_ends_unless_it_is_kept_ready(writer, monkeypatch):
+    monkeypatch.setattr(parser_module, "IDLE_SECONDS", 0.01)
+    raw = writer.good()
+    with contextlib.closing(Parser()) as parser:
+        first = parser.parse(raw, truncated=False)
+        wait_until(lambda: parser._child is None)
+        assert parser.parse(raw, truncated=False, keep_ready=600) == first
+        parser.parse(raw, truncated=False)
+        time.sleep(0.2)
+        assert parser._child[0].poll() is None
 
 
 @pytest.mark.parametrize("command", [["score"], ["explain"], ["learn", "--junk"]])
