@@ -1,4 +1,5 @@
 import pytest
+from sqlite_utils import Database
 
 from junkd.daemon.policy.facts import DAY
 from junkd.daemon.policy.lessons import Cause, Label
@@ -53,4 +54,5 @@ def test_a_weak_lesson_never_replaces_a_verdict():
 
 
 def test_what_is_mirrored_for_a_quick_start_agrees_with_its_source(store):
-    assert tuple(done.name for done in migrations.applied(store.sql)) == database.MIGRATIONS
+    applied = migrations.applied(Database(store.connection))
+    assert tuple(done.name for done in applied) == database.MIGRATIONS
