@@ -4,6 +4,7 @@ import difflib
 import ipaddress
 import os
 import re
+import shlex
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -14,7 +15,13 @@ from msgspec import Meta, Struct, field
 from junkd.daemon.errors import UsageError
 from junkd.daemon.paths import substitute, xdg_home
 
-SECRET_KEYS = ("password_file", "password_command", "password_credential", "oauth_token_command")
+SECRET_KEYS = (
+    "password_file",
+    "password_command",
+    "password_credential",
+    "oauth_token_command",
+    "oauth_token_file",
+)
 MAX_TOLERANCE = 0.05
 MAX_CONFIG_BYTES = 4 * 1024 * 1024
 
@@ -54,6 +61,11 @@ class Account(Struct, frozen=True, kw_only=True):
     password_command: _Name | None = None
     password_credential: _Name | None = None
     oauth_token_command: _Name | None = None
+    oauth_token_file: Path | None = None
+    oauth_provider: Literal["microsoft", "google"] | None = None
+    oauth_client_id: _Name | None = None
+    oauth_client_secret: _Name | None = None
+    oauth_tenant: Annotated[str, Meta(pattern=r"\A[\w.-]+\Z")] | None = None
     ca_file: Path | None = None
     action: Literal["move", "flag", "watch"] = "move"
     mark_read: bool = False
@@ -70,11 +82,22 @@ class Account(Struct, frozen=True, kw_only=True):
             raise ValueError("an IMAP account needs `username`")
         if sum(getattr(self, key) is not None for key in SECRET_KEYS) != 1:
             raise ValueError(f"an IMAP account needs exactly one of {', '.join(SECRET_KEYS)}")
+        if (self.oauth_provider is None) != (self.oauth_token_file is None):
+            raise ValueError("`oauth_provider` and `oauth_token_file` go together")
         if self.security == "none" and not _is_loopback(self.host):
             raise ValueError(
                 '`security = "none"` would send the password in the clear, '
                 'so it is for loopback only; use "tls" or "starttls"'
             )
+
+    @property
+    def uses_token(self) -> bool:
+        return bool(self.oauth_token_command or self.oauth_token_file)
+
+    @property
+    def how_to_log_in(self) -> str:
+        """The next step after a rejected login."""
+        return f"Run `junkd login {shlex.quote(self.name)}`."
 
     @property
     def imap_port(self) -> int:
@@ -131,12 +154,16 @@ class Config(Struct, frozen=True, kw_only=True):
                     'write "ann@example.org" or "example.org"'
                 )
         names: set[str] = set()
+        token_files: set[Path] = set()
         mailboxes: set[tuple[str, int]] = set()
         for account in self.accounts:
             if account.name in names:
                 raise ValueError(f"two accounts have the `name` {account.name!r}")
             if (account.source, account.imap_port) in mailboxes:
                 raise ValueError(f"two accounts point at the same mailbox, {account.source}")
+            if account.oauth_token_file in token_files:
+                raise ValueError(f"two accounts share the token file {account.oauth_token_file}")
+            token_files.update(filter(None, [account.oauth_token_file]))
             names.add(account.name)
             mailboxes.add((account.source, account.imap_port))
 
@@ -215,14 +242,20 @@ def _tidy(table: dict[str, Any], schema: type[msgspec.Struct], file: Path) -> di
             value = [_tidy_value(key, item, file) for item in value]
         else:
             value = _tidy_value(key, value, file)
-        if get_origin(types[key]) is Literal:
-            value, choices = str(value).lower(), get_args(types[key])
+        if choices := _choices(types[key]):
+            value = str(value).lower()
             if value not in choices:
                 raise UsageError(
                     f"{file}: `{key}` cannot be {value!r}", f"Choose from {', '.join(choices)}."
                 )
         tidied[key] = value
     return tidied
+
+
+def _choices(kind: object) -> tuple[str, ...]:
+    """The words that a key of this type can be. Empty if it is not limited to some."""
+    literals = (one for one in (kind, *get_args(kind)) if get_origin(one) is Literal)
+    return get_args(next(literals, None))
 
 
 def _tidy_value(key: str, value: object, file: Path) -> object:

@@ -24,17 +24,20 @@ from junkd.daemon.text import counted, printable
 def doctor(as_json: bool) -> None:
     """Check the whole set-up, and say how to fix what is wrong.
 
-    It covers the config, permissions, each login, server and folder, the database, the model
-    and the service, and changes nothing. Secret commands run as in the service: without a
-    terminal or your shell's variables. It exits with 1 on a problem, and with 2 if the config
-    cannot be used; a warning does not count.
+    It does what the daemon does with each account, short of moving mail, and checks the config,
+    permissions, the disk, the database, the model and the service. Secret commands run as in the
+    service: without a terminal or your shell's variables. It exits with 1 on a problem, and with
+    2 if the config cannot be used; a warning does not count.
 
     \b
     Example:
       junkd doctor --json
     """
-    findings = []
+    findings: list[Finding] = []
     for finding in _examine():
+        # The running daemon may report what a check just found, or one fault for every account.
+        if finding.check == "service" and any(seen.message == finding.message for seen in findings):
+            continue
         findings.append(finding)
         if not as_json:
             _show(finding)

@@ -6,16 +6,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec import structs
 
 from junkd.daemon.commands.common import config_option
-from junkd.daemon.config import Account, Config, default_config_path, load_config
-from junkd.daemon.errors import JunkdError, UsageError
+from junkd.daemon.config import MAX_TOLERANCE, Account, Config, default_config_path, load_config
+from junkd.daemon.errors import JunkdError, MailboxError, UsageError
+from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.mailboxes.base import Mailbox
 from junkd.daemon.paths import expand, shorten
 from junkd.daemon.policy.facts import Role
 from junkd.daemon.service.control import is_running
+from junkd.daemon.setup import config_file, preferences, signin
 from junkd.daemon.setup.draft import Draft
-from junkd.daemon.setup.prompts import can_ask, say, tell
+from junkd.daemon.setup.prompts import can_ask, confirm, say, tell
 from junkd.daemon.setup.syncs import Sync
 from junkd.daemon.setup.user_service import manager_environment
 from junkd.daemon.terminal import progress_bar, ticks
@@ -54,30 +57,63 @@ _SHOWN = 8
 @click.option("--password-file", type=_PATH, help="A file whose first line is the password.")
 @click.option("--password-command", metavar="COMMAND", help="A command that prints the password.")
 @click.option("--oauth-token-command", metavar="COMMAND", help="A command that prints a token.")
+@click.option(
+    "--oauth",
+    "oauth_provider",
+    type=click.Choice(["microsoft", "google"], case_sensitive=False),
+    help="Sign in with a browser, here or on another machine.",
+)
+@click.option("--oauth-client-id", metavar="ID", help="Your app at that provider.")
+@click.option("--oauth-tenant", metavar="DOMAIN", help="If the app is for one Microsoft tenant.")
 @click.option("--name", metavar="NAME", help="What to call the account.")
 @click.option("--junk-folder", metavar="NAME", help="Where spam goes; it is made if need be.")
+@click.option(
+    "--tolerance",
+    type=click.FloatRange(0, MAX_TOLERANCE, min_open=True),
+    metavar="SHARE",
+    help="How much good mail may end up in Junk, such as 0.001.",
+)
+@click.option("--unsure-folder", metavar="NAME", help="Set doubtful mail aside there.")
+@click.option("--return-good-mail", is_flag=True, help="Bring good mail back from Junk.")
+@click.option(
+    "--digest",
+    type=click.Choice(["weekly", "daily", "off"], case_sensitive=False),
+    help="How often junkd puts a note in your inbox.",
+)
 @click.option("--add", is_flag=True, help="Add the account to the config that is there.")
 @click.option("--force", is_flag=True, help="Replace that config, and keep a copy of it.")
 @click.option("--no-preview", is_flag=True, help="Do not try the filter on recent mail.")
-def init(junk_folder: str | None, add: bool, force: bool, no_preview: bool, **keys: Any) -> None:
+def init(
+    junk_folder: str | None,
+    unsure_folder: str | None,
+    return_good_mail: bool,
+    add: bool,
+    force: bool,
+    no_preview: bool,
+    **keys: Any,
+) -> None:
     """Find a mailbox, test it, write the config, and preview what would be filed.
 
-    It asks only what it cannot find out and no option says. Without a terminal it asks
-    nothing, and takes a password from standard input. It moves no mail.
+    It finds the server from the address, and asks only what it cannot find out and no option
+    says. Without a terminal it asks nothing, and takes a password from standard input. It moves
+    no mail.
 
     \b
     Example:
       junkd init
       junkd init --add --username ann@gmail.com --password-command "pass show gmail"
     """
-    from junkd.daemon.setup import candidates, config_file, interview
+    from junkd.daemon.setup import candidates, interview
 
     file, syncs = expand(config_option() or default_config_path()), candidates.find_syncs()
+    settings = {key: value for key in ("tolerance", "digest") if (value := keys.pop(key))}
     draft = _draft_from_options(keys)
     add = _should_add(file, add, force)
+    if add and settings:
+        raise UsageError(f"--{min(settings)} is for all accounts", f"Set it at the top of {file}.")
     config = load_config(file) if add else Config()
     draft = _settle_mailbox(draft, config, syncs)
-    account, mailbox, password_file = interview.log_in(draft, file.parent)
+    account, mailbox, secret_file = _open(draft, config, file)
     with contextlib.closing(mailbox):
         try:
             if account.host:
@@ -86,19 +122,24 @@ def init(junk_folder: str | None, add: bool, force: bool, no_preview: bool, **ke
             account, layout = interview.settle_folders(account, mailbox, junk_folder, synced=synced)
             _show_folders(layout)
             account = interview.check_new_account(account, mailbox, layout, syncs)
-            kept = config_file.save(file, account, add=add)
+            account = interview.with_unsure_folder(account, layout, unsure_folder)
+            account = structs.replace(account, return_good_mail=return_good_mail)
+            if can_ask():
+                account, settings = preferences.ask_all(account, settings, first_account=not add)
+            kept = config_file.save(file, account, settings, add=add)
         except BaseException:
-            if password_file:
-                password_file.unlink()
+            signin.discard(secret_file)
             raise
         say(f"{'Added the account to' if add else 'Wrote'} {shorten(file)}.")
         if kept:
             say(f"The config before it is now {shorten(kept)}.")
-        if password_file:
-            say(f"The password is in {shorten(password_file)}, for you alone.")
+        if secret_file:
+            secret = "sign-in" if account.oauth_token_file else "password"
+            say(f"The {secret} is in {shorten(secret_file)}, for you alone.")
+        config = load_config(file)
         if not no_preview:
             _show_preview(config, account, mailbox, layout)
-    _show_next_steps(load_config(file), syncs, config_option())
+    _show_next_steps(config, syncs, config_option())
 
 
 def _draft_from_options(options: dict[str, Any]) -> Draft:
@@ -109,11 +150,12 @@ def _draft_from_options(options: dict[str, Any]) -> Draft:
         if not value.strip():
             raise UsageError(f"--{key.replace('_', '-')} is empty", "Give it a value.")
         keys[key] = expand(value) if key == "maildir" or key.endswith("_file") else value.strip()
-    if sum(key.startswith(("password", "oauth")) for key in keys) > 1:
+    draft = Draft(**keys)
+    if sum(key.endswith(("password_file", "_command")) for key in keys) + draft.wants_oauth > 1:
         raise UsageError("There is more than one option for the secret", "Give one of them.")
     if "maildir" in keys and keys.keys() - {"maildir", "name"}:
         raise UsageError("--maildir takes no IMAP options", "Set up one account at a time.")
-    return Draft(**keys)
+    return draft
 
 
 def _should_add(file: Path, add: bool, force: bool) -> bool:
@@ -121,8 +163,8 @@ def _should_add(file: Path, add: bool, force: bool) -> bool:
         raise UsageError("--add keeps the config and --force replaces it", "Give one of them.")
     if force or not file.exists():
         return False
-    question = printable(f"There is already a config, {shorten(file)}. Add an account to it?")
-    if add or (can_ask() and click.confirm(question, default=True, err=True)):
+    question = f"There is already a config, {shorten(file)}. Add an account to it?"
+    if add or (can_ask() and confirm(question, default=True)):
         return True
     raise UsageError(
         f"{file} is there already, and was left as it is",
@@ -143,6 +185,18 @@ def _settle_mailbox(draft: Draft, config: Config, syncs: list[Sync]) -> Draft:
                 "To change over, remove that account from the config first.",
             )
     return Draft(name=interview.free_name(draft, config.accounts)).completed_from(draft)
+
+
+def _open(draft: Draft, config: Config, file: Path) -> tuple[Account, Mailbox, Path | None]:
+    if draft.maildir is None:
+        return signin.first_login(
+            signin.choose_method(draft, config), file.parent, config.state_dir
+        )
+    account = draft.to_account()
+    try:
+        return account, open_mailbox(account), None
+    except MailboxError as error:
+        raise UsageError(error.cause, error.next_step) from error
 
 
 def _show_folders(layout: "Layout") -> None:

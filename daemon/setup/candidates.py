@@ -13,6 +13,7 @@ from junkd.daemon.config import Account
 from junkd.daemon.mailboxes.maildir.layout import is_folder
 from junkd.daemon.paths import expand, overlap, shorten, xdg_home
 from junkd.daemon.setup import providers
+from junkd.daemon.setup.discovery import thunderbird
 from junkd.daemon.setup.draft import Draft
 from junkd.daemon.setup.syncs import Sync, mbsync, offlineimap
 
@@ -52,7 +53,9 @@ def find_syncs() -> list[Sync]:
     return list(syncs.values())
 
 
-def find_candidates(syncs: Sequence[Sync], taken: Sequence[Account]) -> list[Candidate]:
+def find_candidates(
+    syncs: Sequence[Sync], taken: Sequence[Account], *, with_thunderbird: bool = True
+) -> list[Candidate]:
     """Mailboxes that are not set up yet. A sync's maildir comes first: it needs no password."""
     found = []
     for sync in syncs:
@@ -63,13 +66,16 @@ def find_candidates(syncs: Sequence[Sync], taken: Sequence[Account]) -> list[Can
             found.append(Candidate(Draft(sync.name, sync.maildir), description, sync))
         if server.host:
             found.append(Candidate(server, f"{where}, over IMAP (from {sync.tool})", sync))
+    for draft in thunderbird.find_accounts() if with_thunderbird else ():
+        if not any(clash(draft, c.draft, syncs) for c in found):
+            found.append(Candidate(draft, f"{draft.name} on {draft.host} (from Thunderbird)"))
     for maildir in _local_maildirs():
         if not any(c.draft.maildir and overlap(c.draft.maildir, maildir) for c in found):
             found.append(Candidate(Draft(maildir=maildir), shorten(maildir)))
     return [c for c in found if not any(clash(c.draft, account, syncs) for account in taken)]
 
 
-def clash(one: Draft | Account, other: Account, syncs: Sequence[Sync]) -> str | None:
+def clash(one: Draft | Account, other: Draft | Account, syncs: Sequence[Sync]) -> str | None:
     """A phrase that says how the two hold the same mail, or None if they do not."""
     if one.maildir and other.maildir and overlap(one.maildir, other.maildir):
         return "the same maildir"

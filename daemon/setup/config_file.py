@@ -1,16 +1,13 @@
-"""Write an account into the config, and its password beside it, readable by the owner alone."""
+"""Write a new account into the config file, and leave the rest of the file as it is."""
 
-import itertools
-import os
-import re
-import tempfile
-from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import tomli_w
 
-from junkd.daemon.config import Account, parse_config
+from junkd.daemon import private_files
+from junkd.daemon.config import Account, Folders, parse_config
 from junkd.daemon.paths import shorten
 
 _HEADER = """\
@@ -24,60 +21,48 @@ _COMMENTS = {
     "password_file": "its first line is the password",
     "password_command": "run for each connection, without a terminal",
     "oauth_token_command": "run for each connection, without a terminal",
+    "oauth_token_file": "written by `junkd login`",
+    "tolerance": "the share of good mail that may end up in Junk",
+    "digest": 'a note in your inbox: "weekly", "daily" or "off"',
+    "notify_url": "keep this address secret",
     "action": 'with spam: "move" it to Junk, "flag" it, or only "watch"',
 }
 
 
+def _lines(keys: dict[str, Any]) -> str:
+    text = ""
+    for key, value in keys.items():
+        value = shorten(value) if isinstance(value, Path) else value
+        value = value[0] if isinstance(value, tuple) and len(value) == 1 else value
+        comment = f"  # {_COMMENTS[key]}" if key in _COMMENTS else ""
+        text += tomli_w.dumps({key: value}).rstrip("\n") + comment + "\n"
+    return text
+
+
+def _changed(table: Account | Folders) -> dict[str, Any]:
+    """The keys that differ from their defaults."""
+    values = ((field, getattr(table, field.name)) for field in msgspec.structs.fields(table))
+    return {field.name: value for field, value in values if value != field.default}
+
+
 def render(account: Account) -> str:
-    lines = ["[[account]]"]
-    for field in msgspec.structs.fields(Account):
-        value = getattr(account, field.name)
-        if field.name != "folders" and (value != field.default or field.name == "action"):
-            line = tomli_w.dumps({field.name: shorten(value) if isinstance(value, Path) else value})
-            comment = f"  # {_COMMENTS[field.name]}" if field.name in _COMMENTS else ""
-            lines.append(line.rstrip("\n") + comment)
-    if account.folders.junk:
-        name = tomli_w.dumps({"junk": account.folders.junk[0]}).rstrip("\n")
-        lines += ["", "[account.folders]", name]
-    return "\n".join(lines) + "\n"
+    keys: dict[str, Any] = _changed(account) | {"action": account.action}
+    folders = keys.pop("folders", None)
+    text = f"[[account]]\n{_lines(keys)}"
+    return f"{text}\n[account.folders]\n{_lines(_changed(folders))}" if folders else text
 
 
-def save(file: Path, account: Account, *, add: bool) -> Path | None:
+def save(file: Path, account: Account, settings: dict[str, Any], *, add: bool) -> Path | None:
     """Append the account, or else replace the config and return the path of the old one."""
     old = file.read_bytes() if file.exists() else None
-    start = old if add and old is not None else _HEADER.encode()
+    header = _HEADER + (f"\n{_lines(settings)}" if settings else "")
+    start = old if add and old is not None else header.encode()
     addition = ("\n" if start.endswith(b"\n") else "\n\n") + render(account)
     data = start + addition.replace("\n", "\r\n" if b"\r\n" in start else "\n").encode()
     parse_config(data, file)
-    kept = None if add or old is None else _create(_numbered(file.parent, file.name, "old"), old)
-    target = Path(os.path.realpath(file))  # the config may be a link into the user's dotfiles
-    target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        _create(iter([Path(scratch, "config")]), data).replace(target)
+    kept = None
+    if old is not None and not add:
+        kept = private_files.unused_name(file.parent, file.name, "old")
+        private_files.write(kept, old)
+    private_files.write(file, data)
     return kept
-
-
-def store_password(directory: Path, account_name: str, password: str) -> Path:
-    stem = re.sub(r"[^\w@.-]", "_", account_name).lstrip(".")[:50] or "account"
-    directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-    data = f"{password}\n".encode(errors="surrogateescape")
-    return _create(_numbered(directory, stem, "password"), data)
-
-
-def _numbered(directory: Path, stem: str, suffix: str) -> Iterator[Path]:
-    yield directory / f"{stem}.{suffix}"
-    yield from (directory / f"{stem}.{number}.{suffix}" for number in itertools.count(2))
-
-
-def _create(names: Iterator[Path], data: bytes) -> Path:
-    """Write a private file under the first of these names that is free."""
-    path = next(name for name in names if not os.path.lexists(name))
-    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        try:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        except OSError:
-            path.unlink()
-            raise
-    return path

@@ -26,6 +26,11 @@ class Draft:
     password_file: Path | None = None
     password_command: str | None = None
     oauth_token_command: str | None = None
+    oauth_token_file: Path | None = None
+    oauth_provider: str | None = None
+    oauth_client_id: str | None = None
+    oauth_client_secret: str | None = field(default=None, repr=False)
+    oauth_tenant: str | None = None
     ca_file: Path | None = None
     password: str | None = field(default=None, repr=False)
 
@@ -33,13 +38,17 @@ class Draft:
     def has_secret(self) -> bool:
         return any(getattr(self, key) for key in _SECRETS)
 
+    @property
+    def wants_oauth(self) -> bool:
+        return bool(self.oauth_provider or self.oauth_client_id or self.oauth_tenant)
+
     def given(self) -> dict[str, Any]:
         values = {entry.name: getattr(self, entry.name) for entry in fields(self)}
         return {key: value for key, value in values.items() if value is not None}
 
     def completed_from(self, other: "Draft") -> Self:
         """Fill the empty fields from `other`. A draft that has a secret takes no second one."""
-        settled = {*self.given(), *(_SECRETS if self.has_secret else ())}
+        settled = {*self.given(), *(_SECRETS if self.has_secret or self.wants_oauth else ())}
         return replace(self, **{k: v for k, v in other.given().items() if k not in settled})
 
     def to_account(self) -> Account:

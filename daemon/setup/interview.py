@@ -1,33 +1,28 @@
-"""Complete an account from what can be found out, and ask the user for the rest."""
+"""Settle which mailbox a new account is, where its server is, and which folder is which."""
 
 import re
-import ssl
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-import click
 from msgspec import structs
 
-from junkd.daemon.config import Account, Folders
-from junkd.daemon.errors import LoginRejectedError, MailboxError, UsageError
-from junkd.daemon.mailboxes import open_mailbox
+from junkd.daemon.config import Account
+from junkd.daemon.errors import UsageError
 from junkd.daemon.mailboxes.base import Mailbox
-from junkd.daemon.mailboxes.roles import Layout, assign_roles
+from junkd.daemon.mailboxes.roles import Doubt, Layout, assign_roles
 from junkd.daemon.paths import expand
-from junkd.daemon.setup import providers
+from junkd.daemon.policy.facts import Role
 from junkd.daemon.setup.candidates import find_candidates
 from junkd.daemon.setup.checks import accounts, machine
-from junkd.daemon.setup.config_file import store_password
+from junkd.daemon.setup.discovery import thunderbird
 from junkd.daemon.setup.draft import Draft
-from junkd.daemon.setup.prompts import ask, can_ask, say, tell
+from junkd.daemon.setup.prompts import ask, can_ask, choose, confirm, say, tell
 from junkd.daemon.setup.syncs import Sync
 from junkd.daemon.text import printable
 
-PASSWORD_TRIES = 3
-"""Few, since a provider may lock the account."""
-
+_GUESSES = 20
 _NAME_ONE = "Give --maildir PATH or --username ADDRESS."
 
 
@@ -36,7 +31,7 @@ def choose_mailbox(draft: Draft, syncs: Sequence[Sync], taken: Sequence[Account]
         return draft
     if draft.given().keys() - {"name"}:
         return replace(draft, username=ask("Your address or login name", "--username"))
-    found = find_candidates(syncs, taken)
+    found = find_candidates(syncs, taken, with_thunderbird=can_ask())
     if found:
         tell("Found:")
     for number, candidate in enumerate(found, 1):
@@ -73,19 +68,56 @@ def locate(draft: Draft, syncs: Sequence[Sync]) -> Draft:
         return draft
     if draft.username is None:
         draft = replace(draft, username=ask(f"Your login name on {draft.host}", "--username"))
-    username = draft.username or ""
     if draft.host is None:
-        servers = [s.server for s in syncs if s.server.host and s.server.username == username]
-        if len(servers) == 1:
-            draft = draft.completed_from(servers[0])
-        elif provider := providers.by_address(username):
-            port = None if provider.port == 993 or draft.security else provider.port
-            draft = draft.completed_from(Draft(host=provider.hosts[0], port=port))
-        else:
-            draft = replace(draft, host=ask("IMAP server (HOST or HOST:PORT)", "--host"))
+        draft = _with_server(draft, syncs)
     if found := re.fullmatch(r"(\[.+\]|[^:]+):([0-9]{1,5})", draft.host or ""):
         draft = replace(draft, host=found[1].strip("[]"), port=draft.port or int(found[2]))
     return draft
+
+
+def _with_server(draft: Draft, syncs: Sequence[Sync]) -> Draft:
+    """From the user's other mail programs, else from a look-up, else from the user."""
+    address = draft.username or ""
+    synced = [s.server for s in syncs if s.server.host and s.server.username == address]
+    if len(synced) == 1:
+        return draft.completed_from(synced[0])
+    known = [d for d in thunderbird.find_accounts() if (d.name or "").lower() == address.lower()]
+    server: Draft | None
+    if len(known) == 1:
+        server = known[0]
+        tell(f"Server: {server.host}, from Thunderbird.")
+    elif (server := _look_up(address)) is None:
+        return replace(draft, host=ask("IMAP server (HOST or HOST:PORT)", "--host"))
+    if draft.port or draft.security:  # the two belong together, so an option overrides both
+        server = replace(server, port=None, security=None)
+    return replace(draft.completed_from(server), username=server.username)
+
+
+def _look_up(address: str) -> Draft | None:
+    from junkd.daemon.setup.discovery.lookup import find_server
+
+    if (found := find_server(address, tell)) is None:
+        return None
+    server = found.settings
+    login = "" if server.username.lower() == address.lower() else f", login {server.username}"
+    tell(f"Server: {server.host}:{server.port} ({server.security}{login}), from {found.source}.")
+    if not found.certain:
+        if not can_ask():
+            options = f"--host {server.host} --port {server.port} --security {server.security}"
+            cause = "That server comes from DNS, which can be forged"
+            raise UsageError(cause, f"If it is right, give {options}.")
+        question = f"A DNS answer can be forged. Is {server.host} your mail provider's?"
+        if not confirm(question, default=found.plausible):
+            return None
+    if server.advice:
+        tell(server.advice)
+    return Draft(
+        name=address,
+        host=server.host,
+        port=None if (server.port, server.security) == (993, "tls") else server.port,
+        security=server.security,
+        username=server.username if login else address,
+    )
 
 
 def free_name(draft: Draft, taken: Sequence[Account]) -> str:
@@ -96,81 +128,10 @@ def free_name(draft: Draft, taken: Sequence[Account]) -> str:
     return next(name for name in (stem, *numbered) if name not in names)
 
 
-def log_in(draft: Draft, config_dir: Path) -> tuple[Account, Mailbox, Path | None]:
-    """Return the account, its open mailbox, and the new password file if one was written."""
-    if draft.maildir is not None:
-        account = draft.to_account()
-        try:
-            return account, open_mailbox(account), None
-        except MailboxError as error:
-            raise UsageError(error.cause, error.next_step) from error
-    draft, tries_left = complete_for_provider(draft), PASSWORD_TRIES
-    while True:
-        if not draft.has_secret:
-            draft = replace(draft, password=_ask_password(draft))
-        stored = None
-        if draft.password:
-            stored = store_password(config_dir, draft.name or "", draft.password)
-        try:
-            account = replace(draft, password_file=stored or draft.password_file).to_account()
-            return account, open_mailbox(account), stored
-        except BaseException as error:
-            if stored:
-                stored.unlink()
-            if not isinstance(error, MailboxError):
-                raise
-            tries_left -= 1
-            draft = _correct(draft, error, may_ask=can_ask() and tries_left > 0)
-
-
-def complete_for_provider(draft: Draft) -> Draft:
-    provider = providers.by_server(draft.host or "", draft.port)
-    if provider is None or (
-        provider.needs_ca_file and not providers.by_address(draft.username or "")
-    ):
-        return draft
-    if not draft.has_secret:
-        tell(provider.advice)
-    if provider.needs_ca_file and draft.ca_file is None:
-        draft = replace(draft, ca_file=expand(ask("Its certificate file", "--ca-file")))
-    if provider.needs_token and not draft.has_secret:
-        command = ask("The command that prints a token", "--oauth-token-command")
-        draft = replace(draft, oauth_token_command=command)
-    return draft
-
-
-def _ask_password(draft: Draft) -> str:
-    if can_ask():
-        question = printable(f"Password for {draft.username} on {draft.host}")
-        return str(click.prompt(question, hide_input=True, err=True))
-    line = sys.stdin.buffer.readline(65536) if sys.stdin else b""
-    if password := line.decode("utf-8-sig", errors="replace").rstrip("\r\n"):
-        return password
-    raise UsageError(
-        "There is no terminal to ask for the password",
-        "Pipe it in, or give --password-file, --password-command or --oauth-token-command.",
-    )
-
-
-def _correct(draft: Draft, error: MailboxError, *, may_ask: bool) -> Draft:
-    """Return a corrected draft for another try, or raise if no answer can help."""
-    if may_ask and isinstance(error, LoginRejectedError) and draft.password:
-        tell(str(error))
-        return replace(draft, password=None)
-    if may_ask and isinstance(error.__cause__, ssl.SSLCertVerificationError):
-        tell(f"{error.cause.rstrip('.')}.")
-        question = "If the server is your own, the file with its certificate (Ctrl-C to stop)"
-        return replace(draft, ca_file=expand(ask(question, "--ca-file")))
-    # There is no config yet, so the advice names flags where it would name keys.
-    flags = re.sub(r"`(host|port|security|ca_file)`", r"--\1", error.next_step)
-    advice = flags.replace("--ca_file", "--ca-file")
-    raise MailboxError(error.cause, f"{advice} Nothing was written.") from error
-
-
 def settle_folders(
     account: Account, mailbox: Mailbox, junk: str | None, *, synced: bool
 ) -> tuple[Account, Layout]:
-    """Find the Junk folder, or ask for its name and make it."""
+    """Make a Junk folder if need be, and ask about each role that is in doubt."""
     layout = assign_roles(mailbox.folders(), account.folders)
     names = ", ".join(list(layout.roles)[:20])
     if layout.missing:
@@ -182,15 +143,47 @@ def settle_folders(
     if junk is None and layout.junk is None and not synced and can_ask():
         tell(f"None of these is a Junk folder: {names}.")
         junk = ask("Which folder is for spam? A new one is made", "--junk-folder", "Junk")
-    if junk is None:
-        return account, layout
-    if not junk.strip(" ./") or not junk.isprintable() or layout.find(junk) == layout.inbox:
-        raise UsageError(f"{junk!r} cannot be the Junk folder", "Give another name.")
-    if (folder := layout.find(junk)) is None:
-        folder = mailbox.create_folder(junk.strip())
-        say(f"Made the folder {folder}.")
-    account = structs.replace(account, folders=Folders(junk=(folder,)))
-    return account, assign_roles(mailbox.folders(), account.folders)
+    if junk is not None:
+        if not junk.strip(" ./") or not junk.isprintable() or layout.find(junk) == layout.inbox:
+            raise UsageError(f"{junk!r} cannot be the Junk folder", "Give another name.")
+        if (folder := layout.find(junk)) is None:
+            folder = mailbox.create_folder(junk.strip())
+            say(f"Made the folder {folder}.")
+        account = _with_folders(account, junk=(folder,))
+    folders = mailbox.folders()
+    for role in (Role.JUNK, Role.TRASH, Role.SENT) if can_ask() else ():
+        # Each answer takes a folder out of the later guesses.
+        for doubt in assign_roles(folders, account.folders).doubts:
+            if doubt.role is role and (role is not Role.JUNK or layout.junk):
+                account = _with_folders(account, **{role.value: _resolve(doubt)})
+    return account, assign_roles(folders, account.folders)
+
+
+def _resolve(doubt: Doubt) -> tuple[str, ...]:
+    """Enter takes the likeliest of several Junk folders, but gives no other role on a guess."""
+    options: dict[str, tuple[str, ...]] = {name: (name,) for name in doubt.guesses[:_GUESSES]}
+    if doubt.role is Role.JUNK:
+        return choose("Which folder should spam go to?", options)
+    options["None of these"] = ()
+    mail = "deleted mail" if doubt.role is Role.TRASH else "the mail that you sent"
+    return choose(f"Which folder holds {mail}?", options, default=len(options))
+
+
+def _with_folders(account: Account, **names: Any) -> Account:
+    return structs.replace(account, folders=structs.replace(account.folders, **names))
+
+
+def with_unsure_folder(account: Account, layout: Layout, name: str | None) -> Account:
+    """The daemon makes the folder when it first needs it."""
+    if name is None:
+        return account
+    taken = layout.roles.get(layout.find(name) or "", Role.UNSURE) not in (
+        Role.UNSURE,
+        Role.ORDINARY,
+    )
+    if taken or not name.strip(" ./") or not name.isprintable():
+        raise UsageError(f"{name!r} cannot be the folder for doubtful mail", "Give another name.")
+    return _with_folders(account, unsure=name.strip())
 
 
 def check_new_account(
@@ -199,10 +192,11 @@ def check_new_account(
     """Warn of what `doctor` would. The account only watches if filing could lose mail."""
     of_sync = list(accounts.check_sync(account, mailbox, layout, syncs))
     for finding in (
-        *machine.check_password_file(account),
+        *machine.check_secret_file(account),
         *accounts.check_secret_command(account),
         *accounts.check_server(mailbox),
         *accounts.check_folders(account, mailbox, layout),
+        *(() if can_ask() else accounts.check_roles(layout)),
         *of_sync,
     ):
         if finding.status != "ok":

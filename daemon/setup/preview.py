@@ -34,6 +34,8 @@ _TOUCHED = Flag.SEEN | Flag.ANSWERED | Flag.FLAGGED
 
 @dataclass(frozen=True)
 class Preview:
+    """How much was learned, and how the mail that was held back was judged."""
+
     learned_junk: int
     learned_good: int
     ready: bool
@@ -46,6 +48,8 @@ class Preview:
 
 @dataclass(frozen=True)
 class _Sample:
+    """One message that was read for the preview."""
+
     fingerprint: str
     mail: Mail
     flags: Flag

@@ -1,4 +1,4 @@
-"""The big providers. It is a table and no look-up, so that no third party hears of an address."""
+"""What the ISPDB does not say about the big providers: above all, what to log in with."""
 
 from dataclasses import dataclass
 
@@ -11,10 +11,10 @@ class Provider:
     hosts: tuple[str, ...]
     """The IMAP server, then its other names."""
     domains: str
+    """Those that the ISPDB lacks, or for which the login name is the whole address."""
     advice: str
     """What to log in with."""
     port: int = 993
-    needs_token: bool = False
     needs_ca_file: bool = False
 
 
@@ -22,17 +22,14 @@ PROVIDERS = (
     Provider(
         "Gmail",
         ("imap.gmail.com", "imap.googlemail.com"),
-        "gmail.com googlemail.com",
+        "",
         "Gmail needs an app password, from https://myaccount.google.com/apppasswords.",
     ),
     Provider(
         "Outlook",
         ("outlook.office365.com", "imap-mail.outlook.com", "outlook.office.com"),
-        "outlook.com outlook.de outlook.es outlook.fr outlook.it outlook.jp hotmail.com "
-        "hotmail.co.uk hotmail.de hotmail.es hotmail.fr hotmail.it live.com live.co.uk live.de "
-        "live.fr live.nl msn.com",
-        "Outlook takes no password, only a token from a helper; docs/providers.md has the recipe.",
-        needs_token=True,
+        "",
+        "Outlook takes no password, only a sign-in in the browser.",
     ),
     Provider(
         "iCloud",
@@ -49,14 +46,13 @@ PROVIDERS = (
     Provider(
         "Yahoo",
         ("imap.mail.yahoo.com",),
-        "yahoo.com yahoo.ca yahoo.co.uk yahoo.com.au yahoo.com.br yahoo.de yahoo.es yahoo.fr "
-        "yahoo.it ymail.com rocketmail.com",
+        "",
         "Yahoo needs an app password, from Account Security.",
     ),
     Provider(
         "AOL",
         ("imap.aol.com",),
-        "aol.com aim.com",
+        "",
         "AOL needs an app password, from Account Security.",
     ),
     Provider(
@@ -71,7 +67,10 @@ PROVIDERS = (
 
 
 def by_address(address: str) -> Provider | None:
-    domain = address.lower().rpartition("@")[2] if "@" in address else None
+    return by_domain(address.lower().rpartition("@")[2]) if "@" in address else None
+
+
+def by_domain(domain: str) -> Provider | None:
     return next((provider for provider in PROVIDERS if domain in provider.domains.split()), None)
 
 

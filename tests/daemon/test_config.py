@@ -88,6 +88,8 @@ def test_a_config_as_people_save_it_means_the_same(saved):
         (IMAP + 'security = "none"', "loopback only"),
         (IMAP + 'security = "ssl"', "Choose from"),
         (IMAP + 'password_command = "x"', "exactly one of"),
+        (IMAP + 'oauth_provider = "Google"', "go together"),
+        (IMAP + 'oauth_provider = "yahoo"', "Choose from microsoft, google"),
         (MAILDIR + MAILDIR, "two accounts"),
         (MAILDIR.replace("[[account]]", "[account]"), "[[account]]"),
         ("tolerance = 5", "one good message in a thousand"),

@@ -18,6 +18,16 @@ _BUSY = re.compile(r"\[(UNAVAILABLE|LIMIT|INUSE|SERVERBUG)\]|too many|maximum nu
 
 def connect(account: Account) -> Client:
     secret = read_secret(account)
+    try:
+        return _connect(account, secret)
+    except LoginRejectedError:
+        if account.oauth_token_file is None:
+            raise
+    # A token can end before its time, and the next one may be good.
+    return _connect(account, read_secret(account, rejected=secret))
+
+
+def _connect(account: Account, secret: str) -> Client:
     client = _open(account)
     try:
         _log_in(client, account, secret)
@@ -82,7 +92,7 @@ def _tls_context(account: Account) -> ssl.SSLContext:
 def _log_in(client: Client, account: Account, secret: str) -> None:
     user = account.username or ""
     try:
-        if account.oauth_token_command:
+        if account.uses_token:
             client.oauth2_login(user, secret)
         elif (user + secret).isascii():
             client.login(_as_string(user), secret)
@@ -104,6 +114,10 @@ def _log_in(client: Client, account: Account, secret: str) -> None:
         advice = f"Check the username and the {what}; many providers need an app password."
         if secret != secret.strip():
             advice = f"The {what} starts or ends with a space; check that it should."
+        if account.oauth_token_file:
+            advice = account.how_to_log_in
+        elif not account.password_credential:
+            advice += f" {account.how_to_log_in}"
         raise LoginRejectedError(
             f"{account.host} rejected the login of {user}: {reply}", advice
         ) from None

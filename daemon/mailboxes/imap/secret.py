@@ -8,8 +8,15 @@ from junkd.daemon.errors import MailboxError
 from junkd.daemon.system import run_command
 
 
-def read_secret(account: Account) -> str:
-    """The first line of the file or of the command's output."""
+def read_secret(account: Account, rejected: str | None = None) -> str:
+    """The first line of the file or of the command's output, or junkd's own OAuth token.
+
+    That token is renewed if it is the one that the server just `rejected`.
+    """
+    if account.oauth_token_file:
+        from junkd.daemon.oauth.tokens import access_token
+
+        return access_token(account, rejected)
     if command := account.password_command or account.oauth_token_command:
         source = "password_command" if account.password_command else "oauth_token_command"
         try:

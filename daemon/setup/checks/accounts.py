@@ -4,9 +4,11 @@ import contextlib
 import itertools
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from junkd.daemon.config import Account, Config
-from junkd.daemon.errors import JunkdError, MailboxError
+from junkd.daemon.engine.survey import rehearse
+from junkd.daemon.errors import ConnectionLostError, JunkdError, MailboxError
 from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.mailboxes.base import Mailbox
 from junkd.daemon.mailboxes.imap.mailbox import ImapMailbox
@@ -58,7 +60,9 @@ def check_account(account: Account, syncs: Sequence[Sync]) -> Iterator[Finding]:
             yield from check_server(mailbox)
             layout = assign_roles(mailbox.folders(), account.folders)
             yield from check_folders(account, mailbox, layout)
+            yield from check_roles(layout)
             if Role.INBOX in layout.roles.values():
+                yield from _check_reading(mailbox, layout)
                 yield from check_sync(account, mailbox, layout, syncs)
         except JunkdError as error:
             yield Finding.from_error("folders", error)
@@ -103,9 +107,8 @@ def check_folders(account: Account, mailbox: Mailbox, layout: Layout) -> Iterato
         return
     if account.maildir is not None:
         yield from _check_directories(account, layout)
-    else:
-        for folder in (layout.inbox, layout.junk):
-            mailbox.prepare_move(folder, folder)  # only asks for its STATUS
+    elif account.action == "move":
+        mailbox.prepare_move(layout.inbox, layout.junk)  # moves nothing
     outcome = {"move": f"goes to {layout.junk}", "flag": "is flagged", "watch": "is only noted"}
     yield Finding(
         "folders",
@@ -113,6 +116,22 @@ def check_folders(account: Account, mailbox: Mailbox, layout: Layout) -> Iterato
         f"{counted(len(layout.roles), 'folder')}; spam in {layout.inbox} "
         f'{outcome[account.action]} (action = "{account.action}").',
     )
+
+
+def check_roles(layout: Layout) -> Iterator[Finding]:
+    for doubt in layout.doubts:
+        if doubt.role is not Role.JUNK or layout.junk:  # a missing Junk has its own finding
+            fix = f"Name it as `{doubt.role.value}` under [account.folders]"
+            fix += "." if doubt.role is Role.JUNK else f", or make a folder {doubt.role.title()}."
+            yield Finding("folders", "warning", doubt.sentence, fix)
+
+
+def _check_reading(mailbox: Mailbox, layout: Layout) -> Iterator[Finding]:
+    """The daemon passes over a folder that fails, unless it is the inbox or Junk."""
+    for folder, error in rehearse(mailbox, layout):
+        stops = layout.is_vital(folder) or isinstance(error, ConnectionLostError)
+        finding = Finding.from_error("folders", error)
+        yield finding if stops else replace(finding, status="warning")
 
 
 def check_sync(

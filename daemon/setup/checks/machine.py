@@ -4,6 +4,7 @@ import contextlib
 import os
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from junkd.daemon.config import Account, Config
@@ -12,10 +13,10 @@ from junkd.daemon.model import history, model_file
 from junkd.daemon.service import control, health
 from junkd.daemon.setup import user_service
 from junkd.daemon.setup.checks import Finding
-from junkd.daemon.store import database
+from junkd.daemon.store import database, hearing
 from junkd.daemon.store.messages import message_id
 from junkd.daemon.store.store import Store
-from junkd.models.evidence import MIN_JUNK, MIN_NOT_JUNK, enough_to_file
+from junkd.models.evidence import enough_to_file
 
 
 def check_permissions(config_file: Path, config: Config) -> list[Finding]:
@@ -24,7 +25,7 @@ def check_permissions(config_file: Path, config: Config) -> list[Finding]:
         message = f"Anyone can change {config_file}, and with it the commands that junkd runs."
         found.append(Finding("permissions", "problem", message, _chmod("600", config_file)))
     for account in config.accounts:
-        found += check_password_file(account)
+        found += check_secret_file(account)
     state = config.state_dir
     nearest = next(path for path in (state, *state.parents) if os.path.lexists(path))
     if not (nearest.is_dir() and os.access(nearest, os.R_OK | os.W_OK | os.X_OK)):
@@ -37,9 +38,10 @@ def check_permissions(config_file: Path, config: Config) -> list[Finding]:
     return found or [Finding("permissions", "ok", "Passwords and state are yours alone.")]
 
 
-def check_password_file(account: Account) -> Iterator[Finding]:
-    if (file := account.password_file) and _mode(file) & 0o077:
-        message = f"Other users can get at the password file {file}."
+def check_secret_file(account: Account) -> Iterator[Finding]:
+    if (file := account.password_file or account.oauth_token_file) and _mode(file) & 0o077:
+        kind = "password" if account.password_file else "token"
+        message = f"Other users can get at the {kind} file {file}."
         yield Finding("permissions", "problem", message, _chmod("600", file))
 
 
@@ -47,7 +49,7 @@ def check_state(config: Config) -> Iterator[Finding]:
     state, path = config.state_dir, config.state_dir / database.DATABASE_NAME
     troubles = health.live_problems(state, [account.name for account in config.accounts])
     for name, problem in troubles.items():
-        yield Finding("service", "problem", f"{problem.cause}.", problem.next_step, name)
+        yield replace(Finding.from_error("service", problem), account=name)
     try:
         # Store.read would create or migrate it.
         connection = database.open_for_reading(state)
@@ -93,9 +95,11 @@ def _check_model(store: Store) -> Finding:
         return Finding(
             "model",
             "warning",
-            f"It has learned {learned}, and files nothing below {MIN_JUNK} and {MIN_NOT_JUNK}.",
+            f"It has learned {learned}, which is too little to file anything.",
             "Move spam to Junk and archive good mail, or run `junkd learn`.",
         )
+    if sentence := hearing.collapse(store):
+        return Finding("model", "problem", sentence, hearing.ADVICE)
     if model_file.load(store) is None:
         return Finding(
             "model",

@@ -1,4 +1,4 @@
-"""A home of its own for each test, in which no call reaches the machine's real systemd."""
+"""A home of its own for each test, in which no call reaches the real systemd or the network."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from junkd.daemon.commands.main import junkd as command_line
+from tests.support import internet
 
 _SYSTEMCTL = """\
 #!/bin/sh
@@ -27,10 +28,11 @@ class Systemd:
     def __init__(self, directory, home):
         self.directory = directory
         directory.mkdir()
+        trusted = directory.parent / "trusted.pem"
         loginctl = '#!/bin/sh\ncat "$(dirname "$0")/linger"\n'
         for name, script in (("systemctl", _SYSTEMCTL), ("loginctl", loginctl)):
             self.set(name, script).chmod(0o755)
-        self.set("show-environment", f"HOME={home}\nPATH=/usr/bin:/bin\n")
+        self.set("show-environment", f"HOME={home}\nPATH=/usr/bin:/bin\nSSL_CERT_FILE={trusted}\n")
         self.set("is-active", "inactive\n")
         self.set("is-enabled", "disabled\n")
         self.set("linger", "Linger=no\n")
@@ -45,11 +47,41 @@ class Systemd:
         return (self.directory / "calls").read_text().splitlines()
 
 
+@pytest.fixture(scope="session")
+def web_certificate(tmp_path_factory):
+    return internet.make_certificate(tmp_path_factory.mktemp("web"))
+
+
+@pytest.fixture
+def web(web_certificate):
+    with internet.serving(internet.Web(web_certificate)) as server:
+        yield server
+
+
+@pytest.fixture
+def resolver():
+    with internet.serving(internet.Resolver()) as server:
+        yield server
+
+
+@pytest.fixture
+def trust(tmp_path, web_certificate):
+    """Add a certificate to those that stand in for the system's."""
+    file = tmp_path / "trusted.pem"
+    file.write_text(web_certificate.read_text())
+    return lambda certificate: file.write_text(file.read_text() + certificate.read_text())
+
+
 @pytest.fixture(autouse=True)
-def systemd(junkd, tmp_path, monkeypatch):
+def systemd(junkd, tmp_path, monkeypatch, web, resolver, trust):
     stand_in = Systemd(tmp_path / "bin", junkd.home)
-    for name in [name for name in os.environ if name.startswith(("XDG_", "MAIL"))]:
+    outside = ("XDG_", "MAIL", "BROWSER", "DISPLAY", "WAYLAND", "DBUS")
+    for name in [n for n in os.environ if n.startswith(outside) or n.upper().endswith("_PROXY")]:
         monkeypatch.delenv(name)
+    junkd.stand_ins = web.port, resolver.port
+    internet.confine(*junkd.stand_ins, monkeypatch.setattr)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "trusted.pem"))
+    monkeypatch.setenv("XDG_CONFIG_DIRS", str(tmp_path / "etc"))
     monkeypatch.setenv("HOME", str(junkd.home))
     monkeypatch.setenv("PATH", f"{stand_in.directory}:{os.environ['PATH']}")
     junkd.environment = dict(os.environ)

@@ -9,6 +9,7 @@ from tests.daemon.setup.samples import snapshot
 from tests.support.clients import ImapClient, MaildirClient
 from tests.support.dovecot import BARE, PASSWORD
 from tests.support.junkd import fill
+from tests.support.proxy import Proxy
 
 
 @pytest.fixture
@@ -136,3 +137,42 @@ def test_the_service(junkd, run, doctor, maildir, systemd, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", "/elsewhere")
     assert "install` again" in doctor()[0][2]
     assert systemd.calls == calls
+
+
+@pytest.mark.parametrize(("folder", "status"), [("INBOX", "problem"), ("Archive", "warning")])
+def test_it_fails_where_the_daemon_would(junkd, doctor, imap, writer, folder, status):
+    imap.deliver(writer.good(), folder)
+    with Proxy(imap.server.port) as proxy:
+        proxy.trouble = lambda command: b"TAG NO Not today" if "BODY.PEEK" in command else None
+        junkd.configure(imap, account=proxy.keys)
+        (check, found, text), _ = doctor(status=int(status == "problem"))
+    assert (check, found) == ("folders", status) and folder in text
+    assert not {"UID MOVE", "UID COPY", "UID STORE", "APPEND"} & set(proxy.verbs)
+
+
+def test_a_role_in_doubt(junkd, doctor, tmp_path):
+    maildir = MaildirClient(tmp_path / "m", folders=["INBOX", "Junk", "Away"])
+    junkd.configure(maildir)
+    (check, status, text), _ = doctor()
+    assert (check, status) == ("folders", "warning") and "'Away'" in text and "`trash`" in text
+    junkd.configure(maildir, account={"folders": {"trash": "Away"}})
+    assert [check for check, _, _ in doctor()] == ["service"]
+
+
+def test_collapsed_filing(junkd, doctor, maildir, writer, tmp_path):
+    fill(maildir, writer, good=40, junk=25)
+    junkd.configure(maildir)
+    junkd.catch_up()
+    (tmp_path / "spam").mkdir()
+    for number in range(80):
+        (tmp_path / f"spam/{number}").write_bytes(writer.spam())
+    junkd("learn", "--not-junk", tmp_path / "spam")
+    check, _, text = doctor(status=1)[0]
+    assert check == "model" and "collapsed" in text and "lessons --doubtful" in text
+
+
+def test_a_fault_that_the_daemon_reports_too_is_shown_once(junkd, problems, imap):
+    junkd.configure(imap)
+    (junkd.home / "password").write_text("hunter2\n")
+    with junkd.running():
+        assert [check for check, _ in problems()] == ["login"]

@@ -1,16 +1,16 @@
+import contextlib
 import os
-import pty
-import select
-import subprocess
 
 import pytest
 
 from junkd.daemon.config import load_config
 from tests.daemon.setup.samples import mbsync, mbsyncrc, snapshot
-from tests.support.clients import MaildirClient
+from tests.daemon.setup.terminal import USUAL_ANSWERS, converse, installed_service
+from tests.support.clients import ImapClient, MaildirClient
 from tests.support.dovecot import PASSWORD
-from tests.support.junkd import COMMAND, fill
-from tests.support.waiting import PATIENCE_SECONDS
+from tests.support.internet import autoconfig
+from tests.support.junkd import fill
+from tests.support.waiting import wait_until
 
 
 def imap_options(imap):
@@ -21,46 +21,8 @@ def imap_options(imap):
     ]
 
 
-def converse(junkd, *exchanges):
-    """Run `junkd init` in a terminal, answer each question once it shows, and return the screen."""
-    ours, theirs = pty.openpty()
-    process = subprocess.Popen(
-        [*COMMAND, "init"],
-        stdin=theirs,
-        stdout=theirs,
-        stderr=theirs,
-        env=junkd.environment,
-        start_new_session=True,
-    )
-    os.close(theirs)
-
-    def read():
-        assert select.select([ours], [], [], PATIENCE_SECONDS)[0], screen
-        try:
-            return os.read(ours, 65536).decode(errors="replace")
-        except OSError:
-            return ""
-
-    screen = ""
-    try:
-        for question, answer in exchanges:
-            start = len(screen)
-            while question not in screen[start:] or not screen.endswith(": "):
-                more = read()
-                assert more, screen
-                screen += more
-            os.write(ours, f"{answer}\n".encode())
-        while more := read():
-            screen += more
-        assert process.wait(PATIENCE_SECONDS) == 0, screen
-    finally:
-        process.kill()
-        os.close(ours)
-    return screen
-
-
 def test_from_questions_to_filed_spam(junkd, dovecots, writer, imap):
-    imap.user = f"{imap.user}@example.org"
+    imap.user = f"{imap.user}@example.test"
     imap.close()
     imap.connect()
     fill(imap, writer)
@@ -74,6 +36,7 @@ def test_from_questions_to_filed_spam(junkd, dovecots, writer, imap):
         ("Password for", "not this one"),
         ("its certificate", imap.server.certificate),
         ("Password for", PASSWORD),
+        *USUAL_ANSWERS,
     )
 
     assert "rejected the login" in screen and "would have filed 1:" in screen
@@ -91,12 +54,52 @@ def test_from_questions_to_filed_spam(junkd, dovecots, writer, imap):
     assert (imap.where(old_spam), imap.where(new_spam)) == (["INBOX"], ["Junk"])
 
 
+@pytest.mark.parametrize("hosted", [False, True], ids=["provider", "custom domain"])
+def test_from_an_address_to_a_filtered_mailbox(
+    junkd, dovecots, writer, systemd, web, resolver, trust, hosted
+):
+    server = dovecots()
+    trust(server.certificate)
+    with contextlib.closing(ImapClient(server, f"{server.new_user()}@example.test")) as imap:
+        fill(imap, writer)
+        page, confirmation = autoconfig("localhost", server.tls_port), []
+        if hosted:
+            resolver.records["example.test MX"] = ["10 mx.hoster.test."]
+            web.pages["autoconfig.hoster.test/mail/config-v1.1.xml"] = page
+            confirmation = [("Is localhost your", "y")]
+        else:
+            web.pages["autoconfig.example.test/mail/config-v1.1.xml"] = page
+        screen = converse(
+            junkd,
+            ("Your mail address", imap.user),
+            *confirmation,
+            ("Password for", PASSWORD),
+            *USUAL_ANSWERS,
+        )
+        assert screen.index(f"Server: localhost:{server.tls_port}") < screen.index("Password for")
+        with installed_service(junkd, systemd):
+            good, spam = imap.deliver(writer.good()), imap.deliver(writer.spam())
+            wait_until(lambda: imap.where(spam) == ["Junk"], "the filing")
+            assert imap.where(good) == ["INBOX"]
+
+
 def test_a_found_maildir_takes_enter_and_gets_a_junk_folder(junkd):
     maildir = MaildirClient(junkd.home / "Maildir", folders=["INBOX", "Lists"])
-    screen = converse(junkd, ("Which one?", ""), ("for spam?", ""))
+    screen = converse(
+        junkd, ("Which one?", ""), ("for spam?", ""), ("deleted mail?", ""), *USUAL_ANSWERS
+    )
     assert "1. ~/Maildir" in screen and "No preview" in screen
     assert maildir.folders() == ["INBOX", "Junk", "Lists"]
     assert junkd.config.accounts[0].maildir == maildir.root
+
+
+def test_it_asks_where_a_role_is_in_doubt(junkd, doctor):
+    MaildirClient(junkd.home / "Maildir", folders=["INBOX", "Junk", "Spam", "Away", "Sent 2020"])
+    roles = ("spam go to?", "2"), ("deleted mail?", "1"), ("you sent?", "1")
+    converse(junkd, ("Which one?", ""), *roles, *USUAL_ANSWERS)
+    folders = junkd.config.accounts[0].folders
+    assert (folders.junk, folders.trash, folders.sent) == (("Spam",), ("Away",), ("Sent 2020",))
+    assert [check for check, _, _ in doctor()] == ["service"]
 
 
 def test_the_only_maildir_needs_no_option(junkd, run, writer, systemd):
@@ -136,7 +139,7 @@ def test_a_failed_login_leaves_no_file(junkd, run, imap):
 
 
 def test_a_piped_password_answers_no_other_question(run):
-    said = run("init", "--username", "ann@example.org", stdin=b"127.0.0.1\n", status=2).stderr
+    said = run("init", "--username", "ann@example.test", stdin=b"127.0.0.1\n", status=2).stderr
     assert "--host" in said
 
 
@@ -196,6 +199,10 @@ def test_a_named_config_and_junk_folder(run, tmp_path):
         (["--maildir", "MAILDIR", "--add", "--force"], "one of them"),
         (["--password-file", "a", "--password-command", "b"], "one of them"),
         (["--host", "localhost"], "--username"),
+        (["--oauth", "google", "--password-command", "b"], "one of them"),
+        (["--username", "a", "--host", "localhost", "--oauth-client-id", "x"], "Give --oauth."),
+        (["--username", "a", "--host", "localhost", "--oauth", "google"], "--oauth-client-id"),
+        (["--maildir", "MAILDIR", "--unsure-folder", "junk"], "another name"),
     ],
 )
 def test_wrong_options(junkd, run, maildir, options, advice):

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from junkd.daemon.config import parse_config
+from junkd.daemon.oauth import issuers
 from junkd.daemon.setup import providers, user_service
 from tests.daemon.setup.samples import verify_unit
 
@@ -27,14 +28,17 @@ def test_the_service_page_has_valid_configs():
 
 
 def test_the_provider_page_agrees_with_init():
-    shown = {providers.by_address(a.username or ""): a for a in accounts("providers.md")}
     for provider in providers.PROVIDERS:
         assert provider.hosts[0] in (DOCS / "providers.md").read_text()
-        if account := shown.get(provider):
-            assert (account.host, account.imap_port) == (provider.hosts[0], provider.port)
-            assert bool(account.oauth_token_command) == provider.needs_token
-            assert bool(account.ca_file) == provider.needs_ca_file
-    assert len(shown.keys() - {None}) == 6
+
+
+def test_the_setup_page_has_a_valid_account_and_preset(tmp_path, monkeypatch):
+    account, preset = blocks("setup.md", "toml")
+    assert parse_config(account.encode(), DOCS / "setup.md").accounts[0].oauth_provider
+    (tmp_path / "junkd").mkdir()
+    (tmp_path / issuers.PRESET_NAME).write_text(preset)
+    monkeypatch.setenv("XDG_CONFIG_DIRS", f"/no/such:{tmp_path}")
+    assert issuers.issuer("microsoft").client_id and issuers.issuer("google").client_secret
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from junkd.daemon.config import Account
+from junkd.daemon.config import Account, Config
 from junkd.daemon.errors import UsageError
-from junkd.daemon.setup import interview
+from junkd.daemon.setup import interview, signin
 from junkd.daemon.setup.candidates import clash, find_syncs
 from junkd.daemon.setup.draft import Draft
 from junkd.daemon.setup.syncs import mbsync, offlineimap
@@ -180,10 +180,10 @@ def test_the_address_tells_the_server(address, server):
     [
         ("ann@outlook.com", "--oauth-token-command"),
         ("ann@proton.me", "--ca-file"),
-        ("ann@gmail.com.example.org", "--host"),
+        ("ann@gmail.com.example.test", "--host"),
     ],
 )
 def test_what_a_provider_needs_is_asked_for(address, flag, monkeypatch):
-    monkeypatch.setattr(interview, "can_ask", lambda: False)
+    monkeypatch.setattr("sys.stdin", None)
     with pytest.raises(UsageError, match=flag):
-        interview.complete_for_provider(interview.locate(Draft(username=address), []))
+        signin.choose_method(interview.locate(Draft(username=address), []), Config())

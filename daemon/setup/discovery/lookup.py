@@ -1,0 +1,124 @@
+"""From an address to its server: the bundled lists, the domain's autoconfig, its MX, its SRV.
+
+Only the domain is ever sent, and no central service is asked.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import dns.exception
+import dns.resolver
+import msgspec
+
+from junkd.daemon import https
+from junkd.daemon.setup import providers
+from junkd.daemon.setup.discovery import autoconfig
+from junkd.daemon.setup.discovery.autoconfig import ServerSettings
+from junkd.models.mail.domains import canonical_domain, owner
+
+TIMEOUT_SECONDS = 5.0
+
+_Tell = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class FoundServer:
+    """A server for an address, and how it was found."""
+
+    settings: ServerSettings
+    source: str
+    certain: bool
+    """False if it rests on a DNS answer, which anyone on the network can forge."""
+    plausible: bool
+    """The server is in the address's own domain, or is a listed provider's."""
+
+
+def find_server(address: str, tell: _Tell) -> FoundServer | None:
+    """`tell` hears who will be asked, before each question goes out."""
+    local_part, _, typed_domain = address.rpartition("@")
+    domain = canonical_domain(typed_domain)
+    if (
+        not local_part
+        or "." not in domain
+        or not domain.replace("-", "").replace(".", "").isalnum()
+    ):
+        return None
+    for settings, source, certain in _sources(domain, tell):
+        if settings is not None:
+            settings = settings.for_address(local_part, domain)
+            plausible = owner(settings.host) == owner(domain) or _is_listed(settings.host)
+            return FoundServer(settings, source, certain, plausible)
+    return None
+
+
+def _sources(domain: str, tell: _Tell) -> Iterator[tuple[ServerSettings | None, str, bool]]:
+    """A generator, so that nobody is asked once the server is known."""
+    yield _listed(domain), "junkd's list of providers", True
+
+    tell(f"Asking autoconfig.{domain} and {domain}, over HTTPS, for the mail server.")
+    for site in (f"autoconfig.{domain}", f"{domain}/.well-known/autoconfig"):
+        yield _published(site), f"the autoconfig of {domain}", True
+
+    tell(f"Asking your DNS resolver for the mail records of {domain}.")
+    exchanges = sorted(_records(domain, "MX"), key=lambda record: record.preference)
+    for exchange in (_host(record.exchange) for record in exchanges[:1]):
+        source = f"the MX record of {domain}, {exchange}"
+        parents = _parents(exchange)
+        for name in (exchange, *parents):
+            yield _listed(name), source, False
+        for name in dict.fromkeys(parents[:1] + parents[-1:]):
+            if name != domain:
+                tell(f"Asking autoconfig.{name}, since {exchange} takes the domain's mail.")
+                yield _published(f"autoconfig.{name}"), source, False
+
+    for service, security in (("_imaps", "tls"), ("_imap", "starttls")):
+        records = _records(f"{service}._tcp.{domain}", "SRV")
+        for record in sorted(records, key=lambda record: (record.priority, -record.weight)):
+            fields = {"host": _host(record.target), "port": record.port, "security": security}
+            try:
+                settings = msgspec.convert(fields, ServerSettings)
+            except msgspec.ValidationError:  # the target "." says that there is no such service
+                continue
+            yield settings, f"the SRV record of {domain}", False
+
+
+def _listed(domain: str) -> ServerSettings | None:
+    if provider := providers.by_domain(domain):
+        security = "tls" if provider.port == 993 else "starttls"
+        fields = {"host": provider.hosts[0], "port": provider.port, "security": security}
+        return msgspec.convert(fields, ServerSettings)
+    return autoconfig.ispdb().get(domain)
+
+
+def _is_listed(host: str) -> bool:
+    hosts = [provider.hosts[0] for provider in providers.PROVIDERS]
+    return host in hosts or any(server.host == host for server in autoconfig.ispdb().values())
+
+
+def _published(site: str) -> ServerSettings | None:
+    try:
+        status, body = https.fetch(f"https://{site}/mail/config-v1.1.xml", seconds=TIMEOUT_SECONDS)
+    except OSError:
+        return None
+    server = autoconfig.parse(body)[1] if status == 200 else None
+    # A web page's words are not shown as junkd's advice.
+    return server and msgspec.structs.replace(server, advice=None)
+
+
+def _records(name: str, kind: str) -> list[Any]:
+    try:
+        return list(dns.resolver.resolve(f"{name}.", kind, lifetime=TIMEOUT_SECONDS))
+    except dns.exception.DNSException:
+        return []
+
+
+def _host(name: object) -> str:
+    return str(name).lower().rstrip(".")
+
+
+def _parents(host: str) -> list[str]:
+    """The domains above a host, nearest first, down to the one that somebody registered."""
+    labels, registered = host.split("."), owner(host)
+    above = (".".join(labels[start:]) for start in range(1, len(labels)))
+    return [name for name in above if len(name) >= len(registered)]

@@ -1,0 +1,44 @@
+"""`junkd login` with passwords. test_oauth.py has it with tokens."""
+
+import pytest
+
+from tests.daemon.setup.samples import snapshot
+from tests.support.dovecot import PASSWORD
+
+
+@pytest.fixture
+def password_file(junkd, imap):
+    junkd.configure(imap)
+    (junkd.home / "password").write_text("the old one\nlogin: me\n")
+    return junkd.home / "password"
+
+
+def test_only_the_first_line_changes_and_a_link_stays(junkd, run, imap, password_file, tmp_path):
+    password_file.symlink_to(password_file.rename(tmp_path / "real"))
+    run("login", imap.user.upper(), stdin=f"{PASSWORD}\r\n")
+    assert password_file.is_symlink() and password_file.stat().st_mode & 0o777 == 0o600
+    assert password_file.read_text() == f"{PASSWORD}\nlogin: me\n"
+
+
+def test_a_wrong_password_changes_nothing(junkd, run, password_file):
+    before = snapshot(junkd.home).keys()
+    said = run("login", "home", stdin="hunter2\n", status=1).stderr
+    assert "rejected" in said and "hunter2" not in said and "junkd login" not in said
+    assert "Pipe it in" in run("login", "home", status=2).stderr
+    assert password_file.read_text().startswith("the old one")
+    assert snapshot(junkd.home).keys() == before
+
+
+def test_a_password_command_is_only_tested(junkd, run, password_file):
+    text = junkd.config_file.read_text().replace('password_file = "', 'password_command = "cat ')
+    junkd.config_file.write_text(text)
+    assert "where the password_command gets it" in run("login", "home", status=1).stderr
+    password_file.write_text(PASSWORD)
+    assert "Logged in" in run("login", "home").stdout
+
+
+def test_accounts_that_have_no_login(junkd, run, maildir):
+    assert "junkd init" in run("login", "home", status=2).stderr
+    junkd.configure(maildir)
+    assert "needs no login" in run("login", "home", status=2).stderr
+    assert "Choose from home" in run("login", "work", status=2).stderr
