@@ -117,21 +117,24 @@ class Cascade:
             variables = {**variables, **own} if len(variables) < _VARIABLES else own
         style: Style = {"display": display, "variables": variables}
         for name, value, _ in declared:
-            if name == UNRESOLVED:
+            if name != UNRESOLVED:
+                style[name] = value
+            elif self._spend(len(value)):
                 resolved = self._parsed(_substituted(value, variables))
                 style.update(declaration[:2] for declaration in resolved)
-            else:
-                style[name] = value
         return style
 
     def _parsed(self, style: str) -> list[Declaration]:
         if style not in self._inline:
             pieces = style_pieces(style)
-            self._budget.css_chars -= sum(map(len, pieces))
-            if not self._budget.allows(self._budget.css_chars, "css"):
+            if not self._spend(sum(map(len, pieces))):
                 return []
             self._inline[style] = [each for piece in pieces for each in parse_declarations(piece)]
         return self._inline[style]
+
+    def _spend(self, chars: int) -> bool:
+        self._budget.css_chars -= chars
+        return self._budget.allows(self._budget.css_chars, "css")
 
     def _implied(self, tag: str, attributes: Mapping[str, str | None]) -> list[Declaration]:
         """What HTML's own attributes say of an element's style."""

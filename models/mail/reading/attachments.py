@@ -4,7 +4,6 @@ import io
 import logging
 import re
 from enum import Enum, auto
-from itertools import count
 
 from junkd.models.mail.extract import Link
 from junkd.models.mail.reading import limits
@@ -105,10 +104,10 @@ def read_pdf(content: bytes, budget: ReadingBudget) -> Page:
         # Viewers rebuild a missing index. pypdf rebuilds only one that is said to be there.
         content += b"\nstartxref\n0\n%%EOF"
     texts: list[str] = []
-    operations = count()
 
     def count_operation(*_: object) -> None:
-        if next(operations) > limits.MAX_PDF_OPERATIONS:
+        budget.pdf_operations -= 1
+        if budget.pdf_operations < 0:
             raise _PageTooLongError
 
     with pypdf.apply_configuration(
@@ -121,11 +120,13 @@ def read_pdf(content: bytes, budget: ReadingBudget) -> Page:
     ):
         page = pypdf.PdfReader(io.BytesIO(content)).pages[0]
         try:
+            count_operation()
             page.extract_text(
                 visitor_operand_before=count_operation,
                 visitor_text=lambda text, *_: texts.append(text),
             )
         except (_PageTooLongError, pypdf.errors.LimitReachedError):
+            budget.pdf_operations = 0
             budget.exceeded.add("attachments")
         notes = [note.get_object() for note in (page.annotations or [])[: limits.KEPT_LINKS]]
         actions = [note["/A"] for note in notes if isinstance(note, dict) and "/A" in note]

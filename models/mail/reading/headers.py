@@ -6,15 +6,16 @@ import re
 
 from junkd.models.mail.domains import canonical_address
 from junkd.models.mail.reading.charsets import decode
+from junkd.models.mail.reading.limits import MAX_PARAMETER_BYTES
 
 _WORD = r"=\?[!->@-~]++\?[bqBQ]\?[ ->@-~]*+\?="
 _ENCODED_WORDS = re.compile(rf"{_WORD}(?:[ \t]*+{_WORD})*+")
-_QUOTED = r'"(?:[^"\\]|\\.){0,998}+"'
-_COMMENT = r"\((?:[^()\\]|\\.|\([^()]*+\)){0,998}+\)"
+_QUOTED = r'"(?:[^"\\]|\\.)*+"'
+_COMMENT = r"\((?:[^()\\]|\\.|\([^()]*+\))*+\)"
 # The pieces of a From header. An address counts only outside quotes, comments and encoded words.
 _PIECE = re.compile(
     rf"(?P<quoted>{_QUOTED})(?!@)|(?P<comment>{_COMMENT})|{_WORD}(?![^\s<]{{0,64}}@)"
-    rf"|<(?P<bracketed>[^<>]*+)>|(?P<bare>(?:{_QUOTED})?[^\s<>(),:;\"]++)"
+    rf"|<(?P<bracketed>[^<>]*+)>|(?P<bare>(?:{_QUOTED})?(?:\\.|[^\s<>(),:;\"])++)"
 )
 _ADDRESS = re.compile(rf'(?:{_QUOTED}|[^\s@,:;"]++)@[^\s@,:;"]+')
 
@@ -50,7 +51,7 @@ def sender(value: str) -> tuple[str, str]:
     pieces = list(_PIECE.finditer(value))
     for kind in ("bracketed", "bare"):
         for piece in pieces:
-            inner = piece[kind] or ""
+            inner = (piece[kind] or "")[:MAX_PARAMETER_BYTES]
             # A relay may stand before the address, and spaces and comments within it.
             inner = re.sub(rf"{_COMMENT}|(?<!\s)\s++(?=[@.])|(?<=[@.])\s+", "", inner)
             if address := _address(inner):

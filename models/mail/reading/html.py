@@ -58,7 +58,7 @@ def read_html(source: str, budget: ReadingBudget) -> Page:
     for root in _ROOTS:
         markup = root.sub("<", markup, count=1)
     tree = LexborHTMLParser(markup)
-    sheets = StyleSheets(tree, source.count("<"), _SELECTORS, budget)
+    sheets = StyleSheets(tree, source, _SELECTORS, budget)
     tree.strip_tags(["iframe", "noembed", "noframes", "script", "style", "title"])
     return _Screen(tree, sheets, budget).page()
 

@@ -6,13 +6,14 @@ MAX_LINES = 250_000
 MAX_HEADERS = 500
 MAX_HEADER_BYTES = 32 * 1024
 MAX_PARAMETERS = 100
+MAX_PARAMETER_BYTES = 1_000
 MAX_PARTS = 200
 MAX_NESTING = 100
 MAX_LINES_TIMES_NESTING = 5_000_000
 MAX_HTML_CHARS = 512 * 1024
 MAX_TAGS = 10_000
 MAX_ATTRIBUTES = 1_000
-MAX_CSS_CHARS = 256 * 1024
+MAX_CSS_CHARS = 128 * 1024
 MAX_SELECTOR_STEPS = 500_000
 MAX_ATTACHMENTS = 10
 MAX_CALENDAR_CHARS = 64 * 1024
@@ -39,6 +40,7 @@ class ReadingBudget:
     tags: int = MAX_TAGS
     css_chars: int = MAX_CSS_CHARS
     selector_steps: int = MAX_SELECTOR_STEPS
+    pdf_operations: int = MAX_PDF_OPERATIONS
     exceeded: set[str] = field(default_factory=set)
     defects: set[str] = field(default_factory=set)
 

@@ -84,8 +84,8 @@ class MimePart(Message):
         except (TypeError, ValueError):  # Continuations whose numbers make no sense.
             return failobj
         if isinstance(value, tuple):
-            return decode(value[2].encode("latin-1"), value[0] or "").encode().decode("latin-1")
-        return value
+            value = decode(value[2].encode("latin-1"), value[0] or "").encode().decode("latin-1")
+        return value[: limits.MAX_PARAMETER_BYTES] if isinstance(value, str) else value
 
     @cached_property
     def kind(self) -> str:

@@ -56,9 +56,10 @@ class StyleSheets:
     """
 
     def __init__(
-        self, tree: LexborHTMLParser, tags: int, aliases: dict[str, str], budget: ReadingBudget
+        self, tree: LexborHTMLParser, source: str, aliases: dict[str, str], budget: ReadingBudget
     ) -> None:
-        self._tree, self._tags, self._aliases, self._budget = tree, tags, aliases, budget
+        self._tree, self._aliases, self._budget = tree, aliases, budget
+        self._tags, self._chars = source.count("<"), len(source)
         self._compounds: dict[str, list[LexborNode]] = {}
         matches: list[Match] = []
         for sheet in tree.css("style"):
@@ -73,7 +74,7 @@ class StyleSheets:
                 self.of[node.mem_id] += declared
 
     def _matches(self, sheet: LexborNode) -> Iterator[Match]:
-        source = sheet.text()
+        source = sheet.text(deep=False)
         media = sheet.attrs.sget("media")
         self._budget.css_chars -= len(source) + len(media)
         if not self._budget.allows(self._budget.css_chars, "css") or not _on_screen(media):
@@ -127,10 +128,11 @@ class StyleSheets:
 
     def _compound(self, compound: str) -> list[LexborNode]:
         if compound not in self._compounds:
-            # A step is about a hundred of lexbor's comparisons.
-            per_element = len(compound) + self._tags * len(_COUNTS_SIBLINGS.findall(compound))
+            # lexbor visits each element and scans its attributes. A step is a hundred such visits.
+            visits = len(compound) * (self._tags + self._chars // 30)
+            visits += len(_COUNTS_SIBLINGS.findall(compound)) * self._tags**2
             self._compounds[compound] = []
-            if self._spend(per_element * self._tags // 100):
+            if self._spend(visits // 100):
                 try:
                     self._compounds[compound] = self._tree.css(compound.replace(":link", "[href]"))
                 except SelectolaxError:  # A pseudo-element, or no selector at all.

@@ -1,6 +1,6 @@
 """Messages made to exhaust a parser, each with the limit that it must be found to pass."""
 
-from tests.models.mail.composing import attached, pdf
+from tests.models.mail.composing import attached, multipart, pdf
 
 _HEAD = b"From: ann@example.org\nSubject: still read\n"
 _HTML = _HEAD + b"Content-Type: text/html\n\n"
@@ -40,9 +40,17 @@ HOSTILE = {
         ),
         "css",
     ),
-    "50,000 nested brackets": (lambda: _HTML + b"<style>" + b"@media all{" * 50_000, "css"),
-    "an endless PDF page": (
-        lambda: _HEAD + attached(pdf("a", operations=b"(a) Tj " * 200_000), "a.pdf"),
+    "10,000 nested brackets": (lambda: _HTML + b"<style>" + b"@media all{" * 10_000, "css"),
+    "5,000 selectors and a long class": (
+        lambda: (
+            _HTML
+            + b"<style>%s{top:0}</style><p class='%s'>"
+            % (b",".join(b".b%d" % n for n in range(5_000)), b"a " * 150_000)
+        ),
+        "css",
+    ),
+    "ten endless PDF pages": (
+        lambda: _HEAD + multipart(*[attached(pdf("a", operations=b"(a) Tj " * 200_000), "a")] * 10),
         "attachments",
     ),
     "a million nested tags": (lambda: _HTML + b"<div>" * 1_000_000, "html"),
