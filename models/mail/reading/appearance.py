@@ -25,12 +25,11 @@ _SMALLEST_FONT_PIXELS = 3
 _BLACK, _LINK_BLUE = Colour(0, 0, 0), Colour(0, 0, 0.93)
 _BLOCKS = (
     "address article aside blockquote body br caption center dd details div dl dt fieldset "
-    "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol option p "
-    "pre section summary text textarea ul"
+    "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main marquee nav ol "
+    "option p pre section summary text textarea ul"
 )
 _DISPLAY = {
     **dict.fromkeys(_BLOCKS.split(), "block"),
-    **dict.fromkeys(["button", "marquee", "img"], "inline-block"),
     **dict.fromkeys(["datalist", "desc", "dialog", "metadata", "rp"], "none"),
     "table": "table",
     "tr": "table-row",
@@ -103,7 +102,7 @@ class Cascade:
         if key not in self._known:
             style = self._style([*weaker, *self._parsed(inline)], display, parent)
             appearance = _styled(style, parent)
-            apart = style["display"] not in ("inline", "contents")
+            apart = not style["display"].startswith(("inline", "contents"))
             self._known[key] = parent if appearance == parent else appearance, apart
         return self._known[key]
 

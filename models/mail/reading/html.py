@@ -158,7 +158,9 @@ class _Screen:
 
 def _target(node: LexborNode, *names: str) -> str:
     attributes = node.attributes
-    return next(filter(None, map(attributes.get, names)), "").strip()[:KEPT_NAME_CHARS]
+    url = next(filter(None, map(attributes.get, names)), "")
+    # A browser ignores line ends and tabs anywhere in an address.
+    return url.replace("\n", "").replace("\t", "").strip()[:KEPT_NAME_CHARS]
 
 
 def _squeezed(text: str) -> str:

@@ -136,7 +136,10 @@ class _Reading:
         return [page for name, data in files for page in self._open(data, "", name, "utf-8")]
 
     def _text(self, part: MimePart) -> str:
-        return without_armour(decode(part.content(), part.declared_charset).replace("\r", ""))
+        text = decode(part.content(), part.declared_charset).replace("\r", "")
+        if " \n" in text and part.get_param("delsp", "").lower() == "yes":
+            text = text.replace(" \n", "")  # Flowed text may break a line within a word (RFC 3676).
+        return without_armour(text)
 
     def _header(self, value: str) -> str:
         return raw_text(value, self._charset)

@@ -72,6 +72,11 @@ def test_line_ends_change_nothing(line_end):
     assert extract(raw).shown_text == "one\ntwo\nthree"
 
 
+def test_flowed_text_is_joined_within_a_word():
+    raw = b"Content-Type: text/plain; format=flowed; DelSp=Yes\n\ncheap  \npi \nlls\ntoday"
+    assert extract(raw).text == "cheap pills\ntoday"
+
+
 def test_a_file_of_cr_line_ends_may_end_in_a_line_feed():
     assert extract(compose().replace(b"\n", b"\r") + b"\n") == extract(compose())
 

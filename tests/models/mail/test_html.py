@@ -132,6 +132,7 @@ def test_html_is_read_as_it_is_seen():
         ("pi<div hidden>x</div>lls", "pills"),
         ("pi<span hidden> </span>lls", "pills"),
         ("pi<br hidden>lls", "pills"),
+        ('pi<span style="display:inline-block">l</span><img width=0>ls', "pills"),
         ("one<br>two<div></div>three<table><td>four<td>five</table>", "one two three four five"),
         ("<b>one</b> <b>two</b>", "one two"),
     ],
@@ -146,6 +147,10 @@ def test_a_hidden_link_leads_nowhere():
         '<a href="//c.example" style="font-size:0"><img>c</a><form action="//d.example"></form>'
     )
     assert message.urls == ["//c.example", "//d.example"]
+
+
+def test_a_link_may_be_broken_over_lines():
+    assert read('<a href=" ht\ntps://sh\top.example">a</a>').urls == ["https://shop.example"]
 
 
 def test_one_part_cannot_hide_the_next():
