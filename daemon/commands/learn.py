@@ -12,6 +12,7 @@ from junkd.daemon.commands.given_mail import GivenMail, mail_argument
 from junkd.daemon.config import Config
 from junkd.daemon.errors import UsageError
 from junkd.daemon.mailboxes.files import Mark, MessageFile
+from junkd.daemon.notices.seal import is_notice
 from junkd.daemon.policy.verdicts import probability
 from junkd.daemon.service import control
 from junkd.daemon.store.messages import StoredMessage, message_id
@@ -33,6 +34,13 @@ class BulkLesson:
         self._config, self._store, self._junk = config, store, junk
         self.read = self.learned = self.contradicted = 0
         self.skipped: Counter[Mark] = Counter()
+
+    def not_from_junkd(self, files: Iterator[MessageFile]) -> Iterator[MessageFile]:
+        for file in files:
+            if is_notice(self._store, file.raw):
+                _remark(f"Skipped {file.path}, which junkd wrote itself.")
+            else:
+                yield file
 
     def not_marked_otherwise(self, files: Iterator[MessageFile]) -> Iterator[MessageFile]:
         """A single message is the user's verdict on that very message, whatever marks it has."""
@@ -94,7 +102,9 @@ def learn(junk: bool, not_junk: bool, ignore_labels: bool, paths: tuple[str, ...
     with Store.open(config.state_dir) as store:
         lesson = BulkLesson(config, store, junk)
         choose = iter if ignore_labels else lesson.not_marked_otherwise
-        lesson.teach(given.read(config, store, choose, as_new=False))
+        lesson.teach(
+            given.read(config, store, lambda f: choose(lesson.not_from_junkd(f)), as_new=False)
+        )
         if lesson.learned and not control.poke(config.state_dir):
             with progress_bar("learning", unit="steps") as bar:
                 save_progress(store, current_model(store, config, ticks(bar)))

@@ -8,6 +8,7 @@ from junkd.daemon.mailboxes.base import RawMessage
 from junkd.daemon.mailboxes.identity import identify, is_placeholder, own_id, recipients
 from junkd.daemon.model.history import is_whole, to_stored
 from junkd.daemon.model.parser import UNREADABLE
+from junkd.daemon.notices import seal
 from junkd.daemon.policy.facts import HOUR, Appearance, Copy, Flag, Origin, Role
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.models.mail.extract import Extract
@@ -66,11 +67,11 @@ class Reader:
         for message in session.mailbox.read(folder, list(flags), headers_only=headers_only):
             session.beat()
             self.downloaded += len(message.raw)
-            if is_placeholder(message.raw):
+            if is_placeholder(message.raw) or (not headers_only and self._is_ours(message.raw)):
                 self.left_out.add((folder, message.uid))
                 continue
             identity = identify(message.raw, headers_only=headers_only)
-            if headers_only and not identity.has_message_id:
+            if headers_only and (not identity.has_message_id or seal.claimed_token(message.raw)):
                 anonymous[message.uid] = flags[message.uid]  # its headers alone say too little
                 continue
             if identity.fingerprint and self._kept_bytes < _KEPT_BYTES:
@@ -96,6 +97,15 @@ class Reader:
                     session.store.messages.add_sent(session.name, sent_id)
                     session.store.messages.add_correspondents(session.name, addresses, since)
         return found + (self.identify(folder, anonymous, headers_only=False) if anonymous else [])
+
+    def _is_ours(self, raw: bytes) -> bool:
+        """Whether it is a digest or an alarm. To see one also proves that it was sent."""
+        store = self._session.store
+        if not seal.is_notice(store, raw):
+            return False
+        with store.transaction():
+            store.notices.confirm(seal.claimed_token(raw) or "")
+        return True
 
     def readable(self, copies: Iterable[Copy]) -> list[Copy]:
         now = self._session.now()

@@ -37,6 +37,7 @@ class Rounds:
 
     def __init__(self, session: Session) -> None:
         self._session = session
+        session.register()
         self._reader = Reader(session)
         self._first_run = FirstRun(session, self._reader)
         if session.store.accounts.get(session.name).first_scan_at is None:

@@ -57,6 +57,9 @@ class Session:
         self.log = logging.getLogger("junkd.account").getChild(self.account.name)
         self.mailbox.sign_as(_signature(self.config.state_dir))
         self.find_folders()
+
+    def register(self) -> None:
+        """Bind the account's records to this mailbox. Only the holder of the state lock may."""
         with self.store.transaction():
             kept_as = self.store.accounts.register(self.name, self.account.source)
         if kept_as:

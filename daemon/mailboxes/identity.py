@@ -68,6 +68,8 @@ def recipients(raw: bytes) -> tuple[set[str], float | None]:
         return {address.lower() for _, address in pairs if "@" in address}
 
     written_to = (addresses(b"to") | addresses(b"cc")) - addresses(b"from")
+    # A reply to one of junkd's own messages must not vouch for a forgery of one.
+    written_to = {address for address in written_to if not address.endswith(".invalid")}
     return written_to, _timestamp(headers.get(b"date", b""))
 
 

@@ -4,12 +4,15 @@ import logging
 import os
 import tempfile
 import threading
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from junkd.daemon.errors import JunkdError, StateError
-from junkd.daemon.policy.facts import HOUR
-from junkd.daemon.service import control
+from junkd.daemon.config import Config
+from junkd.daemon.errors import JunkdError, LoginRejectedError, StateError
+from junkd.daemon.policy.facts import MINUTE
+from junkd.daemon.policy.telling import OUTAGE_SECONDS
+from junkd.daemon.service import control, notifications
 from junkd.daemon.store.database import reporting
 from junkd.daemon.store.store import Store
 from junkd.daemon.system import run_command
@@ -17,7 +20,7 @@ from junkd.daemon.text import printable
 
 log = logging.getLogger(__name__)
 
-ALERT_SECONDS = HOUR
+HEARTBEAT_SECONDS = 5 * MINUTE
 _PROBE_BYTES = 256 * 1024
 
 
@@ -51,21 +54,24 @@ class Health:
         state = store.accounts.find(account)
         self._failing_since = state.failing_since if state else None
         self._alerted = bool(state and state.alerted)
+        self.is_well = False
         self._notifying: threading.Thread | None = None
 
-    def check(self, problem: JunkdError | None, command: str | None, now: float) -> None:
+    def check(self, problem: JunkdError | None, config: Config, now: float) -> None:
         state = self._store.accounts.find(self._account)
         text = printable(str(problem), 1000) if problem else None
         self._failing_since = (self._failing_since or now) if problem else None
         paused_since = state.paused_since if state else None
-        since = self._failing_since or paused_since
-        if since is None and self._alerted:
+        self.is_well = problem is None and paused_since is None
+        since = self._failing_since or paused_since or now
+        is_due = isinstance(problem, LoginRejectedError) or now - since >= OUTAGE_SECONDS
+        if self.is_well and self._alerted:
             self._alerted = False
-            self._notify(command, "recovered", "junkd is working again.")
-        elif since is not None and not self._alerted and now - since >= ALERT_SECONDS and command:
+            self._notify(config, "recovered", "junkd is working again.")
+        elif is_due and not self._alerted and notifications.is_set_up(config):
             self._alerted = True
             reason = text or f"Filing is paused: {state.pause_reason if state else ''}."
-            self._notify(command, "failing" if problem else "paused", reason)
+            self._notify(config, "failing" if problem else "paused", reason)
 
         wanted = (text, self._failing_since, self._alerted)
         if state and (state.problem, state.failing_since, state.alerted) != wanted:
@@ -81,20 +87,37 @@ class Health:
         if self._notifying is not None:
             self._notifying.join()
 
-    def _notify(self, command: str | None, state: str, message: str) -> None:
-        # In the environment and never in the command, so that no shell reads a server's words.
-        environment = {
-            "JUNKD_ACCOUNT": self._account,
-            "JUNKD_STATE": state,
-            "JUNKD_MESSAGE": f"{self._account}: {message}",
-        }
+    def _notify(self, config: Config, state: str, message: str) -> None:
+        arguments = (config, self._account, state, message)
+        self._notifying = threading.Thread(
+            target=notifications.send_or_log, args=arguments, daemon=True
+        )
+        self._notifying.start()
 
-        def run(command: str) -> None:
-            try:
-                run_command(command, environment)
-            except OSError as error:
-                log.error("The notify_command %s. Run it by hand to see why.", error)
 
-        if command:
-            self._notifying = threading.Thread(target=run, args=[command], daemon=True)
-            self._notifying.start()
+class Heartbeat:
+    """Runs `heartbeat_command` at intervals, so that its silence tells an outside monitor."""
+
+    def __init__(self) -> None:
+        self._next_at = 0.0
+        self._thread: threading.Thread | None = None
+        self._failure = ""
+
+    def beat(self, command: str | None) -> None:
+        if command and time.monotonic() >= self._next_at:
+            self._next_at = time.monotonic() + HEARTBEAT_SECONDS
+            self._thread = threading.Thread(target=self._run, args=[command], daemon=True)
+            self._thread.start()
+
+    def finish(self) -> None:
+        if self._thread is not None:
+            self._thread.join()
+
+    def _run(self, command: str) -> None:
+        try:
+            run_command(command)
+            self._failure = ""
+        except OSError as error:
+            if str(error) != self._failure:
+                log.warning("The heartbeat_command %s. Run it by hand to see why.", error)
+            self._failure = str(error)

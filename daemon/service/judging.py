@@ -12,13 +12,14 @@ from junkd.daemon.model.building import wanted_settings
 from junkd.daemon.model.deciding import Decider
 from junkd.daemon.model.history import to_mail, to_stored
 from junkd.daemon.store.store import Store
+from junkd.models.errors import ModelError
 from junkd.models.mail.extract import Extract
 
 
 def judge_request(state_dir: Path, shared: Shared, request: bytes) -> bytes:
     """Answer client.RemoteJudge. It judges alone if the answer is empty."""
-    file, config_text, raw = request.split(b"\0", 2)
     try:
+        file, config_text, raw = request.split(b"\0", 2)
         config = parse_config(config_text, Path(os.fsdecode(file)))
         if not config.state_dir.samefile(state_dir):
             return b""
@@ -34,7 +35,7 @@ def judge_request(state_dir: Path, shared: Shared, request: bytes) -> bytes:
             with shared.model.borrow() as spam_filter:
                 decision = Decider(config, store).decide(spam_filter, fingerprint, mail)
                 ready = bool(spam_filter.ready)
-    except JunkdError:
+    except (JunkdError, ModelError, OSError, ValueError):
         return b""
     figures = f"{float(decision.score)} {float(decision.probability)}"
     return f"{decision.verdict} {figures} {decision.reason} {ready}".encode()

@@ -9,6 +9,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -21,7 +22,9 @@ from junkd.daemon.model.model_file import MODEL_NAME
 from junkd.daemon.model.parser import Parser
 from junkd.daemon.policy.facts import DAY, MINUTE
 from junkd.daemon.service import control, process
-from junkd.daemon.service.health import Health
+from junkd.daemon.service.health import Health, Heartbeat
+from junkd.daemon.service.judging import judge_request
+from junkd.daemon.service.messenger import Messenger
 from junkd.daemon.service.trainer import Trainer
 from junkd.daemon.service.worker import Worker
 from junkd.daemon.store import database, pruning
@@ -42,6 +45,7 @@ def serve(
     reload: Callable[[], Config] | None = None,
     judge_new_mail: bool = True,
     dry_run: Callable[[str], None] | None = None,
+    clock: Callable[[], float] | None = None,
 ) -> bool:
     """Run until stopped or, with `once`, until caught up. Returns False if some work failed."""
     process.map_large_blocks()
@@ -52,7 +56,7 @@ def serve(
         contextlib.closing(Parser()) as parser,
     ):
         store.check_integrity()
-        shared = Shared(LiveModel(), parser, Clock(), judge_new_mail, dry_run)
+        shared = Shared(LiveModel(), parser, clock or Clock(), judge_new_mail, dry_run)
         return _Supervisor(config, store, shared, reload).run(listener, once)
 
 
@@ -60,7 +64,8 @@ def serve(
 def copied_state(config: Config) -> Iterator[Config]:
     """A throw-away copy of the state, on which a dry run learns and decides as a real one would."""
     with tempfile.TemporaryDirectory(prefix="junkd-") as scratch:
-        copy = replace(config, state_dir=Path(scratch))
+        silent = dict.fromkeys(("notify_command", "notify_url", "heartbeat_command"))
+        copy = replace(config, state_dir=Path(scratch), digest="off", inbox_alarms=False, **silent)
         with contextlib.suppress(FileNotFoundError):
             shutil.copy(config.state_dir / MODEL_NAME, scratch)
         copy.embedding_dir.symlink_to(config.embedding_dir)
@@ -91,6 +96,8 @@ class _Supervisor:
         self._wakeup = Wakeup()
         self._systemd = process.Systemd()
         self._trainer = Trainer(shared.model, store, self._wakeup.set)
+        self._messenger = Messenger(store, shared, self._wakeup.set)
+        self._heartbeat = Heartbeat()
         self._workers: list[Worker] = []
         self._retired: list[Worker] = []
         self._health: dict[str, Health] = {}
@@ -116,7 +123,13 @@ class _Supervisor:
             try:
                 self._start_workers()
                 listener.serve(
-                    {"look": self._look, "health": self._problems, "catch-up": self._catch_up}
+                    {
+                        "look": self._look,
+                        "health": self._problems,
+                        "catch-up": self._catch_up,
+                        "login": self._retry_login,
+                        "judge": partial(judge_request, self._config.state_dir, self._shared),
+                    }
                 )
                 self._shared.parser.start()
                 while not self._signals & {signal.SIGTERM, signal.SIGINT}:
@@ -143,10 +156,16 @@ class _Supervisor:
                     self._shared.model.save(self._store, at_least=1)
                 for health in self._health.values():
                     health.finish()
+                self._heartbeat.finish()
 
     def _look(self, _: bytes) -> bytes:
         self._poked = True
         self._wakeup.set()
+        return b""
+
+    def _retry_login(self, _: bytes) -> bytes:
+        for worker in self._workers:
+            worker.retry_login()
         return b""
 
     def _problems(self, _: bytes) -> bytes:
@@ -192,9 +211,22 @@ class _Supervisor:
         done = bool(self._state_problem or self._trainer.problem) and not busy
         done = done or (served >= request and self._trainer.settled)
         self._publish_health()
+        if self._shared.judge_new_mail:  # and not when `undo` or `sweep` only catches up
+            done = done and (busy or self._tend_notices())
+            well = (self._health[w.account.name].is_well and not w.stalled for w in self._workers)
+            if self._workers and (done or self._announced) and all(well):
+                self._heartbeat.beat(self._config.heartbeat_command)
         if done:
             self._note_served(request)
         return done
+
+    def _tend_notices(self) -> bool:
+        """Returns whether none is under way."""
+        connected = sorted((w for w in self._workers if w.connected), key=lambda w: bool(w.problem))
+        urgent = [worker.account.name for worker in self._workers if worker.needs_the_user]
+        with self._surviving_state_errors(clears=False):
+            return self._messenger.tend(self._config, [w.account for w in connected], urgent)
+        return True
 
     def _wake_workers(self, request: int) -> None:
         for worker in self._workers:
@@ -236,7 +268,7 @@ class _Supervisor:
             if worker.served >= 0 or worker.connected or self._problem(worker):
                 with self._surviving_state_errors(clears=False):
                     self._health[worker.account.name].check(
-                        self._problem(worker), self._config.notify_command, self._shared.clock()
+                        self._problem(worker), self._config, self._shared.clock()
                     )
 
     def _prune(self, busy: bool) -> None:

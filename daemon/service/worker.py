@@ -12,7 +12,13 @@ from junkd.daemon.config import Account, Config
 from junkd.daemon.engine.observer import Depth
 from junkd.daemon.engine.rounds import Rounds
 from junkd.daemon.engine.session import Session, Shared
-from junkd.daemon.errors import JunkdError, LoginRejectedError
+from junkd.daemon.errors import (
+    ConnectionLostError,
+    JunkdError,
+    LoginRejectedError,
+    MailboxError,
+    ThrottledError,
+)
 from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.policy.facts import HOUR, MINUTE
 from junkd.daemon.store.store import Store
@@ -20,12 +26,15 @@ from junkd.daemon.system import Wakeup
 
 STALL_SECONDS = 15 * MINUTE
 THOROUGH_SECONDS = HOUR
+STEADY_SECONDS = MINUTE
+"""A shorter session counts as a failure, so a server that drops each one is not hammered."""
 
 
 def backoff_seconds(error: JunkdError, failures: int) -> float:
     if isinstance(error, LoginRejectedError):
         return float(min(5 * MINUTE * 2 ** min(failures - 1, 9), 2 * HOUR))
-    return float(min(2 ** min(failures - 1, 9), MINUTE))
+    usual = float(min(2 ** min(failures - 1, 9), MINUTE))
+    return max(usual, error.seconds) if isinstance(error, ThrottledError) else usual
 
 
 class _StoppedError(Exception):
@@ -55,6 +64,7 @@ class Worker:
         self._wakeup = Wakeup()
         self._wanted = 0
         self._stopping = False
+        self._has_new_secret = False
         self._failures = 0
         self._rejections = 0
         self._alive_until = time.monotonic() + STALL_SECONDS
@@ -65,12 +75,26 @@ class Worker:
         """Whether the thread hangs. Waiting for a server and backing off do not count."""
         return time.monotonic() > self._alive_until or not self._thread.is_alive()
 
+    @property
+    def needs_the_user(self) -> bool:
+        """Whether it has a problem of a kind that, unlike an outage, seldom passes by itself."""
+        reached = self.connected or self.account.maildir is not None
+        problem = self.problem
+        return isinstance(problem, LoginRejectedError) or (
+            reached and isinstance(problem, MailboxError)
+        )
+
     def start(self, request: int) -> None:
         self._wanted = request
         self._thread.start()
 
     def wake(self, request: int = 0) -> None:
         self._wanted = max(self._wanted, request)
+        self._wakeup.set()
+
+    def retry_login(self) -> None:
+        """The secret has changed, so the wait after a failed login is over."""
+        self._has_new_secret = True
         self._wakeup.set()
 
     def stop(self) -> None:
@@ -92,11 +116,11 @@ class Worker:
                 except JunkdError as error:
                     self._back_off(error, request)
                 except Exception as error:
-                    self._back_off(_unexpected(error), request)
+                    self._back_off(unexpected(error), request)
 
     def _connect_and_serve(self) -> None:
         self._beat()
-        self.busy = True
+        self.busy, self._has_new_secret = True, False
         with (
             Store.open(self._config.state_dir) as store,
             contextlib.closing(open_mailbox(self.account)) as mailbox,
@@ -116,7 +140,7 @@ class Worker:
                     depth, next_full = max(depth, Depth.FULL), now + self.account.poll_seconds
                 outcome = rounds.run(depth)
                 self._report(outcome.problem, outcome.busy, request if outcome.caught_up else -1)
-                if now - connected_at > 10:  # a shorter session still counts as a failure
+                if now - connected_at > STEADY_SECONDS:
                     self._failures = 0
                 if not outcome.busy:
                     seconds = min(next_full - time.monotonic(), outcome.again_in or HOUR)
@@ -128,12 +152,19 @@ class Worker:
             failures = self._rejections = self._rejections + 1
         else:
             failures = self._failures = self._failures + 1
+        # Providers end sessions as a matter of course, as when a token expires.
+        routine = type(error) is ConnectionLostError and self.connected and failures == 1
+        throttled = isinstance(error, ThrottledError)
         self.connected = False
-        self._report(error, False, request)
+        if not routine:
+            self._report(error, False, request)
         deadline = time.monotonic() + backoff_seconds(error, failures)
         while (left := deadline - time.monotonic()) > 0:
+            if self._has_new_secret and not throttled:
+                self._rejections = 0
+                return
             if self._wanted > self.served:
-                if not isinstance(error, LoginRejectedError):
+                if not throttled and not isinstance(error, LoginRejectedError):
                     return
                 self._report(error, False, self._wanted)  # a retry could lock the account
             self._wakeup.wait(min(left, MINUTE))
@@ -162,7 +193,7 @@ class Worker:
         self._alive_until = time.monotonic() + STALL_SECONDS
 
 
-def _unexpected(error: Exception) -> JunkdError:
+def unexpected(error: Exception) -> JunkdError:
     """Name the place of a bug, and leave out its text, which may quote a message."""
     frames = traceback.extract_tb(error.__traceback__)[-3:]
     where = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)

@@ -8,6 +8,8 @@ from junkd.daemon.store.database import Sql
 
 @dataclass(frozen=True)
 class AccountState:
+    """An account's row: its mailbox, its progress and its health."""
+
     name: str
     source: str
     first_scan_at: float | None
@@ -25,6 +27,8 @@ class AccountState:
 
 @dataclass(frozen=True)
 class FolderState:
+    """A folder as junkd last saw it."""
+
     name: str
     role: Role
     validity: int
@@ -36,6 +40,8 @@ _COLUMNS = [field.name for field in fields(AccountState)]
 
 
 class Accounts:
+    """The tables of accounts and their folders."""
+
     def __init__(self, sql: Sql) -> None:
         self._sql = sql
 
@@ -75,9 +81,9 @@ class Accounts:
         for table, column in [("accounts", "name"), *((t, "account") for (t,) in tables)]:
             query = f"UPDATE OR REPLACE {table} SET {column} = ? WHERE {column} = ?"
             self._sql.execute(query, [new, old])
-        for prefix in ("survey:", "unread:", "first-run:"):
-            query = "UPDATE OR REPLACE meta SET key = ? WHERE key = ?"
-            self._sql.execute(query, [prefix + new, prefix + old])
+        prefix = "substr(key, 1, instr(key, ':'))"  # an account's keys are "purpose:name"
+        query = f"UPDATE OR REPLACE meta SET key = {prefix} || ? WHERE key = {prefix} || ?"
+        self._sql.execute(f"{query} AND instr(key, ':')", [new, old])
 
     def all(self) -> list[AccountState]:
         rows = self._sql.execute(f"SELECT {', '.join(_COLUMNS)} FROM accounts ORDER BY rowid")

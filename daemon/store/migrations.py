@@ -181,6 +181,19 @@ def _standing(db: Database) -> None:
     CREATE INDEX traits_by_list ON traits (list_id) WHERE list_id IS NOT NULL;
     CREATE INDEX traits_by_text ON traits (text) WHERE text IS NOT NULL;
 
+    CREATE TABLE notices (
+        token TEXT PRIMARY KEY,
+        at REAL NOT NULL,
+        arrived INTEGER NOT NULL,
+        stored_form TEXT
+    );
+
+    CREATE TABLE told (
+        topic BLOB NOT NULL,
+        token TEXT NOT NULL REFERENCES notices ON DELETE CASCADE,
+        PRIMARY KEY (topic, token)
+    ) WITHOUT ROWID;
+
     CREATE TABLE senders (
         name TEXT PRIMARY KEY,
         allow INTEGER NOT NULL,

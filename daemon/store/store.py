@@ -14,6 +14,7 @@ from junkd.daemon.store.database import Meta
 from junkd.daemon.store.examples import Examples
 from junkd.daemon.store.filings import Filings
 from junkd.daemon.store.messages import Messages
+from junkd.daemon.store.notices import Notices
 from junkd.daemon.store.senders import Senders, Verdicts
 
 
@@ -26,6 +27,7 @@ class Store:
         self.connection = connection
         self.meta = Meta(sql)
         self.accounts = Accounts(sql)
+        self.notices = Notices(sql)
         self.copies = Copies(sql)
         self.messages = Messages(sql)
         self.verdicts = Verdicts(sql)

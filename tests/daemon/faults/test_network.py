@@ -232,3 +232,42 @@ def test_a_server_that_fails_every_fetch_is_not_hammered(engine, imap, proxy):
     proxy.trouble = lambda command: None
     engine.settle()
     assert sorted(imap.messages("Junk")) == sorted(spam)
+
+
+def test_a_new_secret_is_tried_at_once(engine, imap):
+    engine.start(imap)
+    password = engine.junkd.home / "password"
+    right = password.read_text()
+    password.write_text("wrong\n")
+    with working(engine) as worker:
+        wait_until(lambda: worker.problem)
+        password.write_text(right)
+        worker.retry_login()
+        wait_until(lambda: worker.problem is None)
+
+
+def test_nothing_cuts_short_the_wait_that_a_server_asks_for(engine, imap, proxy):
+    engine.start(imap, account=proxy.keys)
+    refusal = b"TAG BAD Request is throttled. Suggested Backoff Time: 600000 milliseconds"
+    proxy.trouble = lambda command: refusal if command.startswith("LIST") else None
+    proxy.commands.clear()
+    with working(engine) as worker:
+        wait_until(lambda: worker.problem)
+        for request in (1, 2, 3):
+            worker.retry_login()
+            worker.wake(request)
+            wait_until(lambda request=request: worker.served == request)
+    assert "Request is throttled" in str(worker.problem)
+    assert workers.backoff_seconds(worker.problem, 1) >= 600
+    assert proxy.verbs.count("LOGIN") == 1
+
+
+def test_one_ended_session_is_no_failure(engine, imap, proxy, caplog):
+    engine.start(imap, account=proxy.keys)
+    cuts = [CUT_REPLY]
+    proxy.trouble = lambda command: cuts.pop() if command == "IDLE" and cuts else None
+    with working(engine) as worker:
+        wait_until(lambda: not cuts)
+        wait_until_filed(imap, engine.deliver(imap, "spam"))
+        assert worker.problem is None
+    assert [record for record in caplog.records if record.levelname == "ERROR"] == []

@@ -1,6 +1,7 @@
 import pytest
 
-from junkd.daemon.errors import MailboxError
+from junkd.daemon.config import Config
+from junkd.daemon.errors import LoginRejectedError, MailboxError
 from junkd.daemon.policy.facts import HOUR, MINUTE
 from junkd.daemon.service.health import Health
 from junkd.daemon.store.store import Store
@@ -22,9 +23,11 @@ def check(store, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "told").touch()
 
+    config = Config(notify_command='echo "$JUNKD_STATE $JUNKD_MESSAGE" >> told')
+
     def check(problem, seconds):
         health = Health(store, "home")
-        health.check(problem, 'echo "$JUNKD_STATE $JUNKD_MESSAGE" >> told', START + seconds)
+        health.check(problem, config, START + seconds)
         health.finish()
         return (tmp_path / "told").read_text().splitlines()
 
@@ -51,3 +54,8 @@ def test_a_lasting_pause_is_told(check, store):
     assert check(None, HOUR) == ["paused home: Filing is paused: too much junk."]
     store.accounts.resume("home")
     assert check(None, 2 * HOUR)[1].startswith("recovered")
+
+
+def test_a_rejected_login_is_told_at_once(check):
+    rejected = LoginRejectedError("Rejected", "Sign in.")
+    assert check(rejected, 0) == check(rejected, 5 * HOUR) == ["failing home: Rejected. Sign in."]

@@ -1,0 +1,196 @@
+"""What the digest and an alarm have to say, in words for someone who only has their mail client."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+
+from junkd.daemon.config import Config
+from junkd.daemon.notices.letter import Item, Letter, Passage, inert
+from junkd.daemon.notices.post import Notice
+from junkd.daemon.policy import telling
+from junkd.daemon.policy.facts import DAY
+from junkd.daemon.policy.weighing import Withheld
+from junkd.daemon.report.mistakes import Ranking, Suspect
+from junkd.daemon.store import hearing
+from junkd.daemon.store.overview import arrivals_since, totals
+from junkd.daemon.store.store import Store
+from junkd.daemon.text import counted, printable
+
+DIGEST = "digest"
+COLLAPSE = "collapse"
+MOST_LISTED = 8
+FEWEST_LISTED = 3
+"""junkd is fairly sure of all that it files, its mistakes too, so its closest calls are listed."""
+
+
+@dataclass(frozen=True)
+class Concern:
+    """Trouble that lasts until it is mended."""
+
+    topic: str
+    since: float
+    headline: str
+    text: str
+    failing: str | None = None
+    """The account, if the trouble is that it fails."""
+
+    def is_news(self, store: Store, now: float) -> bool:
+        return telling.is_news(self.since, store.notices.told_at(self.topic, now), now)
+
+
+def concerns(config: Config, store: Store, now: float) -> Iterator[Concern]:
+    for state in filter(None, (store.accounts.find(a.name) for a in config.accounts)):
+        name = printable(state.name)
+        if state.failing_since is not None:
+            yield Concern(
+                f"failing {name}",
+                state.failing_since,
+                f"the account {name} is not being filtered",
+                f"Since {_moment(state.failing_since)}, junkd has been unable to filter the "
+                f"account {name}. Your mail is safe, but spam stays in the inbox. {state.problem}",
+                failing=state.name,
+            )
+        if state.paused_since is not None:
+            yield Concern(
+                f"paused {name}",
+                state.paused_since,
+                f"filing is paused for {name}",
+                f"junkd has paused filing for the account {name}, in case it has gone wrong: "
+                f"{state.pause_reason}. All mail stays in the inbox. Filing goes on by itself "
+                "when arrivals are normal again, or at once with `junkd resume`.",
+            )
+    if sentence := hearing.collapse(store):
+        yield Concern(
+            COLLAPSE,
+            now - telling.REMINDER_SECONDS,
+            "spam is getting through",
+            f"{sentence} If you have moved spam out of Junk, or archived some, move it back to "
+            f"Junk. {hearing.ADVICE}",
+        )
+
+
+def write_alarm(config: Config, store: Store, urgent: Collection[str], now: float) -> Notice | None:
+    """Of what is new. `urgent` names the accounts whose failure will not pass by itself."""
+    follows = store.notices.latest()
+    new = [
+        each
+        for each in concerns(config, store, now)
+        if not each.failing or each.failing in urgent or now - each.since >= telling.OUTAGE_SECONDS
+        if each.is_news(store, now)
+    ]
+    if not new:
+        return None
+    letter = Letter(
+        subject=f"junkd: {new[0].headline}",
+        sections=(Passage("junkd needs you", tuple(each.text for each in new)),),
+        counts="",
+        about="To get no alarms, set `inbox_alarms = false` in its config.",
+    )
+    return Notice(letter, tuple(each.topic for each in new), now, follows)
+
+
+def write_digest(
+    config: Config, store: Store, rank: Callable[[], Ranking], now: float
+) -> Notice | None:
+    """Of the time since the last digest. None if there is nothing new to say."""
+    follows = store.notices.latest()
+    since = store.notices.told_at(DIGEST, now) or now - telling.PERIODS.get(config.digest, 7 * DAY)
+    untold = [s for s in rank().suspects if store.notices.told_at(_topic(s), now) is None]
+    likely = [each for each in untold if each.is_likely][:MOST_LISTED]
+    recent = [each for each in untold if each.place.dated_at > since and each not in likely]
+    closest = recent[: max(FEWEST_LISTED - len(likely), 0)]
+    listed = likely + closest
+    lasting = [
+        each
+        for each in concerns(config, store, now)
+        if not each.failing
+        or now - each.since >= telling.OUTAGE_SECONDS
+        or not each.is_news(store, now)
+    ]
+    new = [each for each in lasting if each.is_news(store, now)]
+    events = [*_misread_moves(store, since), *_new_blocks(store, since)]
+    if not (listed or new or events):
+        return None
+
+    sections, several = [], len(config.accounts) > 1
+    remedy = "To keep one, move it to your inbox. junkd learns from that."
+    if likely:
+        items = tuple(_item(each, several) for each in likely)
+        sections.append(Passage("In Junk, but maybe good", (remedy,), items))
+    if closest:
+        lead = () if likely else (f"Nothing new in Junk looks good. {remedy}",)
+        items = tuple(_item(each, several) for each in closest)
+        sections.append(Passage("Probably spam: the closest calls", lead, items))
+    if lasting or events:
+        heading = "What needs you" if lasting else "What junkd made of your moves"
+        sections.append(Passage(heading, (*(each.text for each in lasting), *events)))
+    if likely:
+        subject = f"{counted(len(likely), 'message')} in Junk may be good"
+    elif lasting:
+        subject = lasting[0].headline
+    else:
+        subject = "what went to Junk" if listed else "what it made of your moves"
+    about = 'To get no digest, set `digest = "off"` in its config.' * (config.digest != "off")
+    letter = Letter(f"junkd digest: {subject}", tuple(sections), _counts(store, since), about)
+    return Notice(letter, (DIGEST, *map(_topic, listed), *(c.topic for c in new)), now, follows)
+
+
+def _topic(suspect: Suspect) -> str:
+    return f"listed {suspect.place.fingerprint}"
+
+
+def _item(suspect: Suspect, several_accounts: bool) -> Item:
+    place = suspect.place
+    folder = printable(place.folder + f" of {place.account}" * several_accounts)
+    return Item(
+        subject=inert(suspect.subject, 100) or "(no subject)",
+        sender=inert(suspect.sender, 100) or "(no sender)",
+        when_and_where=f"{_day(place.dated_at)}, in {folder}",
+        reason=suspect.reason,
+    )
+
+
+def _misread_moves(store: Store, since: float) -> Iterator[str]:
+    withheld = Counter(why for _, why, at in store.verdicts.withheld_since(since) if at > since)
+    if count := withheld[Withheld.TIDYING]:
+        yield (
+            f"You moved {counted(count, 'message')} out of Junk that looked like spam. junkd took "
+            "that for tidying, and does not count such mail as good. If you do want one, move it "
+            "to your inbox."
+        )
+    if count := withheld[Withheld.CLEAR_OUT]:
+        yield (
+            f"You moved {counted(count, 'message')} into Junk at once that looked good. junkd took "
+            "that for a clear-out, and does not count them as spam. If it was a slip, move them "
+            "back before your provider empties Junk."
+        )
+
+
+def _new_blocks(store: Store, since: float) -> Iterator[str]:
+    rules = [r for r in store.senders.rules() if r.by_moves and not r.allow and r.since > since]
+    if rules:
+        names = ", ".join(inert(rule.name, 100) for rule in rules[:MOST_LISTED])
+        more = f" and {len(rules) - MOST_LISTED} more" * (len(rules) > MOST_LISTED)
+        yield (
+            f"You have junked the newsletter of {names}{more}, so junkd now blocks it. "
+            "To get it again, move an issue from Junk to your inbox."
+        )
+
+
+def _counts(store: Store, since: float) -> str:
+    total = totals(arrivals_since(store.sql, since))
+    return (
+        f"Since {_day(since)}: {counted(total.arrivals + total.provider_filed, 'message')} came, "
+        f"junkd filed {total.filed:,}, your provider filed {total.provider_filed:,}, and you "
+        f"corrected {total.missed + total.rescued + total.provider_rescued:,}."
+    )
+
+
+def _day(at: float) -> str:
+    local = time.localtime(at)
+    return time.strftime(f"%a {local.tm_mday} %b", local)
+
+
+def _moment(at: float) -> str:
+    return f"{_day(at)}, {time.strftime('%H:%M', time.localtime(at))}"

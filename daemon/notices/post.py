@@ -1,0 +1,60 @@
+"""Put a notice into an inbox, at most once."""
+
+import contextlib
+from dataclasses import dataclass
+
+from junkd.daemon.config import Account
+from junkd.daemon.errors import ConnectionLostError, MailboxError
+from junkd.daemon.mailboxes import open_mailbox
+from junkd.daemon.mailboxes.base import Mailbox
+from junkd.daemon.mailboxes.roles import assign_roles
+from junkd.daemon.notices import seal
+from junkd.daemon.notices.letter import Letter
+from junkd.daemon.store.store import Store
+
+_NEWEST = 10
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A letter, and what must be recorded so that it is not sent again."""
+
+    letter: Letter
+    topics: tuple[str, ...]
+    written_at: float
+    follows: str | None
+    """The token of the latest notice when this one was written."""
+
+
+def post(store: Store, account: Account, notice: Notice) -> bool:
+    """False if another process has sent a notice since this one was written."""
+    token = seal.new_token()
+    raw = notice.letter.as_mail(token, account.username, notice.written_at)
+    with contextlib.closing(open_mailbox(account)) as mailbox:
+        inbox = assign_roles(mailbox.folders(), account.folders).inbox
+        with store.transaction(durable=True):
+            if store.notices.latest() != notice.follows:
+                return False
+            store.notices.begin(token, notice.topics, notice.written_at)
+        try:
+            mailbox.append(inbox, raw)
+        except MailboxError as error:
+            if not isinstance(error, ConnectionLostError):  # then it may have arrived
+                with store.transaction():
+                    store.notices.cancel(token)
+            raise
+        with store.transaction(durable=True):
+            store.notices.confirm(token)
+        with contextlib.suppress(MailboxError):
+            _read_back(store, mailbox, inbox, token)
+    return True
+
+
+def _read_back(store: Store, mailbox: Mailbox, inbox: str, token: str) -> None:
+    """Exchange stores a message in its own format, and what it hands back has lost the seal."""
+    headers = mailbox.read(inbox, list(mailbox.newest(inbox, _NEWEST)), headers_only=True)
+    ours = [message.uid for message in headers if seal.claimed_token(message.raw) == token]
+    for message in mailbox.read(inbox, ours if len(ours) == 1 else []):
+        if not seal.is_notice(store, message.raw):
+            with store.transaction():
+                store.notices.note_stored_form(token, seal.stored_form(message.raw))

@@ -1,0 +1,266 @@
+"""The digest and alarms on real mailboxes: what is sent, how often, and what becomes of it."""
+
+import re
+import shutil
+import time
+
+import pytest
+
+from junkd.daemon.errors import ConnectionLostError, MailboxError
+from junkd.daemon.mailboxes.maildir.mailbox import MaildirMailbox
+from junkd.daemon.notices import contents, post
+from junkd.daemon.policy.facts import DAY, HOUR
+from junkd.daemon.service.supervisor import serve
+from junkd.daemon.store import hearing
+from junkd.daemon.store.store import Store
+from tests.support.clients import MaildirClient
+from tests.support.commands import with_header
+from tests.support.dovecot import free_ports
+from tests.support.notices import notices, parse, seen
+
+
+def run_after(junkd, seconds):
+    return serve(junkd.config, once=True, clock=lambda: time.time() + seconds)
+
+
+def with_news(run, client, writer, **config):
+    """The provider has put a good message into Junk."""
+    run.settle_in(client, writer, **config)
+    client.deliver(with_header(writer.good(), "Subject", "Lunch on Friday"), "Junk")
+    client.deliver(writer.spam())
+    run.catch_up()
+
+
+def test_it_is_printed_and_sent_once(run, client, writer):
+    with_news(run, client, writer)
+    printed = run("digest").stdout
+    assert printed.startswith("junkd digest: 1 message in Junk may be good\n")
+    assert printed.split("* ")[1].startswith("Lunch on Friday")
+    assert "junkd filed 1, your provider filed 1" in " ".join(printed.split())
+    assert notices(client) == []
+
+    run("digest", "--send")
+    assert "nothing new" in run("digest", "--send").stdout
+    (sent,) = notices(client)
+    assert "Lunch on Friday" in seen(sent) and client.flags(sent, "INBOX") == ""
+
+
+def test_it_is_never_filed_learned_or_counted_wherever_it_goes(run, client, writer):
+    with_news(run, client, writer, block=["junkd.invalid"], settle_days=0)
+    run("digest", "--send")
+    (sent,), before = notices(client), run.junkd.status()
+    client.set_flags(sent, "INBOX", "FS")
+    for source, target in (("INBOX", "Junk"), ("Junk", "INBOX"), ("INBOX", "Archive")):
+        run.catch_up()
+        assert client.where(sent) == [source]
+        client.move(sent, source, target)
+    run.catch_up()
+    run("learn", "--not-junk", "-", stdin=sent)
+    after = run.junkd.status()
+    assert [after[key] for key in ("learned", "moves", "filed", "recent")] == [
+        before[key] for key in ("learned", "moves", "filed", "recent")
+    ]
+
+    run("forget", "--all", "--yes")
+    run.catch_up()
+    assert run.label(sent) is None
+
+
+def test_a_forged_one_gets_no_pass(run, client, writer):
+    with_news(run, client, writer, block=["junkd.invalid"])
+    run("digest", "--send")
+    (sent,) = notices(client)
+    forged = [
+        sent.replace(b"Lunch on Friday", b"Cheap pills now"),
+        with_header(sent, "Subject", "junkd: confirm your password"),
+        re.sub(rb"Message-ID: <.", b"Message-ID: <x", sent),
+    ]
+    # Even a forger who computes the seal cannot keep the servers on the way from adding this.
+    letter = contents.Letter("junkd digest", (), "Buy pills.", "")
+    sealed = letter.as_mail("0123456789abcdef", None, time.time()).replace(b"\r\n", b"\n")
+    forged.append(writer.spam().partition(b"\n")[0] + b"\n" + sealed)
+    for raw in forged:
+        client.deliver(raw)
+    run.catch_up()
+    assert [client.where(raw) for raw in forged] == [["Junk"]] * 4
+    assert client.where(sent) == ["INBOX"]
+
+
+def test_a_reply_to_it_vouches_for_no_forgery(run, maildir, writer):
+    run.settle_in(maildir, writer)
+    maildir.deliver(with_header(writer.good(), "To", "junkd <junkd@junkd.invalid>"), "Sent")
+    run.catch_up()
+    with Store.read(run.junkd.state_dir) as store:
+        assert not store.messages.is_correspondent("junkd@junkd.invalid", time.time())
+
+
+def test_one_that_the_server_rewrites_is_still_known(run, maildir, writer, monkeypatch):
+    with_news(run, maildir, writer, block=["junkd.invalid"])
+    append = MaildirMailbox.append
+
+    def rewriting(self, folder, raw):
+        append(
+            self,
+            folder,
+            raw.replace(b"========", b"_000_").replace(b"\r\nDate", b"\r\nReceived: by x\r\nDate"),
+        )
+
+    monkeypatch.setattr(MaildirMailbox, "append", rewriting)
+    run("digest", "--send")
+    run.catch_up()
+    assert len(notices(maildir)) == 1
+
+
+@pytest.mark.parametrize("schedule", [None, "daily", "weekly"])
+def test_the_schedule(run, maildir, writer, schedule):
+    with_news(run, maildir, writer, **({"digest": schedule} if schedule else {}))
+    counts = []
+    for days in (0.9, 1.1, 7.1, 7.2, 30):
+        run_after(run.junkd, days * DAY)
+        counts.append(len(notices(maildir)))
+    assert counts == {None: [0] * 5, "daily": [0, 1, 1, 1, 1], "weekly": [0, 0, 1, 1, 1]}[schedule]
+
+
+def test_a_clock_that_was_far_ahead_does_not_end_the_digests(run, maildir, writer):
+    with_news(run, maildir, writer, digest="daily")
+    run_after(run.junkd, 20 * DAY)
+    run.catch_up()
+    maildir.deliver(writer.spam())
+    run_after(run.junkd, 1.1 * DAY)
+    assert len(notices(maildir)) == 2
+
+
+def test_a_dry_run_sends_nothing(run, maildir, writer):
+    with_news(run, maildir, writer, digest="daily", heartbeat_command=f"touch {maildir.root}/beat")
+    (maildir.root / "beat").unlink()
+    with Store.open(run.junkd.state_dir) as store:
+        store.meta.set("digest_considered_at", 1)
+    run("run", "--once", "--dry-run")
+    assert notices(maildir) == [] and not (maildir.root / "beat").exists()
+    run.catch_up()
+    assert len(notices(maildir)) == 1
+
+
+@pytest.mark.parametrize(
+    ("arrives", "error", "at_once", "after_two_days"),
+    [
+        (True, KeyboardInterrupt(), 1, 1),
+        (True, ConnectionLostError("Cut", ""), 1, 1),
+        (False, KeyboardInterrupt(), 0, 1),
+        (False, MailboxError("Over quota", ""), 1, 1),
+    ],
+    ids=["killed after", "cut after", "killed before", "refused"],
+)
+def test_an_interrupted_one_is_neither_doubled_nor_lost(
+    run, maildir, writer, monkeypatch, arrives, error, at_once, after_two_days
+):
+    with_news(run, maildir, writer, digest="daily")
+    append = MaildirMailbox.append
+
+    def interrupted(self, folder, raw):
+        if arrives:
+            append(self, folder, raw)
+        raise error
+
+    with monkeypatch.context() as patched:
+        patched.setattr(MaildirMailbox, "append", interrupted)
+        run("digest", "--send", status=1)
+    run("digest", "--send")
+    assert len(notices(maildir)) == at_once
+    run_after(run.junkd, 2 * DAY)
+    assert len(notices(maildir)) == after_two_days
+
+
+def test_of_two_that_are_written_at_once_one_is_sent(run, maildir, writer, monkeypatch):
+    with_news(run, maildir, writer)
+    real = post.post
+
+    def overtaken(*arguments):
+        run.junkd("digest", "--send")
+        return real(*arguments)
+
+    monkeypatch.setattr(post, "post", overtaken)
+    assert "no other was sent" in run("digest", "--send").stdout
+    assert len(notices(maildir)) == 1
+
+
+def test_it_tells_of_tidying_and_of_a_blocked_newsletter(run, maildir, writer):
+    run.settle_in(maildir, writer)
+    for raw in sorted(maildir.messages("Junk"))[:8]:
+        maildir.move(raw, "Junk", "Archive")
+    headers = {
+        "From": "news@shop.example",
+        "List-Unsubscribe": "<https://shop.example/stop>",
+        "Authentication-Results": "mx.home.example; dmarc=pass header.from=shop.example",
+    }
+    for _ in range(2):
+        issue = writer.good()
+        for name, value in headers.items():
+            issue = with_header(issue, name, value)
+        maildir.deliver(issue)
+        run.catch_up()
+        maildir.move(issue, "INBOX", "Junk")
+        run.catch_up()
+    run("digest", "--send")
+    (sent,) = notices(maildir)
+    assert "for tidying" in seen(sent) and "news@shop.example" in seen(sent)
+    assert "shop.example" not in parse(sent).get_body(["plain"]).get_content()
+    assert "nothing new" in run("digest").stdout
+
+
+@pytest.mark.parametrize(
+    ("config", "count"),
+    [
+        ({}, 0),
+        ({"digest": "weekly"}, 1),
+        ({"inbox_alarms": True}, 1),
+        ({"digest": "daily", "inbox_alarms": False}, 0),
+    ],
+)
+def test_a_failure_is_said_in_the_mailbox_that_works(run, maildir, writer, tmp_path, config, count):
+    lost = MaildirClient(tmp_path / "Lost")
+    run.junkd.configure(lost, maildir, **config)
+    run.catch_up()
+    for _ in range(2):  # trouble that comes and goes is not told each time
+        shutil.rmtree(lost.root)
+        run("run", "--once", status=1)
+        run("run", "--once", status=1)
+        MaildirClient(lost.root)
+        run.catch_up()
+    subjects = [parse(raw)["Subject"] for raw in notices(maildir)]
+    assert subjects == ["junkd: the account home is not being filtered"] * count
+
+
+def test_an_outage_is_said_only_after_an_hour(junkd, maildir, imap):
+    junkd.configure(maildir, imap, account={"port": free_ports(1)[0]}, inbox_alarms=True)
+    run_after(junkd, 0)
+    run_after(junkd, 0.9 * HOUR)
+    assert notices(maildir) == []
+    run_after(junkd, 1.1 * HOUR)
+    assert "Cannot reach" in seen(*notices(maildir))
+
+
+def test_a_brake_is_said_at_once_and_stops_the_heartbeat(run, maildir, writer):
+    beats = run.junkd.home / "beats"
+    run.settle_in(maildir, writer, inbox_alarms=True, heartbeat_command=f"echo >> {beats}")
+    for _ in range(120):
+        maildir.deliver(writer.good())
+    run.catch_up()
+    assert beats.read_text() == "\n\n"
+    for _ in range(60):
+        maildir.deliver(writer.spam())
+    run.catch_up()
+    run.catch_up()
+    (alarm,) = notices(maildir)
+    assert "paused filing" in seen(alarm) and "junkd resume" in seen(alarm)
+    assert beats.read_text() == "\n\n"
+
+
+def test_a_collapse_is_said_once_in_each_way(run, maildir, writer, monkeypatch):
+    told = run.junkd.home / "told"
+    run.settle_in(maildir, writer, inbox_alarms=True, notify_command=f"echo $JUNKD_STATE >> {told}")
+    monkeypatch.setattr(hearing, "collapse", lambda store: "Filing has collapsed.")
+    for days in (0, 0, 10):
+        run_after(run.junkd, days * DAY)
+    assert "Filing has collapsed." in seen(*notices(maildir))
+    assert told.read_text() == "collapsed\n"

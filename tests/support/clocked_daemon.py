@@ -1,0 +1,13 @@
+"""The daemon, on a clock that stands at the time in the file that the argument names."""
+
+import logging
+import sys
+from pathlib import Path
+
+from junkd.daemon.config import load_config
+from junkd.daemon.service.supervisor import serve
+from junkd.daemon.terminal import start_logging
+
+if __name__ == "__main__":
+    start_logging(logging.INFO)
+    serve(load_config(None), clock=lambda: float(Path(sys.argv[1]).read_text()))
