@@ -37,7 +37,7 @@ def name_fits(name: str, address: str) -> bool:
     """Whether a word of the sender's name, or its initials, can be found in some of the address."""
     found = [word for word in _words(name) if word not in listed("office_words")]
     letters = "".join(words(address))
-    initials = "".join(word[0] for word in found)
+    initials = "".join(word[0] for word in _words(name))
     pieces = [*found, *(word[:5] for word in found), initials, initials[:3]]
     return any(len(piece) > 2 and piece in letters for piece in pieces) or initials == letters
 

@@ -14,6 +14,16 @@ SIGNALS = tuple(_TABLE)
 # A real bank warns of locked accounts, and a real shop of failed payments. From such senders,
 # this share of each bad sign is taken off.
 _DISCOUNTS = {"well_known_sender": 0.6, "consistent_sender": 0.5}
+# A school's circular may show all of these at once, so together they must stay short of filing.
+_MANNERS = (
+    "shouting",
+    "pressure",
+    "nameless_greeting",
+    "hidden_recipients",
+    "office_as_name",
+    "unrelated_name",
+)
+_MOST_FOR_MANNERS = 2.2
 
 
 def prior_log_odds(signals: Mapping[str, float]) -> float:
@@ -23,9 +33,12 @@ def prior_log_odds(signals: Mapping[str, float]) -> float:
 
 def contributions(signals: Mapping[str, float]) -> dict[str, float]:
     """Each signal's part of `prior_log_odds`."""
+    parts = {name: _TABLE[name][0] * value for name, value in signals.items()}
+    manners = [name for name in _MANNERS if name in parts]
+    excess = max(1.0, sum(parts[name] for name in manners) / _MOST_FOR_MANNERS)
+    parts |= {name: parts[name] / excess for name in manners}
     share = min(1 - signals.get(name, 0) * discount for name, discount in _DISCOUNTS.items())
-    weighed = {name: _TABLE[name][0] * value for name, value in signals.items()}
-    return {name: part * share if part > 0 else part for name, part in weighed.items()}
+    return {name: part * share if part > 0 else part for name, part in parts.items()}
 
 
 def describe(signal: str) -> str:

@@ -21,11 +21,17 @@ _PADDING_WORDS = 32
 # By the number of a scam's stock phrases: one is common in honest mail, and four are not.
 _STRENGTHS = (0.15, 0.45, 0.75, 1.0)
 # These themes are a manner, which one phrase shows as well as many.
-_MANNERS = ("pressure", "nameless_greeting")
+_ONE_PHRASE_THEMES = ("pressure", "nameless_greeting")
 # These themes want a click.
 _LURES = ("account_threat", "mailbox_notice", "parcel_fee", "prize")
 _HONEST_LINKS = ("links_to_sender", "well_known_links", "tracked_links")
-_DOUBTS = ("machine_made_sender", "cheap_sender_domain", "look_alike_sender", "brand_as_name")
+_DOUBTS = (
+    "machine_made_sender",
+    "cheap_sender_domain",
+    "look_alike_sender",
+    "brand_as_name",
+    "reply_to_free_mail",
+)
 _HARMLESS = (DomainKind.WELL_KNOWN, DomainKind.SERVICE)
 
 _ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)+")
@@ -125,11 +131,14 @@ def _claims(message: Extract, links: dict[str, DomainKind]) -> Measurements:
         return
     yield "brand_mentioned", bool(named) and not posed
     office = not posed and brands.is_office(name)
+    own = {owner(address_host(address)) for address in _recipients(message)}
+    own = {domain for domain in own if not is_shared(domain)}
+    if owner(host) in own:
+        return
     yield "office_as_name", office
     if name and name.isascii() and not (posed or office) and kind is not DomainKind.SERVICE:
         yield "unrelated_name", not brands.name_fits(name, message.sender.rpartition(".")[0])
-    own = {owner(address_host(address)) for address in _recipients(message)} - {owner(host)}
-    yield "own_domain_as_name", any(d in name.lower() and not is_shared(d) for d in own)
+    yield "own_domain_as_name", any(domain in name.lower() for domain in own)
 
 
 def _agreement(message: Extract, found: dict[str, float], has_links: bool) -> Measurements:
@@ -141,7 +150,7 @@ def _agreement(message: Extract, found: dict[str, float], has_links: bool) -> Me
         and sender_kind(home) is DomainKind.UNKNOWN
         and not any(map(found.get, _DOUBTS))
         and brands.name_fits(message.sender_name, home.partition(".")[0])
-        and honest_links >= 0.5
+        and (honest_links >= 0.5 or not has_links)
     )
     yield "consistent_sender", consistent
     yield "orderly_newsletter", consistent and bool(message.header("list-unsubscribe"))
@@ -232,7 +241,7 @@ def _wording(message: Extract, text: str) -> Measurements:
     text = f"{untagged_subject(message)}. {text}"
     themes = phrases_in(text)
     for theme, phrases in themes.items():
-        strengths = (1.0,) if theme in _MANNERS else _STRENGTHS
+        strengths = (1.0,) if theme in _ONE_PHRASE_THEMES else _STRENGTHS
         yield theme, strengths[min(len(phrases), len(strengths)) - 1]
     yield "large_sum", "advance_fee" in themes and bool(_FORTUNE.search(text.lower()))
     yield "wallet_address", "extortion" in themes and bool(_WALLET.search(text))
