@@ -114,7 +114,8 @@ def write_digest(
         return None
 
     sections, several = [], len(config.accounts) > 1
-    remedy = "To keep one, move it to your inbox. junkd learns from that."
+    unmark = " or mark it as not junk" * any(a.action == "flag" for a in config.accounts)
+    remedy = f"To keep one, move it to your inbox{unmark}. junkd learns from that."
     if likely:
         items = tuple(_item(each, several) for each in likely)
         sections.append(Passage("In Junk, but maybe good", (remedy,), items))

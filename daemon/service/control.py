@@ -87,9 +87,12 @@ class Listener:
                     connection.sendall(respond(request.read()))
 
         def accept() -> None:
-            with contextlib.suppress(OSError):  # the socket was closed
-                while connection := self._socket.accept()[0]:
+            while self._socket.fileno() >= 0:
+                try:
+                    connection, _ = self._socket.accept()
                     threading.Thread(target=answer, args=[connection], daemon=True).start()
+                except (OSError, RuntimeError):  # it is closing, or out of descriptors or threads
+                    time.sleep(0.1)
 
         threading.Thread(target=accept, daemon=True).start()
 

@@ -1,5 +1,6 @@
 """Each account's health: recording it, finding it out, and telling of trouble that lasts."""
 
+import contextlib
 import logging
 import os
 import tempfile
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError, LoginRejectedError, StateError
-from junkd.daemon.policy.facts import MINUTE
+from junkd.daemon.policy.facts import HOUR, MINUTE
 from junkd.daemon.policy.telling import OUTAGE_SECONDS
 from junkd.daemon.service import control, notifications
 from junkd.daemon.store.database import reporting
@@ -54,6 +55,7 @@ class Health:
         state = store.accounts.find(account)
         self._failing_since = state.failing_since if state else None
         self._alerted = bool(state and state.alerted)
+        self._undelivered_at: float | None = None
         self.is_well = False
         self._notifying: threading.Thread | None = None
 
@@ -67,11 +69,11 @@ class Health:
         is_due = isinstance(problem, LoginRejectedError) or now - since >= OUTAGE_SECONDS
         if self.is_well and self._alerted:
             self._alerted = False
-            self._notify(config, "recovered", "junkd is working again.")
-        elif is_due and not self._alerted and notifications.is_set_up(config):
+            self._notify(config, "recovered", "junkd is working again.", now)
+        elif is_due and not self._alerted and self._may_notify(config, now):
             self._alerted = True
             reason = text or f"Filing is paused: {state.pause_reason if state else ''}."
-            self._notify(config, "failing" if problem else "paused", reason)
+            self._notify(config, "failing" if problem else "paused", reason, now)
 
         wanted = (text, self._failing_since, self._alerted)
         if state and (state.problem, state.failing_since, state.alerted) != wanted:
@@ -86,12 +88,21 @@ class Health:
     def finish(self) -> None:
         if self._notifying is not None:
             self._notifying.join()
+        if self._undelivered_at is not None and not self._alerted:  # the next run tries again
+            with contextlib.suppress(StateError), reporting(self._store.state_dir):
+                self._store.accounts.update(self._account, alerted=False)
 
-    def _notify(self, config: Config, state: str, message: str) -> None:
-        arguments = (config, self._account, state, message)
-        self._notifying = threading.Thread(
-            target=notifications.send_or_log, args=arguments, daemon=True
-        )
+    def _may_notify(self, config: Config, now: float) -> bool:
+        failed_at = self._undelivered_at
+        return notifications.is_set_up(config) and (not failed_at or abs(now - failed_at) >= HOUR)
+
+    def _notify(self, config: Config, state: str, message: str, now: float) -> None:
+        def send() -> None:
+            delivered = notifications.send_or_log(config, self._account, state, message)
+            if not delivered and state != "recovered":
+                self._undelivered_at, self._alerted = now, False
+
+        self._notifying = threading.Thread(target=send, daemon=True)
         self._notifying.start()
 
 

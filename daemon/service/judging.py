@@ -5,14 +5,13 @@ from pathlib import Path
 
 from junkd.daemon.config import parse_config
 from junkd.daemon.engine.session import Shared
-from junkd.daemon.errors import JunkdError
 from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.model.building import wanted_settings
 from junkd.daemon.model.deciding import Decider
 from junkd.daemon.model.history import to_mail, to_stored
+from junkd.daemon.policy.facts import DAY
 from junkd.daemon.store.store import Store
-from junkd.models.errors import ModelError
 from junkd.models.mail.extract import Extract
 
 
@@ -29,13 +28,13 @@ def judge_request(state_dir: Path, shared: Shared, request: bytes) -> bytes:
             if shared.model.needs_rebuild(store, wanted_settings(store, config)):
                 return b""
             start = raw[:MAX_MESSAGE_BYTES]
-            packed = shared.parser.parse(start, truncated=len(raw) > len(start))
+            packed = shared.parser.parse(start, truncated=len(raw) > len(start), keep_ready=DAY)
             fingerprint, extract = identify(start).fingerprint or "", Extract.from_bytes(packed)
             mail = to_mail(to_stored(store, fingerprint, extract, shared.clock(), packed))
             with shared.model.borrow() as spam_filter:
                 decision = Decider(config, store).decide(spam_filter, fingerprint, mail)
                 ready = bool(spam_filter.ready)
-    except (JunkdError, ModelError, OSError, ValueError):
+    except Exception:  # judging alone meets the same failure, and words it
         return b""
     figures = f"{float(decision.score)} {float(decision.probability)}"
     return f"{decision.verdict} {figures} {decision.reason} {ready}".encode()

@@ -131,7 +131,6 @@ class _Supervisor:
                         "judge": partial(judge_request, self._config.state_dir, self._shared),
                     }
                 )
-                self._shared.parser.start()
                 while not self._signals & {signal.SIGTERM, signal.SIGINT}:
                     caught_up = self._tick()
                     if caught_up and once:

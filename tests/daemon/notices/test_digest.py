@@ -3,6 +3,7 @@
 import re
 import shutil
 import time
+from contextlib import closing
 
 import pytest
 
@@ -16,7 +17,9 @@ from junkd.daemon.store.store import Store
 from tests.support.clients import MaildirClient
 from tests.support.commands import with_header
 from tests.support.dovecot import free_ports
+from tests.support.engine import OTHER_SERVERS, Engine, open_client
 from tests.support.notices import notices, parse, seen
+from tests.support.providers import PROVIDERS
 
 
 def run_after(junkd, seconds):
@@ -64,6 +67,19 @@ def test_it_is_never_filed_learned_or_counted_wherever_it_goes(run, client, writ
     run("forget", "--all", "--yes")
     run.catch_up()
     assert run.label(sent) is None
+
+
+@pytest.mark.parametrize("backend", [*OTHER_SERVERS, *PROVIDERS])
+def test_each_server_takes_a_notice_and_hands_it_back_as_ours(junkd, dovecots, tmp_path, backend):
+    with open_client(backend, dovecots, tmp_path) as client, closing(Engine(junkd)) as engine:
+        engine.start(client, block=["junkd.invalid"])
+        notice = post.Notice(
+            contents.Letter("junkd: Grüße", (), "Hello.", ""), (), time.time(), None
+        )
+        assert post.post(engine.store, junkd.config.accounts[0], notice)
+        engine.settle()
+        assert len(notices(client)) == 1
+        assert engine.store.copies.live("home", "INBOX") == []
 
 
 def test_a_forged_one_gets_no_pass(run, client, writer):

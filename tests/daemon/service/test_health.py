@@ -59,3 +59,11 @@ def test_a_lasting_pause_is_told(check, store):
 def test_a_rejected_login_is_told_at_once(check):
     rejected = LoginRejectedError("Rejected", "Sign in.")
     assert check(rejected, 0) == check(rejected, 5 * HOUR) == ["failing home: Rejected. Sign in."]
+
+
+def test_a_notification_that_fails_is_sent_again(check, store):
+    health = Health(store, "home")
+    for seconds in (0, HOUR):
+        health.check(OUTAGE, Config(notify_command="exit 1"), START + seconds)
+    health.finish()
+    assert len(check(OUTAGE, 2 * HOUR)) == len(check(OUTAGE, 4 * HOUR)) == 1
