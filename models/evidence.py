@@ -2,13 +2,15 @@
 
 from enum import StrEnum
 
-MIN_JUNK = 3
 MIN_NOT_JUNK = 10
 
 
 def enough_to_file(junk: int, not_junk: int) -> bool:
-    """Whether a model with this many examples of each class may file mail."""
-    return junk >= MIN_JUNK and not_junk >= MIN_NOT_JUNK
+    """Whether a model with this many examples of each class may file mail.
+
+    The shipped prior stands in for junk. Nothing stands in for the user's good mail.
+    """
+    return not_junk >= MIN_NOT_JUNK
 
 
 class Evidence(StrEnum):

@@ -31,7 +31,7 @@ def error(messages: list[Sample], point: float, size: int, settings: Settings) -
         tested += [message for message in messages[cut:] if message.junk == junk][:TESTED_A_CLASS]
     examples = [Example(m.key, m.mail, m.junk, Evidence.FOUND) for m in known]
     spam_filter = SpamFilter.build(examples.copy, settings)
-    scores = [spam_filter.judge(message.mail).score for message in tested]
+    scores = [spam_filter.score(message.mail) for message in tested]
     return ranking_error(scores, [message.junk for message in tested])
 
 

@@ -15,5 +15,5 @@ if __name__ == "__main__":
     for name, (make, _) in HOSTILE.items():
         raw = make()
         start = time.process_time()
-        spam_filter.judge(Mail(extract(raw)))
+        spam_filter.score(Mail(extract(raw)))
         print(f"{name:<36}{1000 * (time.process_time() - start):5.0f} ms")

@@ -13,7 +13,7 @@ from junkd.daemon.report.condition import RECENT_DAYS, Condition, find_condition
 from junkd.daemon.store.overview import Totals, filed_during_undone_drags
 from junkd.daemon.store.store import Store
 from junkd.daemon.text import counted, iso_time, printable
-from junkd.models.evidence import MIN_JUNK, MIN_NOT_JUNK
+from junkd.models.evidence import MIN_NOT_JUNK
 
 
 @click.command()
@@ -55,7 +55,7 @@ def _facts(store: Store, condition: Condition) -> dict[str, Any]:
         "died": condition.died,
         "ready": condition.ready,
         "missing": {
-            "junk": max(MIN_JUNK - condition.junk, 0),
+            "junk": 0,
             "not_junk": max(MIN_NOT_JUNK - condition.not_junk, 0),
         },
         "filed": store.meta.number("filed"),

@@ -1,117 +1,142 @@
-"""Weighs the members' scores into log-odds, knowing that some weak labels are wrong.
+"""From the members' scores to log-odds, and from a tolerance to a threshold.
 
-This is logistic regression on scores that the examples got before they were learned. A Gaussian
-prior holds it near the default weights while there is little to go by. The true class of an example
-with a weak label is hidden, and is estimated with the weights, by expectation maximisation.
+`docs/maths.md` states the model, and `docs/accuracy.md` the experiment behind each constant.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import asdict, dataclass
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from junkd.models.evidence import Evidence
+from junkd.models.filter.arrays import Arrays
 from junkd.models.filter.ledger import Record
-from junkd.models.filter.members.member import Prior
-from junkd.models.inputs import Floats, Integers, Mask
+from junkd.models.filter.members.member import Worth
+from junkd.models.filter.settings import DEFAULT_TOLERANCE
+from junkd.models.inputs import Floats, Mask
 
-# Standard deviations of the prior: of all weights together, as a share of each, and of the bias.
-_COMMON_SPREAD = 0.2
-_BIAS_SPREAD = 2.0
-# New good mail scores a little higher than the examples did, which had later mail to go by.
-_CAUTION = 0.5
-_TRUSTING_ROUNDS = 5
-_DOUBTING_ROUNDS = 15
+# Midway between the examples of the two classes, mail is more often good.
+_INTERCEPT = Worth(-1.5, 0.7)
+# The chance that a message of the other class gets a label: by a move of the user's, by lying among
+# good mail, and by lying in Junk.
+_SLIP = 0.01
+_LEFT_AMONG_GOOD = 0.15
+_LEFT_IN_JUNK = 0.03
+# The base rate starts from this many arrivals of each class. It is bounded, since mail that is
+# never read, or deleted at once, is never counted.
+_USUAL_ARRIVALS = 30
+_MOST_BASE_RATE = 1.5
 
-# The chance that a good message stays in Junk unnoticed, by how such mail got there.
-_GOOD_LEFT_IN_JUNK = {Evidence.FILED: 0.3, Evidence.PROVIDER: 0.05, Evidence.FOUND: 0.01}
-_GOOD_LEFT = np.array([_GOOD_LEFT_IN_JUNK.get(evidence, 0.0) for evidence in Evidence])
-# The share of junk that the user leaves among good mail is estimated, but never taken for less.
-_MAY_BE_JUNK = np.array([evidence in (Evidence.FOUND, Evidence.KEPT) for evidence in Evidence])
-_LEAST_JUNK_LEFT = 0.12
-_BENEFIT_OF_DOUBT = 10
-_DOUBTED_FROM = 0.4
+# In the usual mailbox, the default tolerance's share of good mail passes this score, and e times
+# less passes for each further rise by the scale. That is believed as much as this many rescues.
+_USUAL_THRESHOLD = 3.3
+_TAIL_SCALE = 1.7
+_USUAL_RESCUES = 3.0
 
-# What the user does on purpose is always learned. But hands slip, and three rescues of plain spam
-# would otherwise pass for the tail of good mail and all but end the filing.
-_SLIPS = {Evidence.VERDICT: 0.002, Evidence.HANDLED: 0.03}
-_SLIP = np.array([_SLIPS.get(evidence, 0.0) for evidence in Evidence])
-_MOST_SLIPPED_RESCUES = 5
+_NEWTON_STEPS = 20
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """The weights that turn the members' scores into log-odds."""
+    """Log-odds are weights · (scores − centre) + bias."""
 
     weights: Floats
+    centre: Floats
     bias: float
-    junk_left: float
-    """The share of junk that this user leaves among good mail."""
-
-    def doubted(self, record: Record) -> Mask:
-        """Which labels are too likely wrong to be learned from."""
-        log_odds = self.log_odds(record.scores) + _CAUTION
-        wrong = _chance_wrong(log_odds, record.junk, record.evidence_codes, self.junk_left)
-        return np.asarray((wrong > _DOUBTED_FROM) & (_SLIP.take(record.evidence_codes) == 0))
+    anchor: float
+    """The threshold for the default tolerance."""
 
     def log_odds(self, scores: Floats) -> Floats:
-        return np.asarray(scores @ self.weights + self.bias)
+        return np.asarray((scores - self.centre) @ self.weights + self.bias)
+
+    def threshold(self, tolerance: float) -> float:
+        """Never below 0: mail that is more likely good than junk is not filed."""
+        if tolerance <= 0:
+            return math.inf
+        return max(self.anchor + _TAIL_SCALE * math.log(DEFAULT_TOLERANCE / tolerance), 0.0)
+
+    def doubted(self, record: Record) -> Mask:
+        """The labels that are more likely wrong than right. The user's verdicts never are."""
+        wrong = (_junk_chances(self.log_odds(record.scores), record) > 0.5) != record.junk
+        return np.asarray(wrong & ~record.rests_on(Evidence.VERDICT))
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        return {name: np.asarray(value) for name, value in asdict(self).items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        bias, anchor = float(arrays["bias"]), float(arrays["anchor"])
+        return cls(arrays["weights"], arrays["centre"], bias, anchor)
 
 
 def sigmoid(log_odds: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
 
 
-def calibrate(record: Record, priors: list[Prior]) -> tuple[Calibration, Floats]:
-    """Return the calibration, and for each example the chance that it really is junk."""
-    regression = _Regression(record.scores, priors)
-    chances: Floats = record.junk.astype(float)
-    for _ in range(_TRUSTING_ROUNDS):
-        regression.step(chances)
-
-    # What junkd filed was never the user's to leave lying.
-    junk_moved = np.count_nonzero(record.junk & ~record.rests_on(Evidence.FILED))
-    junk_left = _LEAST_JUNK_LEFT
-    rescued = record.rests_on(Evidence.VERDICT) & ~record.junk
-    left_lying = _MAY_BE_JUNK.take(record.evidence_codes) & ~record.junk
-    for _ in range(_DOUBTING_ROUNDS):
-        wrong = _chance_wrong(regression.log_odds(), record.junk, record.evidence_codes, junk_left)
-        wrong[rescued] /= max(wrong[rescued].sum() / _MOST_SLIPPED_RESCUES, 1)
-        chances = np.where(record.junk, 1 - wrong, wrong)
-        regression.step(chances)
-        hidden = float(wrong @ left_lying)
-        junk_left = max(hidden / (hidden + junk_moved + _BENEFIT_OF_DOUBT), _LEAST_JUNK_LEFT)
-    weights, bias = regression.parameters[:-1], regression.parameters[-1]
-    return Calibration(weights, float(bias) - _CAUTION, junk_left), chances
+def calibrate(record: Record, usual: list[Worth]) -> Calibration:
+    """Fit to the scores that the examples got without their own lessons."""
+    centre = _midpoint(record) * [worth.relative for worth in usual]
+    inputs = np.column_stack([record.scores - centre, np.ones(len(record.junk))])
+    fitted = _regress(inputs, record, [*usual, _INTERCEPT])
+    base_rate = _base_rate(record)
+    anchor = _anchor(inputs @ fitted + base_rate, record)
+    return Calibration(fitted[:-1], centre, float(fitted[-1]) + base_rate, anchor)
 
 
-def _chance_wrong(
-    log_odds: Floats, junk: Mask, evidence_codes: Integers, junk_left: float
-) -> Floats:
-    """Bayes' rule: the odds of the other class, times the chance that it would get this label."""
-    slip = _SLIP.take(evidence_codes) + np.where(
-        junk, _GOOD_LEFT.take(evidence_codes), junk_left * _MAY_BE_JUNK.take(evidence_codes)
-    )
-    odds = slip * np.exp(np.where(junk, -log_odds, log_odds).clip(-30, 30))
-    return np.asarray(odds / (1 + odds))
+def _midpoint(record: Record) -> Floats:
+    """Midway between the classes' median scores. With one class, it is that class's median."""
+    classes = [record.scores[mask] for mask in (record.junk, ~record.junk) if mask.any()]
+    medians = [np.median(scores, axis=0) for scores in classes]
+    return np.asarray(np.mean(medians or [np.zeros(record.scores.shape[1])], axis=0))
 
 
-class _Regression:
-    """Logistic regression with a Gaussian prior on its weights."""
+def _regress(inputs: Floats, record: Record, usual: list[Worth]) -> Floats:
+    """The likeliest weights of a logistic regression whose labels may be wrong.
 
-    def __init__(self, scores: Floats, priors: list[Prior]) -> None:
-        self._inputs = np.vstack([scores.T, np.ones(len(scores))])
-        self._mean, spreads = np.array([*priors, Prior(0.0, _BIAS_SPREAD)]).T
-        covariance = np.diag(spreads**2) + _COMMON_SPREAD**2 * np.outer(self._mean, self._mean)
-        self._precision = np.linalg.inv(covariance)
-        self.parameters = self._mean.copy()
+    The examples' own ratio of classes is an offset, so the result is a log-likelihood ratio.
+    """
+    mean = np.array([worth.mean for worth in usual])
+    precision = np.diag([worth.spread**-2 for worth in usual])
+    offset = _log_ratio(record.junk, 1)
+    weights = mean.copy()
+    for _ in range(_NEWTON_STEPS):
+        log_odds = inputs @ weights + offset
+        stated = sigmoid(log_odds)
+        slope = (_junk_chances(log_odds, record) - stated) @ inputs - precision @ (weights - mean)
+        step = np.linalg.solve((inputs.T * (stated * (1 - stated))) @ inputs + precision, slope)
+        # Nearly separable classes invite leaps, so each step is kept short.
+        weights += step / max(1.0, np.abs(step).max())
+        if np.abs(step).max() < 0.02:
+            break
+    return weights
 
-    def log_odds(self) -> Floats:
-        return np.asarray(self.parameters @ self._inputs)
 
-    def step(self, targets: Floats) -> None:
-        """One step of Newton's method, kept short because nearly separable classes invite leaps."""
-        stated = sigmoid(self.log_odds())
-        slope = self._inputs @ (targets - stated) - self._precision @ (self.parameters - self._mean)
-        curvature = (self._inputs * (stated * (1 - stated))) @ self._inputs.T + self._precision
-        step = np.linalg.solve(curvature, slope)
-        self.parameters += step / max(1.0, np.abs(step).max() / 1.5)
+def _junk_chances(log_odds: Floats, record: Record) -> Floats:
+    """The chance that each example is junk, given both its score and its label."""
+    weak = np.where(record.junk, _LEFT_IN_JUNK, _LEFT_AMONG_GOOD)
+    slips = np.log(np.where(record.rests_on(Evidence.VERDICT), _SLIP, weak))
+    return sigmoid(log_odds + np.where(record.junk, -slips, slips))
+
+
+def _base_rate(record: Record) -> float:
+    """The log-odds of junk among arrivals. What junkd found says only how often Junk is emptied."""
+    ratio = _log_ratio(record.junk[~record.rests_on(Evidence.FOUND)], _USUAL_ARRIVALS)
+    return min(max(ratio, -_MOST_BASE_RATE), _MOST_BASE_RATE)
+
+
+def _log_ratio(junk: Mask, added: int) -> float:
+    count = np.count_nonzero(junk)
+    return math.log((count + added) / (len(junk) - count + added))
+
+
+def _anchor(log_odds: Floats, record: Record) -> float:
+    """The usual threshold, moved by how much more good mail passed it than was to be expected.
+
+    An example counts as at most one message however high it scores, so none can move it far.
+    """
+    good = 1 - _junk_chances(log_odds, record)
+    passed, expected = good @ (log_odds > _USUAL_THRESHOLD), DEFAULT_TOLERANCE * good.sum()
+    excess = (_USUAL_RESCUES + passed) / (_USUAL_RESCUES + expected)
+    return _USUAL_THRESHOLD + _TAIL_SCALE * math.log(excess)

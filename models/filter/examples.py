@@ -1,4 +1,4 @@
-"""What the filter is given: mail to judge, and examples to learn from."""
+"""What the filter is given: mail to score, and examples to learn from."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from junkd.models import world
 from junkd.models.evidence import Evidence
+from junkd.models.filter.history import Provenance, origin_of
 from junkd.models.filter.sketch import Sketch, sketch
 from junkd.models.inputs import Integers
 from junkd.models.mail.extract import Extract
@@ -28,13 +30,17 @@ class Mail:
     answers_user: bool = False
     """It replies to a message in the user's Sent folder."""
 
+    @cached_property
+    def tokenized(self) -> Tokenized:
+        return tokenize(fields(self.extract, self.known_sender))
+
     @property
     def tokens(self) -> Tokens:
-        return self._tokenized.tokens
+        return self.tokenized.tokens
 
     @property
     def text_words(self) -> Tokens:
-        return self._tokenized.text_words
+        return self.tokenized.text_words
 
     @cached_property
     def long_text(self) -> Integers:
@@ -45,8 +51,13 @@ class Mail:
         return self.tokens.searchsorted(words).astype(np.uint16)
 
     @cached_property
-    def _tokenized(self) -> Tokenized:
-        return tokenize(fields(self.extract, self.known_sender))
+    def signals(self) -> dict[str, float]:
+        """What is known of such mail in general."""
+        return world.signals(self.extract)
+
+    @cached_property
+    def origin(self) -> Provenance:
+        return origin_of(self.extract, self.known_sender, self.answers_user)
 
     @cached_property
     def sketch(self) -> Sketch:

@@ -1,19 +1,52 @@
-"""Says why a message got its score, in words that the message holds."""
+"""Says why a message got its score: in sentences, and in the words that the message holds."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from junkd.models import world
+from junkd.models.filter.calibration import Calibration
+from junkd.models.filter.ensemble import Ensemble
 from junkd.models.filter.examples import Mail
+from junkd.models.filter.features import FACTS, Row
+from junkd.models.filter.history import HISTORY
+from junkd.models.filter.members.member import Shares
 from junkd.models.inputs import Floats
 from junkd.models.mail.fields import Field, fields
 from junkd.models.mail.tokens import fields_of, occurrences
 
+SHOWN_REASONS = 3
 SHOWN_WORDS = 12
 SHOWN_NEIGHBOURS = 5
+# A reason must carry this share of what the heaviest one does.
+_LEAST_SHARE = 0.2
 _WORD = re.compile(rb"[^ ]+")
 _WORD_CHARS = 48
+_QUOTABLE = re.compile(r"[^\W\d_]{4,20}")
+
+# For each of `HISTORY`: what it says for good mail, and what for junk.
+_HISTORY = {
+    "address": ("You have kept mail from this sender.", "This sender has sent you junk before."),
+    "domain": (
+        "You have kept mail from the sender's domain.",
+        "The sender's domain has sent you junk before.",
+    ),
+    "list": ("You have kept mail from this list.", "This list has brought you junk before."),
+    "links": (
+        "It links to sites that your good mail links to.",
+        "It links to sites that your junk has linked to.",
+    ),
+    "written_to": ("You have written to this sender.", ""),
+    "answers_user": ("It answers a message of yours.", ""),
+}
+_PROSE = (Field.SUBJECT, Field.TEXT)
+_LIKENESSES = {
+    _PROSE: "Its wording is",
+    (Field.SENDER, Field.ROUTE, Field.MAILER): "Its sender and the way it was sent are",
+    (Field.LINKS, Field.MARKUP, Field.SIGNALS): "Its layout and links are",
+}
 
 
 @dataclass(frozen=True)
@@ -21,6 +54,8 @@ class Explanation:
     """What a score is made of."""
 
     score: float
+    reasons: list[str]
+    """Plain sentences for what carried the score to its side of even odds, the heaviest first."""
     parts: dict[str, float]
     """They add up to the score."""
     for_junk: list[tuple[str, float]]
@@ -31,7 +66,79 @@ class Explanation:
     """The most similar support vectors: key, whether it is junk, and cosine."""
 
 
-def word_shares(mail: Mail, token_shares: Floats) -> list[tuple[str, float]]:
+def explain(mail: Mail, ensemble: Ensemble, calibration: Calibration) -> Explanation:
+    row = ensemble.row(mail)
+    terms = (ensemble.scores(row) - calibration.centre) * calibration.weights
+    parts = {member.TITLE: float(each.sum()) for member, each in ensemble.by_member(terms)}
+    shares = Shares.none(row)
+    for member, weights in ensemble.by_member(calibration.weights):
+        member.add_shares(row, weights, shares)
+    score = float(terms.sum()) + calibration.bias
+    words = _word_shares(mail, shares.tokens)
+
+    side = 1 if score > 0 else -1
+    telling = [word for word, share in words[::side] if side * share > 0]
+    due_to_tokens = float(terms.sum() - shares.facts.sum())
+    reasons = [
+        *_facts(row, shares.facts, side),
+        *_likenesses(mail, shares.tokens, due_to_tokens, telling, side),
+    ]
+    reasons.sort(reverse=True)
+    least = max(_LEAST_SHARE * reasons[0][0], 0)
+    neighbours = [found for member in ensemble.members for found in member.neighbours(row)]
+    return Explanation(
+        score=score,
+        reasons=[sentence for weight, sentence in reasons[:SHOWN_REASONS] if weight > least],
+        parts={**parts, "base rate": calibration.bias},
+        for_junk=[word for word in words[:SHOWN_WORDS] if word[1] > 0],
+        against_junk=[word for word in words[::-1][:SHOWN_WORDS] if word[1] < 0],
+        neighbours=neighbours[:SHOWN_NEIGHBOURS],
+    )
+
+
+def _facts(row: Row, shares: Floats, side: int) -> Iterator[tuple[float, str]]:
+    """The signals and the history that point to this side, each with its weight there."""
+    share_of = dict(zip(FACTS, (side * shares).tolist(), strict=True))
+    for signal, part in world.contributions(row.features.signals).items():
+        if side * part > 0:
+            yield share_of[signal], world.describe(signal)
+    history = dict(zip(HISTORY, row.history, strict=True))
+    if history["address"] * history["domain"] > 0:  # The two would say the same.
+        share_of["address"] += share_of["domain"]
+        del history["domain"]
+    for name, value in history.items():
+        if side * value > 0:
+            yield share_of[name], _HISTORY[name][side > 0]
+
+
+def _likenesses(
+    mail: Mail, shares: Floats, total: float, telling: list[str], side: int
+) -> Iterator[tuple[float, str]]:
+    """How much each part of the message is like the examples of this side, or unlike the others.
+
+    The scores are measured from between the classes, and no token accounts for that shift. It is
+    spread over the parts, by their size.
+    """
+    by_field = np.bincount(fields_of(mail.tokens), shares, len(Field))
+    sums = np.array([by_field[list(part)].sum() for part in _LIKENESSES])
+    shifted = sums + (total - sums.sum()) * np.abs(sums) / (np.abs(sums).sum() + 1e-9)
+    this, other = ("your junk", "your good mail")[::side]
+    for (part, opening), own, weight in zip(_LIKENESSES.items(), sums, shifted, strict=True):
+        if side * own <= 0:
+            yield side * weight, f"{opening} unlike {other}."
+        else:
+            quoted = _quoted(mail, telling) if part is _PROSE else ""
+            yield side * weight, f"{opening} like {this}{quoted}."
+
+
+def _quoted(mail: Mail, words: list[str]) -> str:
+    """Three real words, none of them a part of the user's name or address."""
+    own = " ".join(map(mail.extract.header, ("to", "delivered-to"))).lower()
+    chosen = [f'"{word}"' for word in words if _QUOTABLE.fullmatch(word) and word not in own][:3]
+    return f", with words such as {', '.join(chosen)}" if chosen else ""
+
+
+def _word_shares(mail: Mail, token_shares: Floats) -> list[tuple[str, float]]:
     """Pass the share of each token to the words that it was cut from, and sort those by share."""
     found = occurrences(fields(mail.extract, mail.known_sender))
     which = mail.tokens.searchsorted(found.tokens)

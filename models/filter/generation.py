@@ -1,4 +1,4 @@
-"""Builds a generation from examples alone: dictionary, token weights, members and their record."""
+"""Builds a generation from examples alone: dictionary, memory, members and held-out scores."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -6,18 +6,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from junkd.models.evidence import Evidence
-from junkd.models.filter.calibration import calibrate
+from junkd.models.filter.calibration import Calibration, calibrate
 from junkd.models.filter.embeddings import embedder, scaled
-from junkd.models.filter.ensemble import Ensemble, priors
+from junkd.models.filter.ensemble import Ensemble, usual_worth
 from junkd.models.filter.examples import Example
+from junkd.models.filter.features import Features, Labelled, Memory, TokenCounts
+from junkd.models.filter.history import History
 from junkd.models.filter.ledger import WEIGHTS, Ledger, Record
 from junkd.models.filter.members import MEMBERS
-from junkd.models.filter.members.member import Lesson, Member, Row, Training
+from junkd.models.filter.members.member import Member, Training
 from junkd.models.filter.settings import Settings
-from junkd.models.inputs import Floats, Integers
+from junkd.models.inputs import Floats
 from junkd.models.mail.dictionary import Dictionary
 from junkd.models.mail.extract import Extract
-from junkd.models.mail.tokens import Tokens, groups_of
 from junkd.models.metrics import log_loss
 
 Progress = Callable[[], None]
@@ -30,25 +31,6 @@ _MOST_EXAMPLES_TO_EMBED = 500
 
 
 @dataclass(frozen=True)
-class Generation:
-    """All that one build makes."""
-
-    ensemble: Ensemble
-    ledger: Ledger
-
-
-@dataclass(slots=True)
-class _Digest:
-    """The little that is kept of an example while the others stream by."""
-
-    junk: bool
-    evidence: Evidence
-    tokens: Tokens
-    long_text: Integers
-    embedding: Floats | None
-
-
-@dataclass(frozen=True)
 class _Fit:
     """Trained members, and their held-out scores."""
 
@@ -56,74 +38,86 @@ class _Fit:
     members: list[Member]
     record: Record
 
+    @property
+    def calibration(self) -> Calibration:
+        return calibrate(self.record, usual_worth(self.training.settings))
+
 
 def build_generation(
     examples: Iterable[Example], settings: Settings, progress: Progress
-) -> Generation:
-    digests = _digest(examples, settings, progress)
-    dictionary = Dictionary.choose([digest.tokens for digest in digests.values()])
-    training = Training(
-        _lessons(digests, dictionary, progress), dictionary.size, settings, progress
-    )
-    evidence = [digest.evidence for digest in digests.values()]
-    fit = _fit(training, evidence)
-    share = 0.0
-    if evidence and all(digest.embedding is not None for digest in digests.values()):
-        fit, share = _with_best_embedding_share(fit, digests, evidence)
+) -> tuple[Ensemble, Ledger]:
+    lessons, evidence, embeddings = _read(examples, settings, progress)
+    dictionary = Dictionary.choose([lesson.features.columns for lesson in lessons])
+    memory = Memory(TokenCounts.empty(dictionary.size), History())
+    for lesson in lessons:
+        lesson.features.columns = dictionary.columns(lesson.features.columns)
+        memory.add(lesson)
+        progress()
+    fit, share = _fit(Training(lessons, memory, settings, progress), evidence), 0.0
+    if embeddings:
+        fit, share = _with_best_embedding_share(fit, embeddings, evidence)
     fit = _without_doubted(fit, evidence)
 
     ledger = Ledger(fit.record.scores.shape[1])
     for lesson, why, scores in zip(fit.training.lessons, evidence, fit.record.scores, strict=True):
         ledger.add(lesson.key, lesson.junk, why, lesson.weight, True, scores)
-    return Generation(Ensemble(settings, dictionary, fit.members, share), ledger)
+    return Ensemble(settings, dictionary, memory, fit.members, share), ledger
 
 
-def _lessons(
-    digests: dict[str, _Digest], dictionary: Dictionary, progress: Progress
-) -> list[Lesson]:
-    lessons = []
-    for key, digest in digests.items():
-        row = Row(dictionary.columns(digest.tokens), groups_of(digest.tokens), digest.long_text)
-        lessons.append(Lesson(key, row, digest.junk, WEIGHTS[digest.evidence]))
-        digest.tokens = np.zeros(0, np.uint32)  # The row takes their place in memory.
+def _read(
+    examples: Iterable[Example], settings: Settings, progress: Progress
+) -> tuple[list[Labelled], list[Evidence], list[Floats]]:
+    """The last example under each key. Its tokens stand in for columns, to be looked up later."""
+    lessons: dict[str, Labelled] = {}
+    evidence: dict[str, Evidence] = {}
+    extracts: dict[str, Extract] = {}
+    for example in examples:
+        key, features = example.key, Features.of(example.mail, example.mail.tokens)
+        lessons.pop(key, None)
+        lessons[key] = Labelled(key, features, example.junk, WEIGHTS[example.evidence])
+        evidence[key] = example.evidence
+        if settings.embedding_model and len(lessons) <= _MOST_EXAMPLES_TO_EMBED:
+            extracts[key] = example.mail.extract
         progress()
-    return lessons
+    embeddings = []
+    if settings.embedding_model and len(lessons) <= _MOST_EXAMPLES_TO_EMBED:
+        for key in lessons:
+            embeddings.append(embedder(settings.embedding_model).embed(extracts[key]))
+            progress()
+    return list(lessons.values()), [evidence[key] for key in lessons], embeddings
 
 
 def _fit(training: Training, evidence: list[Evidence]) -> _Fit:
     fitted = [MEMBERS[name].fit(training) for name in training.settings.members]
-    scores = np.hstack([scores for _, scores in fitted])
+    scores = np.hstack([each.reshape(len(evidence), len(member.WORTH)) for member, each in fitted])
     record = Record.of(scores, [lesson.junk for lesson in training.lessons], evidence)
     return _Fit(training, [member for member, _ in fitted], record)
 
 
 def _without_doubted(fit: _Fit, evidence: list[Evidence]) -> _Fit:
     """Set aside the weak labels that the other examples speak against."""
-    calibration, _ = calibrate(fit.record, priors(fit.training.settings))
-    doubted = np.flatnonzero(calibration.doubted(fit.record))
-    lessons = fit.training.lessons.copy()
+    lessons = fit.training.lessons
+    doubted = np.flatnonzero(fit.calibration.doubted(fit.record))
     for at in doubted:
-        lessons[at] = replace(lessons[at], weight=0.0)
-    training = replace(fit.training, lessons=lessons)
-    if len(doubted) > _DOUBTED_SHARE_TO_REFIT * len(lessons):
-        fit.members.clear()
-        return _fit(training, evidence)
-    for at in doubted:
+        fit.training.memory.remove(lessons[at])
         for member in fit.members:
-            member.unlearn(fit.training.lessons[at])
-    return replace(fit, training=training)
+            member.unlearn(lessons[at])
+        lessons[at] = replace(lessons[at], weight=0.0)
+    if len(doubted) <= _DOUBTED_SHARE_TO_REFIT * len(lessons):
+        return fit
+    fit.members.clear()
+    return _fit(fit.training, evidence)
 
 
 def _with_best_embedding_share(
-    plain: _Fit, digests: dict[str, _Digest], evidence: list[Evidence]
+    plain: _Fit, embeddings: list[Floats], evidence: list[Evidence]
 ) -> tuple[_Fit, float]:
-    """Embeddings help on some mail and harm on other, so leave-one-out scores decide."""
+    """Embeddings help on some mail and harm on other, so held-out scores decide."""
     best, best_share = plain, 0.0
     for share in _EMBEDDING_SHARES:
         lessons = [
-            replace(lesson, row=replace(lesson.row, embedding=scaled(digest.embedding, share)))
-            for lesson, digest in zip(plain.training.lessons, digests.values(), strict=True)
-            if digest.embedding is not None
+            replace(lesson, features=replace(lesson.features, embedding=scaled(embedding, share)))
+            for lesson, embedding in zip(plain.training.lessons, embeddings, strict=True)
         ]
         fit = _fit(replace(plain.training, lessons=lessons), evidence)
         if _loss(fit) < _loss(best):
@@ -132,26 +126,4 @@ def _with_best_embedding_share(
 
 
 def _loss(fit: _Fit) -> float:
-    calibration, _ = calibrate(fit.record, priors(fit.training.settings))
-    return log_loss(calibration.log_odds(fit.record.scores), fit.record.junk)
-
-
-def _digest(
-    examples: Iterable[Example], settings: Settings, progress: Progress
-) -> dict[str, _Digest]:
-    digests: dict[str, _Digest] = {}
-    first: dict[str, Extract] = {}
-    for example in examples:
-        mail = example.mail
-        digests.pop(example.key, None)
-        digests[example.key] = _Digest(
-            example.junk, example.evidence, mail.tokens, mail.long_text, None
-        )
-        if settings.embedding_model and len(digests) <= _MOST_EXAMPLES_TO_EMBED:
-            first[example.key] = mail.extract
-        progress()
-    if settings.embedding_model and len(digests) <= _MOST_EXAMPLES_TO_EMBED:
-        for key, message in first.items():
-            digests[key].embedding = embedder(settings.embedding_model).embed(message)
-            progress()
-    return digests
+    return log_loss(fit.calibration.log_odds(fit.record.scores), fit.record.junk)

@@ -8,7 +8,6 @@ from itertools import pairwise
 import numpy as np
 from msgspec.structs import replace
 
-from junkd.models.evidence import MIN_JUNK, MIN_NOT_JUNK
 from junkd.models.filter.examples import Example
 from junkd.models.filter.generation import Progress
 from junkd.models.filter.settings import KernelName, Settings
@@ -16,6 +15,8 @@ from junkd.models.filter.spam_filter import SpamFilter
 from junkd.models.metrics import ranking_error
 
 _NEWEST_A_CLASS = 2_000
+_LEAST_JUNK = 12
+_LEAST_GOOD = 40
 _FOLDS = 4
 _KERNELS: list[tuple[KernelName, float]] = [
     ("linear", 1.0),
@@ -58,7 +59,7 @@ def tune(
     for example in examples():
         (junk if example.junk else good).append(example)
         progress()
-    if len(junk) < _FOLDS * MIN_JUNK or len(good) < _FOLDS * MIN_NOT_JUNK:
+    if len(junk) < _LEAST_JUNK or len(good) < _LEAST_GOOD:
         return Tuning([], current)
     # Each class is cut by itself, for Junk often reaches back only a few weeks.
     folds = [_slice(list(good), fold) + _slice(list(junk), fold) for fold in range(_FOLDS)]

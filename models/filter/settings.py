@@ -10,18 +10,18 @@ DEFAULT_TOLERANCE = 0.001
 """The share of good mail that may end up in Junk."""
 
 KernelName = Literal["linear", "polynomial", "gaussian"]
-MemberName = Literal["svm", "bayes", "multinomial", "bernoulli"]
+MemberName = Literal["svm", "bayes", "multinomial", "bernoulli", "world", "history"]
 
 
 class Settings(msgspec.Struct, frozen=True):
     """The members and the kernel. Tuned settings are stored, so no field is ever renamed."""
 
-    kernel: KernelName = "polynomial"
+    kernel: KernelName = "gaussian"
     C: float = 10.0
-    gamma: float = 0.1
+    gamma: float = 0.25
     degree: int = 2
-    members: tuple[MemberName, ...] = ("svm", "bayes")
-    """`bayes` is the filter's own Naive Bayes; `multinomial` and `bernoulli` are the textbook's."""
+    members: tuple[MemberName, ...] = ("svm", "bayes", "multinomial", "world", "history")
+    """`bayes` is the agreement of the multinomial's tokens, and `world` is the shipped prior."""
     embedding_model: str | None = None
     """A folder filled by `embeddings.download`, to add sentence embeddings to the kernel."""
 

@@ -29,6 +29,8 @@ class Kind(IntEnum):
 
 GROUPS = [(kind, field) for kind in Kind for field in Field]
 MAX_FIELD_BYTES = 6_000
+# So that one message, by saying a word over and over, cannot decide what the word means.
+MAX_REPEATS = 15
 _HASH_BITS = 27
 _GROUP_STARTS = np.arange(len(GROUPS), dtype=np.uint32).reshape(len(Kind), -1) << _HASH_BITS
 _GRAM_LENGTH = 4
@@ -82,7 +84,9 @@ class Tokenized(NamedTuple):
     """The tokens of one message."""
 
     tokens: Tokens
-    """Each token once, sorted. Presence ranks better than counts, and repeats gain nothing."""
+    """Each token once, sorted."""
+    repeats: Integers
+    """How often each counts. A pair or a 4-gram counts once, as its words are counted already."""
     text_words: Tokens
     """The words of the text, in order."""
 
@@ -91,7 +95,13 @@ def tokenize(fields: list[str]) -> Tokenized:
     text = _Text(fields)
     tokens = text.tokens()
     text_words = tokens[text.text_words].copy()
-    return Tokenized(distinct(tokens), text_words)
+    once = distinct(tokens)
+    words = once[: once.searchsorted(_GROUP_STARTS[Kind.PAIR, 0])]
+    repeats = np.ones(len(once), np.uint8)
+    repeats[: len(words)] = np.minimum(
+        tokens.searchsorted(words, "right") - tokens.searchsorted(words), MAX_REPEATS
+    )
+    return Tokenized(once, repeats, text_words)
 
 
 def occurrences(fields: list[str]) -> Occurrences:
@@ -120,6 +130,11 @@ def distinct(tokens: Tokens) -> Tokens:
 def groups_of(tokens: Tokens) -> Integers:
     """Each token's place in `GROUPS`."""
     return (tokens >> _HASH_BITS).astype(np.uint8)
+
+
+def group_sizes(tokens: Tokens) -> Integers:
+    """How many of the tokens each of `GROUPS` has."""
+    return np.bincount(groups_of(tokens), minlength=len(GROUPS))
 
 
 def fields_of(tokens: Tokens) -> Integers:

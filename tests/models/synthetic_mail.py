@@ -28,6 +28,10 @@ def mail(*args, **kwargs):
     return Mail(extract(compose(*args, **kwargs)))
 
 
+def files(spam_filter, message):
+    return spam_filter.ready and spam_filter.score(message) > spam_filter.threshold()
+
+
 class Language:
     def __init__(self, script="latin", seed=0):
         self.chance = random.Random(seed)

@@ -16,7 +16,7 @@ from junkd.daemon.setup.checks import Finding
 from junkd.daemon.store import database, hearing
 from junkd.daemon.store.messages import message_id
 from junkd.daemon.store.store import Store
-from junkd.models.evidence import enough_to_file
+from junkd.models.evidence import MIN_NOT_JUNK, enough_to_file
 
 
 def check_permissions(config_file: Path, config: Config) -> list[Finding]:
@@ -95,8 +95,8 @@ def _check_model(store: Store) -> Finding:
         return Finding(
             "model",
             "warning",
-            f"It has learned {learned}, which is too little to file anything.",
-            "Move spam to Junk and archive good mail, or run `junkd learn`.",
+            f"It has learned {learned}, and files nothing below {MIN_NOT_JUNK} good ones.",
+            "Read or archive good mail, or run `junkd learn --not-junk`.",
         )
     if sentence := hearing.collapse(store):
         return Finding("model", "problem", sentence, hearing.ADVICE)

@@ -1,113 +1,92 @@
-"""Naive Bayes on the words and word pairs present, made to rank well.
+"""The Naive Bayes members: the multinomial, its tokens' agreement, and Bernoulli to compare."""
 
-Textbook Naive Bayes adds up thousands of correlated votes, so its score mostly measures length.
-Here a token's log ratio is muted if both classes use the token, and if it is common: common tokens
-come in crowds that say one thing. The score is how well the votes agree, from −1 to 1.
-
-Unknown tokens do not vote, for they would swamp the rest. Their share is a score of its own.
-"""
-
-from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from junkd.models.bayes import BernoulliNB
+from junkd.models.filter.arrays import Arrays
 from junkd.models.filter.examples import LEAST_PADDING_WORDS
-from junkd.models.filter.members.member import (
-    Lesson,
-    Member,
-    Prior,
-    Row,
-    TokenCounts,
-    Training,
-    presence,
-    rates,
-    stacked,
-)
-from junkd.models.inputs import Floats, Integers, Rows
+from junkd.models.filter.features import Features, Labelled, Row, rates
+from junkd.models.filter.members.member import Member, Shares, Training, Worth
+from junkd.models.inputs import Floats
+from junkd.models.mail.dictionary import UNK
 from junkd.models.mail.fields import Field
 from junkd.models.mail.tokens import GROUPS, Kind
 
-_ENVELOPE = [field for field in Field if field > Field.TEXT]
-
-
-def _view(fields: list[Field], kinds: tuple[Kind, ...] = (Kind.WORD, Kind.PAIR)) -> list[bool]:
-    return [kind in kinds and field in fields for kind, field in GROUPS]
-
-
-# Each view of the message gives one score.
-_VOTING = np.array([_view([Field.SUBJECT]), _view([Field.TEXT]), _view(_ENVELOPE)], np.float64)
-_NOVEL = np.array([_view([Field.TEXT], (Kind.WORD,)), _view(_ENVELOPE)], np.float64)
-# A few tokens agree by chance, so this many silent ones are added to every view.
+_VIEWS = ([Field.SUBJECT], [Field.TEXT], [field for field in Field if field > Field.TEXT])
+_VOTING = np.array(
+    [[k is not Kind.GRAM and f in view for k, f in GROUPS] for view in _VIEWS], float
+)
+_TEXT_WORDS = GROUPS.index((Kind.WORD, Field.TEXT))
+# A few tokens agree by chance, so every mean is taken as if this many silent ones were added.
 _SILENT_TOKENS = 10
-_USUAL_NOVELTY = 0.1
+# A passage is a run of words whose log ratios, each clipped to the second, add up to the first.
 _LEAST_PASSAGE = 15.0
 _MOST_A_WORD = 3.0
 
 
-class BayesMember(Member):
-    """Votes of the tokens present in the subject, the text and the envelope."""
+class MultinomialMember(Member):
+    """The multinomial's log-likelihood ratio per token. The sum itself mostly measures length."""
+
+    TITLE = "multinomial Naive Bayes"
+    WORTH = (Worth(0.3, 1.0),)
+
+    def scores(self, row: Row) -> list[float]:
+        return [float(row.log_ratios @ _frequencies(row.features))]
+
+    def add_shares(self, row: Row, weights: Floats, shares: Shares) -> None:
+        shares.tokens += weights[0] * row.log_ratios * _frequencies(row.features)
+
+
+def _frequencies(features: Features) -> Floats:
+    return np.asarray(features.repeats / (features.repeats.sum() + _SILENT_TOKENS))
+
+
+class AgreementMember(Member):
+    """How well the tokens' log ratios agree, from −1 to 1, in subject, text and envelope.
+
+    A token is muted if both classes use it, and if it is common, since common tokens come in
+    crowds that say one thing. Two more scores are the share of new words in the text, and how
+    much more a padded text's worst passage agrees on junk than the whole does.
+    """
 
     TITLE = "Naive Bayes"
-    PRIORS = (
-        *(Prior(2.2, 0.6), Prior(8.5, 1.2), Prior(1.8, 0.8)),
-        *(Prior(2.5, 1.5), Prior(0.0, 2.0), Prior(17.0, 2.0)),
-    )
+    WORTH = (Worth(1.8, 1.2), Worth(7.0, 2.5), Worth(2.0, 1.6), Worth(2.0, 3.0), Worth(17.0, 3.0))
 
-    def __init__(self, counts: TokenCounts) -> None:
-        self._counts = counts
+    def scores(self, row: Row) -> list[float]:
+        features, votes = row.features, _votes(row.seen, row.class_sizes)
+        subject, text, envelope = _VOTING @ features.sums(votes) / _lengths(votes, features)
+        new_words = features.sums(row.seen[0] + row.seen[1] == 0)[_TEXT_WORDS]
+        novelty = new_words / (features.group_sizes[_TEXT_WORDS] + _SILENT_TOKENS)
+        return [subject, text, envelope, novelty, _passage(row, votes, text)]
 
-    @classmethod
-    def fit(cls, training: Training) -> tuple[Self, Floats]:
-        scores = []
-        for lesson in training.lessons:
-            scores.append(_scores(*training.counts_without(lesson), lesson.row))
-            training.progress()
-        return cls(training.counts), stacked(scores, cls)
-
-    def learn(self, lesson: Lesson) -> None:
-        self._counts.partial_fit(self._matrix(lesson), [lesson.label], [lesson.weight])
-
-    def unlearn(self, lesson: Lesson) -> None:
-        self._counts.unlearn(self._matrix(lesson), [lesson.label], [lesson.weight])
-
-    def scores(self, row: Row) -> Floats:
-        return _scores(self._counts.of(row.columns), self._counts.class_count_, row)
-
-    def shares(self, row: Row, weights: Floats) -> Floats:
-        votes = _votes(self._counts.of(row.columns), self._counts.class_count_)
-        lengths = _lengths(votes, row, np.bincount(row.groups, minlength=len(GROUPS)))
-        return votes * row.spread((weights[: len(_VOTING)] / lengths) @ _VOTING)
-
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
-        return self._counts.to_arrays()
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        return cls(TokenCounts.from_arrays(arrays))
-
-    def _matrix(self, lesson: Lesson) -> Rows:
-        return presence([lesson.row], self._counts.n_features_ or 0)
+    def add_shares(self, row: Row, weights: Floats, shares: Shares) -> None:
+        votes = _votes(row.seen, row.class_sizes)
+        by_view = weights[: len(_VOTING)] / _lengths(votes, row.features)
+        shares.tokens += votes * row.features.spread(by_view @ _VOTING)
 
 
-def _scores(counts: Floats, class_sizes: Floats, row: Row) -> Floats:
-    """The cosine between each view's votes and a unanimous vote for junk, then the novelties."""
-    votes = _votes(counts, class_sizes)
-    sizes = np.bincount(row.groups, minlength=len(GROUPS))
-    novel = row.sums(counts[0] + counts[1] == 0) - _USUAL_NOVELTY * sizes
-    agreement = _VOTING @ row.sums(votes) / _lengths(votes, row, sizes)
-    novelty = _NOVEL @ novel / (_NOVEL @ sizes + _SILENT_TOKENS)
-    return np.hstack(
-        [agreement, novelty, _passage(counts, class_sizes, row.long_text, agreement[1])]
-    )
+def _votes(seen: Floats, class_sizes: Floats) -> Floats:
+    good, junk = rates(seen, class_sizes)
+    one_sidedness = np.square(np.square((junk - good) / (junk + good)))
+    votes: Floats = np.log(junk / good) * one_sidedness / np.sqrt(seen[0] + seen[1] + 1)
+    return votes
 
 
-def _passage(counts: Floats, class_sizes: Floats, words: Integers, whole: float) -> float:
-    """How much more the most junk-like passage agrees on junk than the padded whole does."""
+def _lengths(votes: Floats, features: Features) -> Floats:
+    """What turns a view's sum into the cosine between its votes and a unanimous vote for junk."""
+    voters = _VOTING @ features.group_sizes + _SILENT_TOKENS
+    lengths: Floats = np.sqrt(voters * (_VOTING @ features.sums(votes * votes) + 1))
+    return lengths
+
+
+def _passage(row: Row, votes: Floats, whole: float) -> float:
+    words = row.features.long_text
     if not len(words):
         return 0.0
-    good, junk = rates(counts[:, words], class_sizes)
+    good, junk = rates(row.seen.take(words, axis=1), row.class_sizes)
     # The stretch with the highest sum ends where the running sum is farthest above its low.
     running = np.append(0, np.log(junk / good).clip(-_MOST_A_WORD, _MOST_A_WORD).cumsum())
     end = (running - np.minimum.accumulate(running)).argmax()
@@ -115,19 +94,50 @@ def _passage(counts: Floats, class_sizes: Floats, words: Integers, whole: float)
     padding = len(words) - (end - start)
     if running[end] - running[start] < _LEAST_PASSAGE or padding < LEAST_PADDING_WORDS:
         return 0.0
-    votes = _votes(counts[:, np.unique(words[start:end])], class_sizes)
+    votes = votes.take(np.unique(words[start:end]))
     alone = votes.sum() / np.sqrt((len(votes) + _SILENT_TOKENS) * (votes @ votes + 1))
     return max(float(alone - whole), 0.0)
 
 
-def _votes(counts: Floats, class_sizes: Floats) -> Floats:
-    good, junk = rates(counts, class_sizes)
-    one_sidedness = np.square(np.square((junk - good) / (junk + good)))
-    votes: Floats = np.log(junk / good) * one_sidedness / np.sqrt(counts[0] + counts[1] + 1)
-    return votes
+class BernoulliMember(Member):
+    """The library's Bernoulli model, for `evaluate --model bernoulli`."""
 
+    TITLE = "Bernoulli Naive Bayes"
+    WORTH = (Worth(0.3, 0.1),)
 
-def _lengths(votes: Floats, row: Row, sizes: Integers) -> Floats:
-    voters = _VOTING @ sizes + _SILENT_TOKENS
-    lengths: Floats = np.sqrt(voters * (_VOTING @ row.sums(votes * votes) + 1))
-    return lengths
+    def __init__(self, model: BernoulliNB) -> None:
+        self._model = model
+
+    @classmethod
+    def fit(cls, training: Training) -> tuple[Self, Floats]:
+        """Each lesson is scored by the ones before it, which needs no unlearning."""
+        member = cls(BernoulliNB(smoothing=0.1).fit(np.zeros((0, training.width)), []))
+        scores = []
+        for lesson, row in zip(training.lessons, training.rows(), strict=True):
+            scores.append(member.scores(row))
+            member.learn(lesson, row)
+        return member, np.array(scores)
+
+    def learn(self, lesson: Labelled, row: Row) -> None:
+        matrix = lesson.features.matrix(self._model.n_features_ or 0)
+        self._model.partial_fit(matrix, [lesson.label], [lesson.weight])
+
+    def unlearn(self, lesson: Labelled) -> None:
+        matrix = lesson.features.matrix(self._model.n_features_ or 0)
+        self._model.unlearn(matrix, [lesson.label], [lesson.weight])
+
+    def scores(self, row: Row) -> list[float]:
+        columns = row.features.columns
+        known = columns[columns != UNK]
+        return [self._model.score_row(known, np.ones(len(known))) / np.sqrt(len(columns) + 1)]
+
+    def add_shares(self, row: Row, weights: Floats, shares: Shares) -> None:
+        columns = row.features.columns
+        shares.tokens += self._model.log_ratios(columns) * weights[0] / np.sqrt(len(columns) + 1)
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        return self._model.to_arrays()
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        return cls(BernoulliNB.from_arrays(arrays))

@@ -1,159 +1,86 @@
-"""What a member of the ensemble must do, and the rows and counts that it is given."""
+"""What a member of the ensemble must do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from junkd.models.bayes import MultinomialNB
+from junkd.models.filter.arrays import Arrays
+from junkd.models.filter.features import FACTS, Labelled, Memory, Row
 from junkd.models.filter.settings import Settings
-from junkd.models.inputs import Floats, Integers, Rows
-from junkd.models.mail.dictionary import UNK
-from junkd.models.mail.tokens import GROUPS
+from junkd.models.inputs import Floats
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
-    """A message in the columns of one generation's dictionary."""
-
-    columns: Integers
-    """One for each token, UNK included, in the order of the tokens."""
-    groups: Integers
-    """Each token's place in `GROUPS`."""
-    long_text: Integers
-    embedding: Floats | None = None
-
-    def spread(self, by_group: Floats) -> Floats:
-        """Give each token the value of its group."""
-        return by_group.take(self.groups)
-
-    def sums(self, values: Floats) -> Floats:
-        """Add up a value of each token for each group."""
-        return np.asarray(np.bincount(self.groups, values, len(GROUPS)), np.float64)
-
-    def known(self) -> Integers:
-        return np.sort(self.columns[self.columns != UNK])
-
-
-def presence(rows: list[Row], width: int) -> Rows:
-    """A matrix with a 1 for each known token of each row."""
-    known = [row.known() for row in rows]
-    starts = np.cumsum([0, *map(len, known)], dtype=np.int32)
-    ones = np.ones(starts[-1], np.float32)
-    return sparse.csr_array((ones, np.concatenate(known), starts), shape=(len(rows), width))
-
-
-_SMOOTHING = 0.1
-
-
-class TokenCounts(MultinomialNB):
-    """The library's exact, reversible counts, opened up for the filter's own way of scoring."""
-
-    @classmethod
-    def empty(cls, width: int) -> Self:
-        counts = cls()
-        counts._reset(width)
-        return counts
-
-    def of(self, columns: Integers) -> Floats:
-        """The weight of good mail (first row) and of junk (second row) that holds each token."""
-        unit = np.float32(2.0**-30)
-        return self._counts.take(columns, axis=0).T.astype(np.float32, order="C") * unit
-
-
-def rates(counts: Floats, class_sizes: Floats) -> tuple[Floats, Floats]:
-    """P(token | good) and P(token | junk), smoothed.
-
-    Both get the same addition, set by the smaller class. So a token that ten good messages lack
-    is no evidence for junk, unless it is so common in junk that ten messages should have shown it.
-    """
-    good, junk = (1 / (size + 1) for size in class_sizes.tolist())
-    added = _SMOOTHING * max(good, junk)
-    return counts[0] * good + added, counts[1] * junk + added
-
-
-_COUNTED_TOGETHER = 1_000
-
-
-class Prior(NamedTuple):
-    """The log-odds that a unit of a score is worth, until the user's mail says more."""
+class Worth(NamedTuple):
+    """The log-odds that a unit of a score is usually worth, and how much mailboxes differ in it."""
 
     mean: float
     spread: float
+    relative: bool = True
+    """The score has no zero of its own, so it is measured from midway between the classes."""
 
 
-@dataclass(frozen=True, slots=True)
-class Lesson:
-    """An example as the members take it."""
+@dataclass
+class Shares:
+    """The parts of a score that are due to each token, and to each of `FACTS`."""
 
-    key: str
-    row: Row
-    junk: bool
-    weight: float
+    tokens: Floats
+    facts: Floats
 
-    @property
-    def label(self) -> int:
-        return 1 if self.junk else -1
+    @classmethod
+    def none(cls, row: Row) -> Self:
+        return cls(np.zeros(len(row.features.columns)), np.zeros(len(FACTS)))
 
 
 @dataclass(frozen=True)
 class Training:
-    """All that a generation is built from."""
+    """All that the members are fitted to. The memory holds every lesson."""
 
-    lessons: list[Lesson]
-    width: int
+    lessons: list[Labelled]
+    memory: Memory
     settings: Settings
     progress: Callable[[], None]
 
-    @cached_property
-    def counts(self) -> TokenCounts:
-        counts = TokenCounts.empty(self.width)
-        for start in range(0, len(self.lessons), _COUNTED_TOGETHER):
-            some = self.lessons[start : start + _COUNTED_TOGETHER]
-            rows = presence([lesson.row for lesson in some], self.width)
-            counts.partial_fit(rows, [x.label for x in some], [x.weight for x in some])
-            self.progress()
-        return counts
+    @property
+    def width(self) -> int:
+        return self.memory.counts.n_features_ or 0
 
-    def counts_without(self, lesson: Lesson) -> tuple[Floats, Floats]:
-        """The counts of a lesson's tokens, and the class sizes, had it been left out."""
-        counts, sizes = self.counts.of(lesson.row.columns), self.counts.class_count_
-        own = counts[int(lesson.junk)]
-        np.maximum(own - np.float32(lesson.weight), 0, out=own)
-        sizes[int(lesson.junk)] -= lesson.weight
-        return counts, sizes
+    def rows(self, lessons: list[Labelled] | None = None) -> Iterator[Row]:
+        """Each lesson, or each of these, as a new message would be seen."""
+        for lesson in self.lessons if lessons is None else lessons:
+            yield Row(lesson.features, self.memory, left_out=lesson)
+            self.progress()
 
 
 class Member(ABC):
-    """A model that gives a message one or more scores."""
+    """A model that gives a message some scores. Most only read the memory, and keep nothing."""
 
     TITLE: ClassVar[str]
-    PRIORS: ClassVar[tuple[Prior, ...]]
+    WORTH: ClassVar[tuple[Worth, ...]]
     """One for each of its scores."""
 
-    @classmethod
     @abstractmethod
+    def scores(self, row: Row) -> list[float]:
+        """Positive for junk."""
+
+    @abstractmethod
+    def add_shares(self, row: Row, weights: Floats, shares: Shares) -> None:
+        """Share out the weighted sum of the scores, as far as tokens and facts account for it."""
+
+    @classmethod
     def fit(cls, training: Training) -> tuple[Self, Floats]:
         """Learn every lesson, and give each the scores that it would get had it been left out."""
+        member = cls()
+        return member, np.array([member.scores(row) for row in training.rows()])
 
-    @abstractmethod
-    def learn(self, lesson: Lesson) -> None: ...
+    def learn(self, lesson: Labelled, row: Row) -> None:  # noqa: B027
+        """Take a lesson that is not yet in the memory."""
 
-    @abstractmethod
-    def unlearn(self, lesson: Lesson) -> None: ...
-
-    @abstractmethod
-    def scores(self, row: Row) -> Floats:
-        """As many as `PRIORS` has; positive for junk."""
-
-    @abstractmethod
-    def shares(self, row: Row, weights: Floats) -> Floats:
-        """Each token's share in the weighted sum of the scores."""
+    def unlearn(self, lesson: Labelled) -> None:  # noqa: B027
+        """Take a lesson back."""
 
     @property
     def vector_count(self) -> int:
@@ -164,13 +91,9 @@ class Member(ABC):
         """The key, label and similarity of the examples that the member keeps, nearest first."""
         return []
 
-    @abstractmethod
-    def to_arrays(self) -> dict[str, NDArray[Any]]: ...
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        return {}
 
     @classmethod
-    @abstractmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self: ...
-
-
-def stacked(scores: list[Floats], member: type[Member]) -> Floats:
-    return np.array(scores, dtype=np.float64).reshape(len(scores), len(member.PRIORS))
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        return cls()

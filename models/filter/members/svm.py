@@ -1,56 +1,50 @@
-"""The kernel SVM as a member: token weights frozen for a generation, and a budget of vectors."""
+"""The kernel SVM as a member, over a message's weighted tokens and its dense facts."""
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from junkd.models.filter.arrays import Section, sections
-from junkd.models.filter.members.member import Lesson, Member, Prior, Row, Training, rates
+from junkd.models.filter.arrays import Arrays, Section, sections
+from junkd.models.filter.features import FACTS, Features, Labelled, Row, rates
+from junkd.models.filter.members.member import Member, Shares, Training, Worth
 from junkd.models.inputs import Floats, Integers, Rows
+from junkd.models.kernels import squared_norms
 from junkd.models.mail.dictionary import UNK
 from junkd.models.mail.fields import Field
 from junkd.models.mail.tokens import GROUPS, Kind
 from junkd.models.svm import SVM
 
+# The budget, which bounds the time and memory of a score and of a lesson.
 MAX_VECTORS = 3_000
 _RESERVE = 200
 _TOLERANCE = 0.03
 _STEPS_A_LESSON = 200
 
-_LEAST_WEIGHT = 0.6
-_UNSEEN_WEIGHT = 1.0
-_HALF_BELIEVED_AT = 0.5
 # Tokens in this share of both classes cost most of the time of a product, and add nothing.
 _COMMONPLACE_RATE = 0.06
 _COMMONPLACE_COUNT = 30
-_FIELD_LENGTHS = {
-    Field.SUBJECT: 0.5,
-    Field.TEXT: 1.0,
-    Field.SENDER: 0.7,
-    Field.ROUTE: 1.0,
-    Field.MAILER: 0.6,
-    Field.LINKS: 0.4,
-    Field.MARKUP: 0.35,
-    Field.SIGNALS: 0.5,
-}
-_LENGTHS = np.array([_FIELD_LENGTHS[field] for field in Field], np.float32)
+_LENGTHS = np.array([1 if f in (Field.TEXT, Field.ROUTE, Field.SIGNALS) else 0.5 for f in Field])
 # In prose, pairs and 4-grams mostly repeat what the words say.
-_PROSE_EMPHASIS = {Kind.WORD: 1.0, Kind.PAIR: 0.5, Kind.GRAM: 0.6}
-_EMPHASIS = np.array(
-    [_PROSE_EMPHASIS[kind] if field <= Field.TEXT else 1 for kind, field in GROUPS], np.float32
-).reshape(len(Kind), len(Field))
+_EMPHASIS = np.array([0.5 if k != Kind.WORD and f <= Field.TEXT else 1 for k, f in GROUPS]).reshape(
+    len(Kind), len(Field)
+)
 # A field of a few tokens stays short, or each of them would outweigh a page of text.
 _FIELD_SLACK = 16.0
+# The length of one fact, where all tokens together have length 1.
+_FACT_LENGTH = np.float32(0.4)
 
 
 class SvmMember(Member):
-    """The SVM over unit vectors of weighted tokens."""
+    """Scores a vector of tokens, then facts, then the sentence embedding if there is one.
+
+    On such a vector the Gaussian kernel is the product of a Gaussian over the tokens and one over
+    the facts. The tokens' weights stay as they were at the build, since the vectors held use them.
+    """
 
     TITLE = "SVM"
-    PRIORS = (Prior(5.0, 0.8),)
+    WORTH = (Worth(3.5, 1.6),)
 
     def __init__(self, svm: SVM, weights: Floats) -> None:
         self._svm = svm
@@ -58,118 +52,117 @@ class SvmMember(Member):
 
     @classmethod
     def fit(cls, training: Training) -> tuple[Self, Floats]:
-        settings, lessons, counts = training.settings, training.lessons, training.counts
+        settings, lessons, counts = training.settings, training.lessons, training.memory.counts
         C = settings.C / settings.kernel_range()
         svm = SVM(settings.build_kernel(), C, _TOLERANCE, MAX_VECTORS, _RESERVE, _STEPS_A_LESSON)
-        member = cls(svm, token_weights(counts.of(np.arange(training.width)), counts.class_count_))
+        weights = _token_weights(counts.of(np.arange(training.width)), counts.class_count_)
         scores = svm.fit_leave_one_out(
-            _training_matrix(training),
+            _training_matrix(training, lessons),
             [lesson.label for lesson in lessons],
             [lesson.weight for lesson in lessons],
             [lesson.key for lesson in lessons],
         )
-        return member, scores[:, None]
+        return cls(svm, weights), scores
 
-    def learn(self, lesson: Lesson) -> None:
-        columns, values = self._vector(lesson.row)
+    def learn(self, lesson: Labelled, row: Row) -> None:
+        columns, values = self._vector(row)
         starts = np.array([0, len(columns)], np.int32)
         matrix = sparse.csr_array((values, columns, starts), shape=(1, self._svm.n_features_ or 0))
         self._svm.partial_fit(matrix, [lesson.label], [lesson.weight], [lesson.key])
 
-    def unlearn(self, lesson: Lesson) -> None:
+    def unlearn(self, lesson: Labelled) -> None:
         self._svm.unlearn([lesson.key])
 
-    def scores(self, row: Row) -> Floats:
-        return np.array([self._svm.score_row(*self._vector(row))])
+    def scores(self, row: Row) -> list[float]:
+        return [self._svm.score_row(*self._vector(row))]
 
-    def shares(self, row: Row, weights: Floats) -> Floats:
-        """What K(xᵢ, x) gains from xᵢᵀx is shared among the tokens that make up that product."""
-        vectors, products = self._products(row)
+    def add_shares(self, row: Row, weights: Floats, shares: Shares) -> None:
+        """Each entry of the vector, times the score's slope in it by way of the products xᵢᵀx."""
+        vectors, products, norms = self._products(row)
         kernel: Any = self._svm.kernel
-        one = np.ones(1)
-        gains = kernel.from_products(products, one, one) - kernel.from_products(0 * one, one, one)
-        pull = (self._svm.dual_coef_ * gains / np.maximum(products, 1e-9)) @ vectors
-        values = unit_values(row, self._weights.take(row.columns)) * _token_share(row)
-        return np.asarray(weights[0] * values * pull.take(row.columns))
+        step = 1e-3
+        rises = kernel.from_products(products, *norms) - kernel.from_products(
+            products - step, *norms
+        )
+        slopes = weights[0] * (self._svm.dual_coef_ * rises / step) @ vectors
+        columns = row.features.columns
+        shares.tokens += _values(row.features, self._weights.take(columns)) * slopes.take(columns)
+        shares.facts += _FACT_LENGTH * row.facts * slopes[len(self._weights) :][: len(FACTS)]
 
     @property
     def vector_count(self) -> int:
         return len(self._svm.dual_coef_)
 
     def neighbours(self, row: Row) -> list[tuple[str, bool, float]]:
-        _, products = self._products(row)
+        _, products, (theirs, own) = self._products(row)
+        cosines = products / np.sqrt(theirs * own + 1e-12)
         keys, coefficients = self._svm.support_keys_, self._svm.dual_coef_
         return [
-            (str(keys[at]), bool(coefficients[at] > 0), float(products[at]))
-            for at in np.argsort(-products)
+            (str(keys[at]), bool(coefficients[at] > 0), float(cosines[at]))
+            for at in np.argsort(-cosines)
         ]
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return {"weights": self._weights, **sections(machine=self._svm.to_arrays())}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+    def from_arrays(cls, arrays: Arrays) -> Self:
         return cls(SVM.from_arrays(Section(arrays, "machine")), arrays["weights"])
 
     def _vector(self, row: Row) -> tuple[Integers, Floats]:
-        return _vector(row, self._weights.take(row.columns), len(self._weights))
+        return _vector(row, self._weights.take(row.features.columns), len(self._weights))
 
-    def _products(self, row: Row) -> tuple[Rows, Floats]:
+    def _products(self, row: Row) -> tuple[Rows, Floats, tuple[Floats, Floats]]:
+        """The support vectors, their products with the row, and the squared norms of both."""
         vectors = self._svm.support_vectors_
         columns, values = self._vector(row)
-        return vectors, vectors[:, columns] @ values.astype(np.float64)
+        products = vectors[:, columns] @ values.astype(np.float64)
+        return vectors, products, (squared_norms(vectors), np.asarray(values @ values))
 
 
 def _vector(row: Row, weights: Floats, width: int) -> tuple[Integers, Floats]:
-    """The known tokens in the order of their columns, then the embedding, if there is one."""
-    known = ((row.columns != UNK) & (weights > 0)).nonzero()[0]
-    known = known.take(row.columns.take(known).argsort())
-    columns, values = row.columns.take(known), unit_values(row, weights).take(known)
-    if row.embedding is None:
-        return columns, values
-    dimensions = np.arange(width, width + len(row.embedding), dtype=np.int32)
-    return np.append(columns, dimensions), np.append(values * _token_share(row), row.embedding)
+    features, dense = row.features, _FACT_LENGTH * row.facts
+    if features.embedding is not None:
+        dense = np.append(dense, features.embedding)
+    present = dense.nonzero()[0]
+    known = ((features.columns != UNK) & (weights > 0)).nonzero()[0]
+    known = known.take(features.columns.take(known).argsort())
+    return (
+        np.concatenate([features.columns.take(known), width + present], dtype=np.int32),
+        np.concatenate([_values(features, weights).take(known), dense.take(present)]),
+    )
 
 
-def _token_share(row: Row) -> np.float32:
-    """What the embedding leaves of the vector's unit length."""
-    taken = 0.0 if row.embedding is None else row.embedding @ row.embedding
-    return np.float32(np.sqrt(1 - taken))
-
-
-def _training_matrix(training: Training) -> Rows:
+def _training_matrix(training: Training, lessons: list[Labelled]) -> Rows:
     """Each lesson is weighted without its own label, as a new message will be.
 
     Otherwise the label would leak into the vector, and leave-one-out scores would flatter.
     """
-    rows = [lesson.row for lesson in training.lessons]
-    extra = len(rows[0].embedding) if rows and rows[0].embedding is not None else 0
-    room = sum(len(row.columns) + extra for row in rows)
+    embedding = lessons[0].features.embedding if lessons else None
+    dense = len(FACTS) + (0 if embedding is None else len(embedding))
+    room = sum(len(lesson.features.columns) + dense for lesson in lessons)
     columns, values = np.empty(room, np.int32), np.empty(room, np.float32)
     starts = [0]
-    for lesson, row in zip(training.lessons, rows, strict=True):
-        weights = token_weights(*training.counts_without(lesson))
-        own_columns, own_values = _vector(row, weights, training.width)
-        starts.append(starts[-1] + len(own_columns))
-        columns[starts[-2] : starts[-1]], values[starts[-2] : starts[-1]] = own_columns, own_values
-        training.progress()
+    for row in training.rows(lessons):
+        vector = _vector(row, _token_weights(row.seen, row.class_sizes), training.width)
+        starts.append(starts[-1] + len(vector[0]))
+        columns[starts[-2] : starts[-1]], values[starts[-2] : starts[-1]] = vector
     entries = values[: starts[-1]], columns[: starts[-1]], np.array(starts, np.int32)
-    return sparse.csr_array(entries, shape=(len(rows), training.width + extra))
+    return sparse.csr_array(entries, shape=(len(lessons), training.width + dense))
 
 
-def token_weights(counts: Floats, class_sizes: Floats) -> Floats:
+def _token_weights(seen: Floats, class_sizes: Floats) -> Floats:
     """Weigh each token by its Naive Bayes log ratio, after Wang and Manning (2012)."""
-    good, junk = rates(counts, class_sizes)
-    seen = counts[0] + counts[1]
-    telling = np.abs(np.log(junk / good)) * seen / (seen + _HALF_BELIEVED_AT)
-    weights: Floats = np.where(seen > 0, telling + _LEAST_WEIGHT, _UNSEEN_WEIGHT)
-    weights *= (np.minimum(good, junk) < _COMMONPLACE_RATE) | (seen < _COMMONPLACE_COUNT)
-    return weights
+    good, junk = rates(seen, class_sizes)
+    telling = (np.minimum(good, junk) < _COMMONPLACE_RATE) | (seen.sum(0) < _COMMONPLACE_COUNT)
+    return np.asarray((1 + np.abs(np.log(junk / good))) * telling)
 
 
-def unit_values(row: Row, weights: Floats) -> Floats:
+def _values(features: Features, weights: Floats) -> Floats:
     """A value for each token. Each field gets its own length, so padding one dilutes no other."""
-    squares = (row.sums(weights * weights).reshape(_EMPHASIS.shape) * _EMPHASIS**2).sum(0)
+    squares = (features.sums(weights * weights).reshape(_EMPHASIS.shape) * _EMPHASIS**2).sum(0)
     factors = _LENGTHS / np.sqrt(squares + _FIELD_SLACK)
     factors /= np.sqrt(squares @ (factors * factors)) + 1e-12
-    return weights * row.spread((_EMPHASIS * factors).ravel().astype(np.float32))
+    if features.embedding is not None:
+        factors *= np.sqrt(1 - features.embedding @ features.embedding)
+    return weights * features.spread((_EMPHASIS * factors).ravel().astype(np.float32))

@@ -3,7 +3,6 @@
 from junkd.daemon.model.building import rebuild, wanted_settings
 from junkd.daemon.store.store import Store
 from junkd.daemon.synthetic_mail import SEMINARS
-from junkd.models.evidence import MIN_JUNK
 from tests.support.junkd import fill
 from tests.support.waiting import wait_until
 
@@ -70,7 +69,7 @@ def test_an_empty_junk_folder_is_enough_after_a_few_moves(junkd, maildir, writer
                 maildir.move(spam, "INBOX", "Junk")
                 moves += 1
                 junkd.wait_for_daemon()
-    assert MIN_JUNK <= moves <= 10
+    assert moves <= 10
 
 
 def test_retrain_needs_no_mail_and_loses_no_lesson_of_a_running_daemon(junkd, maildir, writer):

@@ -41,5 +41,5 @@ def test_a_filter_with_embeddings_learns_and_explains(folder, language):
     model = SpamFilter.build(language.examples(40).copy, Settings(embedding_model=folder))
     model.learn(language.example(True))
     junk, good = (language.mail(junk, body=language.text(junk, 80, 0.5)) for junk in (True, False))
-    assert model.judge(junk).score > 0 > model.judge(good).score
-    assert model.explain(junk).score == pytest.approx(model.judge(junk).score)
+    assert model.score(junk) > 0 > model.score(good)
+    assert model.explain(junk).score == pytest.approx(model.score(junk))

@@ -4,12 +4,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from junkd.models.evidence import MIN_JUNK, MIN_NOT_JUNK, Evidence
+from junkd.models.evidence import MIN_NOT_JUNK, Evidence
 from junkd.models.filter import Example, Mail, Settings, SpamFilter
 from junkd.models.mail.extract import extract
 from junkd.models.metrics import ranking_error
 from tests.models.mail.hostile import HOSTILE
-from tests.models.synthetic_mail import SCRIPTS, Language
+from tests.models.synthetic_mail import SCRIPTS, Language, files, mail
+
+PHISH = mail(
+    "Dear customer, your account is suspended. Verify your account now: http://192.0.2.7/login",
+    "Unusual sign-in",
+    "PayPal <service@kqxzvbw.top>",
+)
 
 
 @pytest.fixture(scope="module")
@@ -21,10 +27,10 @@ def any_filter():
 def test_every_script_is_filtered(script):
     language = Language(script)
     spam_filter = SpamFilter.build(language.examples(160).copy)
-    junk, good = ([spam_filter.judge(language.mail(j)) for _ in range(40)] for j in (True, False))
-    assert ranking_error([each.score for each in junk + good], [True] * 40 + [False] * 40) < 0.5
-    assert sum(each.verdict == "junk" for each in junk) > 20
-    assert all(each.verdict != "junk" for each in good)
+    junk, good = ([spam_filter.score(language.mail(j)) for _ in range(40)] for j in (True, False))
+    assert ranking_error(junk + good, [True] * 40 + [False] * 40) < 0.5
+    assert sum(score > spam_filter.threshold() for score in junk) > 20
+    assert max(good) < spam_filter.threshold()
 
 
 @pytest.mark.parametrize(
@@ -37,19 +43,29 @@ def test_every_script_is_filtered(script):
 def test_each_model_ranks_on_its_own(language, chosen):
     spam_filter = SpamFilter.build(language.examples(100).copy, chosen)
     later = language.examples(40)
-    scores = [spam_filter.judge(example.mail).score for example in later]
+    scores = [spam_filter.score(example.mail) for example in later]
     assert ranking_error(scores, [example.junk for example in later]) < 3
 
 
-def test_nothing_is_junk_until_both_classes_are_known(language):
+def test_good_mail_alone_is_enough_to_file_the_plainest_spam(language):
     spam_filter = SpamFilter()
-    junk = [language.example(True, Evidence.VERDICT) for _ in range(MIN_JUNK)]
-    for example in [*junk, *(language.example(False) for _ in range(MIN_NOT_JUNK))]:
-        assert not spam_filter.ready
-        assert spam_filter.judge(junk[0].mail).verdict != "junk"
-        spam_filter.learn(example)
-    assert spam_filter.ready
-    assert spam_filter.judge(junk[0].mail).verdict == "junk"
+    for _ in range(MIN_NOT_JUNK):
+        assert not files(spam_filter, PHISH)
+        spam_filter.learn(language.example(False))
+    spam_filter = SpamFilter.build([language.example(False) for _ in range(MIN_NOT_JUNK)].copy)
+    assert files(spam_filter, PHISH)
+    assert spam_filter.score(mail("Shall we meet on Monday?", sender="bob@private.example")) < 0
+
+
+def test_the_users_examples_outweigh_the_prior(language):
+    def notice(number):
+        body = f"Your account is suspended. Verify your account: http://192.0.2.7/{number}"
+        return mail(body, f"Notice {number}", "PayPal <pay@kqxzvbw.top>")
+
+    examples = language.examples(120)
+    assert SpamFilter.build(examples.copy).score(notice(9)) > 0
+    examples += [Example(f"n{n}", notice(n), False, Evidence.VERDICT) for n in range(3)]
+    assert SpamFilter.build(examples.copy).score(notice(9)) < 0
 
 
 def test_less_tolerance_raises_the_threshold(trained):
@@ -65,12 +81,12 @@ def test_padding_does_not_carry_junk_through(trained, language, layout):
 
 def test_junk_quoted_in_a_long_reply_stays(trained, language):
     body = f"{language.text(False, 400)} {language.text(True, 80, leaning=0.4)}"
-    assert trained.judge(language.mail(False, body=body, subject="Re: odd")).verdict == "not-junk"
+    assert trained.score(language.mail(False, body=body, subject="Re: odd")) < 0
 
 
 def test_hidden_text_does_not_carry_junk_through(trained, language):
     page = f'<p style="display:none">{language.text(False, 200)}</p>{language.text(True, 80)}'
-    assert trained.judge(language.mail(True, body=page, kind="html")).verdict == "junk"
+    assert files(trained, language.mail(True, body=page, kind="html"))
 
 
 def test_authentication_results_are_learned(language):
@@ -82,16 +98,16 @@ def test_authentication_results_are_learned(language):
 
     examples = [Example(str(n), checked(n % 2), n % 2 == 1, Evidence.FOUND) for n in range(60)]
     spam_filter = SpamFilter.build(examples.copy)
-    assert spam_filter.judge(checked(True)).score > 0 > spam_filter.judge(checked(False)).score
+    assert spam_filter.score(checked(True)) > 0 > spam_filter.score(checked(False))
 
 
 def test_the_parts_of_an_explanation_add_up_to_the_score(trained, language):
     corrected = language.mail(False)
     trained.learn(Example("corrected", corrected, True, Evidence.VERDICT))
     padded = language.mail(True, body=f"{language.text(True, 80, 0.4)} {language.text(False, 400)}")
-    for mail in (language.mail(True), language.mail(False), corrected, padded):
-        parts = trained.explain(mail).parts
-        assert sum(parts.values()) == pytest.approx(trained.judge(mail).score)
+    for message in (language.mail(True), language.mail(False), corrected, padded):
+        parts = trained.explain(message).parts
+        assert sum(parts.values()) == pytest.approx(trained.score(message))
 
 
 def test_an_explanation_names_the_telling_word_and_the_nearest_example(language):
@@ -107,8 +123,8 @@ def test_an_explanation_names_the_telling_word_and_the_nearest_example(language)
 
 @pytest.mark.parametrize("name", [*HOSTILE, "empty"])
 def test_hostile_mail_gets_a_score(any_filter, name):
-    mail = Mail(extract(HOSTILE[name][0]() if name in HOSTILE else b""))
-    assert 0 <= any_filter.judge(mail).probability <= 1
+    message = Mail(extract(HOSTILE[name][0]() if name in HOSTILE else b""))
+    assert math.isfinite(any_filter.score(message))
 
 
 FRAGMENTS = st.sampled_from(
@@ -126,7 +142,7 @@ FRAGMENTS = st.sampled_from(
 @settings(max_examples=300, deadline=None, derandomize=True)
 @given(st.lists(FRAGMENTS | st.binary(max_size=8), max_size=30).map(b"".join))
 def test_any_bytes_get_a_score_and_an_explanation(any_filter, raw):
-    mail = Mail(extract(raw))
-    score = any_filter.judge(mail).score
+    message = Mail(extract(raw))
+    score = any_filter.score(message)
     assert math.isfinite(score)
-    assert any_filter.explain(mail).score == pytest.approx(score)
+    assert any_filter.explain(message).score == pytest.approx(score)

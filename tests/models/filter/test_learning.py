@@ -5,7 +5,7 @@ import pytest
 
 from junkd.models.evidence import Evidence
 from junkd.models.filter import Example, Settings, SpamFilter, spam_filter, tune
-from tests.models.synthetic_mail import Language
+from tests.models.synthetic_mail import Language, files
 
 
 def saved(model):
@@ -19,7 +19,7 @@ def copy_of(model):
 
 
 def scores(model, examples):
-    return [model.judge(example.mail).score for example in examples]
+    return [model.score(example.mail) for example in examples]
 
 
 # Bayes is exact. The SVM stops within its tolerance of the optimum.
@@ -51,7 +51,8 @@ def test_every_founding_example_can_be_unlearned(language):
     for example in examples:
         model.unlearn(example.key, example.mail)
     assert not model.ready
-    assert scores(model, examples[:2]) == [0, 0]
+    assert model.held_out_scores() == {}
+    assert model.support_vectors == 0
 
 
 def test_a_rescue_does_not_cover_a_forger(trained, language):
@@ -60,7 +61,7 @@ def test_a_rescue_does_not_cover_a_forger(trained, language):
     failed = ["Authentication-Results: mx.example.net; dmarc=fail"]
     pitch = language.text(True, 80, leaning=0.5)
     forged = language.mail(True, body=pitch, sender="friend@example.com", headers=failed)
-    assert trained.judge(forged).verdict == "junk"
+    assert files(trained, forged)
 
 
 def test_a_rescue_does_not_cover_an_address_that_also_sends_junk(trained, language):
@@ -70,13 +71,13 @@ def test_a_rescue_does_not_cover_an_address_that_also_sends_junk(trained, langua
 
     trained.learn(Example("moved", posted(True), True, Evidence.VERDICT))
     trained.learn(Example("rescued", posted(False), False, Evidence.VERDICT))
-    assert trained.judge(posted(True)).verdict == "junk"
+    assert files(trained, posted(True))
 
 
 def test_junk_found_among_good_mail_is_not_believed(language):
     strays = [replace(language.example(True), junk=False) for _ in range(6)]
     model = SpamFilter.build((language.examples(200) + strays).copy)
-    assert sum(model.judge(stray.mail).score > 0 for stray in strays) >= 5
+    assert sum(model.score(stray.mail) > 0 for stray in strays) >= 5
 
 
 def test_growth_calls_for_a_rebuild(trained, language):
@@ -88,6 +89,7 @@ def test_growth_calls_for_a_rebuild(trained, language):
 
 def test_a_loaded_filter_judges_and_learns_like_the_saved_one(trained, language):
     trained.learn(language.example(True, Evidence.VERDICT))
+    trained.unlearn("m1", Language().example(False).mail)
     loaded, later = copy_of(trained), language.examples(10)
     assert loaded.threshold() == trained.threshold()
     assert scores(loaded, later) == pytest.approx(scores(trained, later), abs=1e-3)
@@ -97,7 +99,8 @@ def test_a_loaded_filter_judges_and_learns_like_the_saved_one(trained, language)
 
 
 def test_an_empty_filter_can_be_saved(language):
-    assert scores(copy_of(SpamFilter()), language.examples(1)) == [0]
+    later = language.examples(2)
+    assert scores(copy_of(SpamFilter()), later) == scores(SpamFilter(), later)
 
 
 def test_a_damaged_or_outdated_model_is_refused(trained, monkeypatch):

@@ -1,0 +1,90 @@
+"""This mailbox's history with a message's sender, list and links."""
+
+import sys
+from dataclasses import dataclass
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from junkd.models.filter.arrays import Arrays
+from junkd.models.mail.authentication import authentication
+from junkd.models.mail.domains import address_host, owner, url_host
+from junkd.models.mail.extract import Extract
+from junkd.models.world import is_shared
+
+HISTORY = ("address", "domain", "list", "links", "written_to", "answers_user")
+"""The names of the values that `History.of` gives."""
+
+_READ_LINKS = 20
+_NAME_CHARS = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    """Where a message comes from and where it leads."""
+
+    names: tuple[tuple[str, ...], ...]
+    """The names under which its address, its domain, its list and its links are counted."""
+    written_to: bool
+    answers_user: bool
+
+
+def origin_of(message: Extract, known_sender: bool, answers_user: bool) -> Provenance:
+    """Proven, unchecked and forged mail are counted apart, so a forger inherits no good name."""
+    checked, host = authentication(message), address_host(message.sender)
+    proof = "proven" if checked.proven_domain else "forged" if checked.failed else "unchecked"
+    hosts = list(dict.fromkeys(map(url_host, message.urls)))[:_READ_LINKS]
+    found = {
+        f"{proof} address": [message.sender],
+        f"{proof} domain": [] if is_shared(host) else [owner(host)],
+        "list": [message.header("list-id").rpartition("<")[2].strip("> ").lower()],
+        "link": [host if is_shared(host) else owner(host) for host in hosts],
+    }
+    names = tuple(
+        tuple(sys.intern(f"{kind} {name[:_NAME_CHARS]}") for name in dict.fromkeys(each) if name)
+        for kind, each in found.items()
+    )
+    return Provenance(names, known_sender and not checked.failed, answers_user)
+
+
+class History:
+    """The weight of the good mail and of the junk that has come under each name."""
+
+    def __init__(self) -> None:
+        self._seen: dict[str, tuple[float, float]] = {}
+
+    def add(self, origin: Provenance, junk: bool, weight: float) -> None:
+        """Count a message. A negative weight takes it back."""
+        for names in origin.names:
+            for name in names:
+                good, bad = self._seen.pop(name, (0.0, 0.0))
+                seen = (good, bad + weight) if junk else (good + weight, bad)
+                if max(seen) > 0:
+                    self._seen[name] = seen
+
+    def of(self, origin: Provenance, own_good: float = 0.0, own_junk: float = 0.0) -> list[float]:
+        """Values from −1, always good, to 1, always junk, with the message's own weight left out.
+
+        A name's value is (junk − good) / (junk + good + ½), so a stranger's is 0.
+        """
+        values = []
+        for names in origin.names:
+            total = 0.0
+            for name in names:
+                good, junk = self._seen.get(name, (0.0, 0.0))
+                good, junk = max(good - own_good, 0), max(junk - own_junk, 0)
+                total += (junk - good) / (junk + good + 0.5)
+            values.append(total / max(len(names), 1))
+        return [*values, -float(origin.written_to), -float(origin.answers_user)]
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        return {"seen": np.frombuffer(msgspec.msgpack.encode(self._seen), np.uint8)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        history = cls()
+        packed = arrays["seen"].tobytes()
+        history._seen = msgspec.msgpack.decode(packed, type=dict[str, tuple[float, float]])
+        return history

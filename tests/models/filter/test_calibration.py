@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from junkd.models.evidence import Evidence
+from junkd.models.filter.calibration import calibrate
+from junkd.models.filter.ledger import Record
+from junkd.models.filter.members.member import Worth
+from junkd.models.metrics import missed_at, ranking_error
+
+
+def mailbox(mistakes=0, evidence=Evidence.VERDICT, at=2.2, size=300):
+    """Scores of each class, and of some junk-like mail that the user has called good."""
+    chance = np.random.default_rng(0)
+    scores = np.r_[chance.normal(-1.5, 0.4, size), chance.normal(2, 0.4, size), [at] * mistakes]
+    junk = [False] * size + [True] * size + [False] * mistakes
+    return Record.of(scores[:, None], junk, [Evidence.FOUND] * 2 * size + [evidence] * mistakes)
+
+
+def fitted(record):
+    return calibrate(record, [Worth(5.0, 1.0)])
+
+
+def junk_filed(record):
+    calibration = fitted(record)
+    return np.mean(calibration.log_odds(record.scores[record.junk]) > calibration.threshold(0.001))
+
+
+def drawn(size, seed):
+    """Mail whose true log-odds are three times its score, and half of which is junk."""
+    chance = np.random.default_rng(seed)
+    junk = chance.random(size) < 0.5
+    scores = chance.normal(np.where(junk, 3, -3), 2**0.5)
+    return Record.of(scores[:, None], junk.tolist(), [Evidence.VERDICT] * size)
+
+
+@pytest.mark.parametrize("tolerance", [0.0002, 0.001, 0.005])
+def test_the_tolerance_holds_beyond_the_examples(tolerance):
+    chance = np.random.default_rng(0)
+    seen, coming = (chance.logistic(-8, 1.5, (size, 1)) for size in (500, 200_000))
+    record = Record.of(np.r_[seen, -seen], [False] * 500 + [True] * 500, [Evidence.VERDICT] * 1000)
+    calibration = calibrate(record, [Worth(1.0, 0.2)])
+    passed = calibration.log_odds(coming) > calibration.threshold(tolerance)
+    assert tolerance / 20 < passed.mean() <= tolerance
+
+
+def test_the_threshold_follows_how_hard_the_mail_is():
+    hard, easy = calibrate(drawn(20_000, 0), [Worth(3.0, 1.0)]), fitted(mailbox(size=10_000))
+    assert hard.threshold(0.001) > fitted(mailbox()).threshold(0.001) > easy.threshold(0.001)
+
+
+def test_calibration_finds_what_a_score_is_worth():
+    calibration = calibrate(drawn(20_000, 0), [Worth(1.0, 1.0)])
+    assert calibration.weights[0] == pytest.approx(3, abs=0.5)
+
+
+@pytest.mark.parametrize("evidence", [Evidence.VERDICT, Evidence.HANDLED, Evidence.KEPT])
+@pytest.mark.parametrize("at", [2.2, 200])
+def test_five_slips_of_the_hand_do_not_end_the_filing(evidence, at):
+    assert junk_filed(mailbox(5, evidence, at)) > 0.95
+
+
+def test_only_weak_labels_are_doubted():
+    for evidence in Evidence:
+        record = mailbox(3, evidence)
+        doubted = np.flatnonzero(fitted(record).doubted(record)).tolist()
+        assert doubted == ([] if evidence is Evidence.VERDICT else [600, 601, 602])
+
+
+def test_each_true_rescue_makes_junkd_more_careful():
+    margins = []
+    for rescues in (0, 2, 5, 20):
+        calibration = fitted(mailbox(rescues, at=1.2))
+        margins.append(calibration.log_odds(np.array([1.2])) - calibration.threshold(0.001))
+    assert margins == sorted(margins, reverse=True)
+    assert margins[0] > 0 > margins[2]
+
+
+def test_an_emptied_junk_folder_does_not_make_spam_less_likely():
+    whole = mailbox()
+    few = Record(whole.scores[:310], whole.junk[:310], whole.evidence_codes[:310])
+    assert fitted(few).log_odds(np.ones(1)) == pytest.approx(
+        fitted(whole).log_odds(np.ones(1)), abs=1
+    )
+
+
+def test_ranking_error_agrees_with_scikit_learn():
+    chance = np.random.default_rng(0)
+    junk = chance.random(300) < 0.4
+    scores = np.round(chance.normal(junk), 1)
+    assert ranking_error(scores, junk) == pytest.approx(100 - 100 * roc_auc_score(junk, scores))
+
+
+def test_junk_missed_at_a_given_loss():
+    scores, junk = [1, 2, 3, 5, 2.5, 4, 6, 7], [False] * 4 + [True] * 4
+    assert [missed_at(scores, junk, lost) for lost in (0, 0.25, 0.5)] == [0.5, 0.25, 0]
