@@ -3,7 +3,10 @@
 import pytest
 
 from tests.daemon.setup.samples import snapshot
+from tests.daemon.setup.terminal import converse
 from tests.support.dovecot import PASSWORD
+from tests.support.junkd import fill
+from tests.support.waiting import wait_until
 
 
 @pytest.fixture
@@ -11,6 +14,20 @@ def password_file(junkd, imap):
     junkd.configure(imap)
     (junkd.home / "password").write_text("the old one\nlogin: me\n")
     return junkd.home / "password"
+
+
+def test_a_running_daemon_tries_the_new_password_at_once(junkd, imap, writer):
+    fill(imap, writer)
+    junkd.configure(imap)
+    junkd.catch_up()
+    (junkd.home / "password").write_text("expired\n")
+    with junkd.running():  # after a rejection it would wait longer than the test does
+        spam = imap.deliver(writer.spam())
+        assert "junkd login home" in junkd.log
+        exchanges = ("Password for", "a slip"), ("Password for", PASSWORD)
+        screen = converse(junkd, *exchanges, arguments=("login", "home"))
+        wait_until(lambda: imap.where(spam) == ["Junk"], "the filing")
+    assert PASSWORD not in screen + junkd.log
 
 
 def test_only_the_first_line_changes_and_a_link_stays(junkd, run, imap, password_file, tmp_path):

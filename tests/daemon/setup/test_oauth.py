@@ -233,6 +233,26 @@ def test_a_token_that_ends_in_the_middle_of_idle(junkd, sign_in, imap, writer, a
     assert authority.refreshes == 1 and "login" not in junkd.log
 
 
+def test_a_revoked_grant_says_one_thing_and_login_mends_it(junkd, account, imap, writer, authority):
+    fill(imap, writer)
+    junkd.catch_up()
+    authority.revoke()
+    with pytest.raises(LoginRejectedError) as caught:
+        log_in(account)
+    message = str(caught.value)
+    assert message == (
+        f"Microsoft has ended the sign-in of {imap.user} (AADSTS50173: The grant has expired). "
+        "Run `junkd login work`."
+    )
+    assert "junkd login work" in junkd("doctor", status=1).out
+    with junkd.running():
+        spam = imap.deliver(writer.spam())
+        assert message in junkd("status").out
+        assert "running junkd" in junkd("login", "work").out
+        wait_until(lambda: imap.where(spam) == ["Junk"], "the filing")
+    assert junkd.log.count(message) == 1
+
+
 def test_login_as_somebody_else_keeps_the_old_grant(junkd, account, authority):
     before = account.oauth_token_file.read_bytes()
     authority.user = "somebody.else@example.test"
