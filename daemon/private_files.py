@@ -35,6 +35,8 @@ def write(file: Path, data: bytes) -> None:
     """Replace the file in one step. If it is a link, as into dotfiles, it stays one."""
     target = Path(os.path.realpath(file))
     with staged(file, data, "new") as path:
+        if os.geteuid() == 0 and target.exists():  # root must not lock the owner out
+            os.chown(path, target.stat().st_uid, target.stat().st_gid)
         path.replace(target)
     directory = os.open(target.parent, os.O_RDONLY)
     try:

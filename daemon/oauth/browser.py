@@ -53,8 +53,9 @@ def sign_in(issuer: Issuer, address: str, show: Callable[[str], None]) -> Grant:
             raise UsageError(f"{issuer.authorize_url} is not HTTPS", "Correct it.") from error
         show(f"Sign in to {issuer.title} as {address} on this page:\n\n{page}\n")
         show(
-            f"A browser on another machine ends at an error page whose address starts with\n"
-            f"{redirect}. Paste that whole address here. Waiting (Ctrl-C to stop): "
+            "Waiting for you to sign in; Ctrl-C stops.\n"
+            f"If your browser is on another machine, it ends at an error page, {redirect}/...\n"
+            "Paste that whole address here: "
         )
         _open_browser(page)
         answer = _wait(listener, show)

@@ -14,6 +14,7 @@ from junkd.daemon.mailboxes.base import Mailbox
 from junkd.daemon.mailboxes.roles import Doubt, Layout, assign_roles
 from junkd.daemon.paths import expand
 from junkd.daemon.policy.facts import Role
+from junkd.daemon.setup import providers
 from junkd.daemon.setup.candidates import find_candidates
 from junkd.daemon.setup.checks import accounts, machine
 from junkd.daemon.setup.discovery import thunderbird
@@ -80,6 +81,7 @@ def _with_server(draft: Draft, syncs: Sequence[Sync]) -> Draft:
     address = draft.username or ""
     synced = [s.server for s in syncs if s.server.host and s.server.username == address]
     if len(synced) == 1:
+        tell(f"Server: {synced[0].host}, from your sync tool.")
         return draft.completed_from(synced[0])
     known = [d for d in thunderbird.find_accounts() if (d.name or "").lower() == address.lower()]
     server: Draft | None
@@ -111,6 +113,9 @@ def _look_up(address: str) -> Draft | None:
             return None
     if server.advice:
         tell(server.advice)
+    provider = providers.by_server(server.host, server.port)
+    if provider and provider.needs_ca_file and not providers.by_address(address):
+        tell(provider.advice)  # only the MX shows that this loopback port is the provider's
     return Draft(
         name=address,
         host=server.host,

@@ -55,13 +55,14 @@ def _preferred_issuer(draft: Draft) -> str | None:
             f"{issuer.title} takes no password, and there is no terminal to guide the sign-in",
             f"Run it in one, or give --oauth {name} or --oauth-token-command.",
         )
-    if not issuer.takes_passwords or issuer.client_id:
+    if not issuer.takes_passwords:
         return name
+    effort = "" if issuer.client_id else ": you first register junkd there, in five steps"
     options = {
-        "With an app password: the quickest, if your account allows it": None,
-        f"By signing in to {issuer.title}: you first register junkd there, in five steps": name,
+        "With an app password, if your account allows them": None,
+        f"By signing in to {issuer.title}{effort}": name,
     }
-    return prompts.choose("How should junkd log in?", options)
+    return prompts.choose("How should junkd log in?", options, 2 if issuer.client_id else 1)
 
 
 def _with_client(draft: Draft, config: Config) -> Draft:
@@ -91,7 +92,7 @@ def first_login(
     draft: Draft, config_dir: Path, state_dir: Path
 ) -> tuple[Account, Mailbox, Path | None]:
     """Return the account, its open mailbox, and the file of its secret if one was written."""
-    tries_left = LOGIN_TRIES
+    tries_left, rejections = LOGIN_TRIES, 0
     while True:
         if not draft.has_secret and not draft.oauth_provider:
             draft = replace(draft, password=_ask_password(draft))
@@ -107,6 +108,10 @@ def first_login(
                 raise
             tries_left -= 1
             draft = _correct(draft, error, may_ask=prompts.can_ask() and tries_left > 0)
+            rejections += isinstance(error, LoginRejectedError) and not draft.oauth_provider
+            if rejections == 2:
+                question = "Your login name, which may differ from your address"
+                draft = replace(draft, username=ask(question, "--username", draft.username))
 
 
 def discard(stored: Path | None) -> None:

@@ -150,6 +150,9 @@ def check_service(config_file: Path, config: Config) -> Iterator[Finding]:
     if user_service.is_ours(file) and file.read_bytes() != wanted.encode():
         message = f"{file} was written for another junkd, version, config or state directory."
         yield Finding("service", "warning", message, "Run `junkd service install` again.")
+    if not user_service.reads_config_alike(config_file):
+        message = f"A path in {config_file} uses a variable that the service does not share."
+        yield Finding("service", "problem", message, "Write that path out, or start it with ~.")
     if (state := user_service.ask("is-active")) in ("active", "reloading"):
         yield Finding("service", "ok", "The service is running.")
     else:

@@ -83,6 +83,16 @@ def test_from_an_address_to_a_filtered_mailbox(
             assert imap.where(good) == ["INBOX"]
 
 
+def test_after_two_rejections_it_asks_for_the_login_name(junkd, imap):
+    options = imap_options(imap)
+    options[1] = "ann@example.test"
+    slips = [("Password for ann@", "not this one")] * 2
+    answers = ("login name", imap.user), (f"Password for {imap.user}", PASSWORD)
+    converse(junkd, *slips, *answers, *USUAL_ANSWERS, arguments=("init", *options))
+    (account,) = junkd.config.accounts
+    assert (account.name, account.username) == ("ann@example.test", imap.user)
+
+
 def test_a_found_maildir_takes_enter_and_gets_a_junk_folder(junkd):
     maildir = MaildirClient(junkd.home / "Maildir", folders=["INBOX", "Lists"])
     screen = converse(

@@ -1,5 +1,7 @@
 """`junkd login` with passwords. test_oauth.py has it with tokens."""
 
+import os
+
 import pytest
 
 from tests.daemon.setup.samples import snapshot
@@ -59,3 +61,10 @@ def test_accounts_that_have_no_login(junkd, run, maildir):
     junkd.configure(maildir)
     assert "needs no login" in run("login", "home", status=2).stderr
     assert "Choose from home" in run("login", "work", status=2).stderr
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can write another user's file")
+def test_root_leaves_the_file_with_its_owner(run, password_file):
+    os.chown(password_file, 1234, 1234)
+    run("login", "home", stdin=PASSWORD)
+    assert (password_file.stat().st_uid, password_file.stat().st_gid) == (1234, 1234)

@@ -20,7 +20,7 @@ from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.oauth import issuers
 from tests.daemon.setup.terminal import USUAL_ANSWERS, converse, installed_service
 from tests.support.clients import ImapClient
-from tests.support.dovecot import Dovecot
+from tests.support.dovecot import PASSWORD, Dovecot
 from tests.support.internet import Web, autoconfig, serving
 from tests.support.junkd import COMMAND, fill
 from tests.support.oauth import CLIENT_ID, CLIENT_SECRET, Authority, dovecot_config
@@ -176,6 +176,14 @@ def test_a_mistake_in_the_preset_is_named(run, preset, text):
     assert str(preset) in said
 
 
+def test_a_script_that_pipes_a_password_to_google_keeps_working(junkd, imap, authority, preset):
+    authority.preset(preset, "google", client_id=CLIENT_ID, client_secret=CLIENT_SECRET)
+    server = f"localhost:{imap.server.tls_port}"
+    options = ("--no-preview", "--username", imap.user, "--host", server)
+    junkd("init", *options, stdin=PASSWORD.encode())
+    assert junkd.config.accounts[0].password_file and not authority.secrets
+
+
 def test_a_second_account_takes_the_client_of_the_first(junkd, account, authority, imap):
     authority.user = f"second.{imap.user}"
     server = f"localhost:{imap.server.tls_port}"
@@ -230,7 +238,7 @@ def test_a_token_that_ends_in_the_middle_of_idle(junkd, sign_in, imap, writer, a
             imap.connect()
             spam = imap.deliver(writer.spam())
             wait_until(lambda: imap.where(spam) == ["Junk"], "the filing")
-    assert authority.refreshes == 1 and "login" not in junkd.log
+    assert authority.refreshes == 1 and "rror" not in junkd.log and "Working again" not in junkd.log
 
 
 def test_a_revoked_grant_says_one_thing_and_login_mends_it(junkd, account, imap, writer, authority):

@@ -111,3 +111,5 @@ def test_a_variable_that_only_the_shell_has(junkd, run, maildir, systemd, monkey
     assert "Write that path out" in run("service", "install", status=2).stderr
     systemd.set("show-environment", f"POST={maildir.root}\n")
     run("service", "install")
+    systemd.set("show-environment")
+    assert "Write that path out" in run("doctor", status=1).stdout
