@@ -34,6 +34,7 @@ sasl_mech_list: PLAIN
 autocreate_quota: 0
 autocreate_inbox_folders: Junk|Trash|Sent|Archive
 xlist-junk: Junk
+delete_mode: immediate
 """
 _CYRUS_CONF = """\
 START {{
