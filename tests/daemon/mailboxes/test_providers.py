@@ -19,6 +19,7 @@ from tests.support.dovecot import Dovecot
 from tests.support.engine import JUNK_VERDICT, OTHER_SERVERS, RESCUE, open_client
 from tests.support.providers import PROVIDERS, Exchange, Gmail, NetEase, Yahoo
 from tests.support.proxy import CUT_REPLY, Proxy, verb
+from tests.support.waiting import wait_until
 
 
 @pytest.fixture
@@ -163,6 +164,20 @@ def test_a_short_backoff_is_sat_out_on_the_connection(engine, imap, behind):
     engine.start(imap)
     assert engine.label(junk) == (True, "found")
     assert exchange.throttled and (exchange.too_early, exchange.logins) == (0, 1)
+
+
+def test_a_long_backoff_is_honoured_and_shown(junkd, imap, behind):
+    exchange = behind(Exchange)
+    exchange.backoff_ms, exchange.throttles = 600_000, lambda command: verb(command) == "EXAMINE"
+    junkd.configure(imap)
+    with junkd.start() as daemon:
+        try:
+            wait_until(lambda: "Request is throttled" in junkd.log)
+            junkd("run", "--once", status=1)
+            assert "Request is throttled" in junkd("status").out
+        finally:
+            daemon.terminate()
+    assert (exchange.too_early, exchange.logins) == (0, 1)
 
 
 def test_a_mailbox_with_imap_turned_off_is_not_blamed_on_the_password(junkd, imap, behind):
