@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from junkd.daemon.engine.reader import Reader
 from junkd.daemon.engine.session import Session
-from junkd.daemon.model.deciding import Decider
+from junkd.daemon.model.deciding import held_out_score
 from junkd.daemon.policy import lessons
 from junkd.daemon.policy.facts import DAY, GOOD_ROLES, VERDICTS_DUE, Copy, Due, Role
 from junkd.daemon.policy.lessons import Cause, Label
@@ -23,7 +23,6 @@ class Teacher:
     def __init__(self, session: Session, reader: Reader) -> None:
         self._session = session
         self._reader = reader
-        self._decider = Decider(session.config, session.store)
 
     def teach_verdicts(self) -> int:
         # A large act is weighed in large parts, lest its last few messages pass for a small one.
@@ -105,10 +104,10 @@ class Teacher:
         together, acts = {message.fingerprint for _, message in loaded}, []
         for copy, message in loaded:
             session.beat()
-            mail, opinion = session.shared.read(message), None
+            mail, score = session.shared.read(message), 0.0
             if session.shared.model.loaded:
                 with session.shared.model.borrow() as spam_filter:
-                    opinion = self._decider.opinion(spam_filter, mail, message.fingerprint)
+                    score = held_out_score(spam_filter, message.fingerprint, mail)
             traits = traits_of(mail.extract)
             written_to = traits.sender is not None and (mail.known_sender or mail.answers_user)
             acts.append(
@@ -117,7 +116,7 @@ class Teacher:
                     message.sender,
                     session.role(copy.folder),
                     copy.flags,
-                    opinion,
+                    score,
                     familiar=written_to or verdicts.is_familiar(traits, together),
                     bulk=traits.newsletter is not None,
                     subscribed=verdicts.is_subscribed(traits, message.fingerprint),

@@ -20,18 +20,16 @@ class Decider:
     ) -> Decision:
         """`held_out` scores an example as if the model had not learned it."""
         store = self._store
+        score = (
+            held_out_score(spam_filter, fingerprint, mail) if held_out else spam_filter.score(mail)
+        )
         return decide(
             mail.extract,
-            self.opinion(spam_filter, mail, fingerprint if held_out else None),
+            Opinion(score, spam_filter.threshold(self._tolerance), spam_filter.ready),
             self.lists(),
             store.examples.user_said_junk(fingerprint),
             store.verdicts.standing(traits_of(mail.extract)),
         )
-
-    def opinion(self, spam_filter: SpamFilter, mail: Mail, without: str | None) -> Opinion:
-        score = spam_filter.held_out_score(without) if without else None
-        score = spam_filter.score(mail) if score is None else score
-        return Opinion(score, spam_filter.threshold(self._tolerance), spam_filter.ready)
 
     def lists(self) -> SenderLists:
         """Read afresh, so that `allow` and `block` hold at once. They overrule the config."""
@@ -40,3 +38,8 @@ class Decider:
             self._config.block,
             {rule.name: rule.allow for rule in self._store.senders.typed()},
         )
+
+
+def held_out_score(spam_filter: SpamFilter, fingerprint: str, mail: Mail) -> float:
+    score = spam_filter.held_out_score(fingerprint)
+    return spam_filter.score(mail) if score is None else score

@@ -10,13 +10,11 @@ from enum import StrEnum
 
 from junkd.daemon.policy.facts import Flag, Role
 from junkd.daemon.policy.lessons import HANDLED_FLAGS, STRONG, Label
-from junkd.daemon.policy.verdicts import Opinion
 from junkd.models.evidence import Evidence
 
-SURE_SPAM = 3.0
-"""Log-odds from which a move from Junk to Archive is likelier a swipe than a rescue."""
-DOUBTFUL = -2.0
-"""Log-odds from which a stranger's mail, archived unread, is not taken for good."""
+SURE = 3.0
+"""Log-odds of 20 to 1, either way. Of a heap of good mail, two thirds or more lay under −3 on
+four corpora, even with no junk example; of a heap of spam learned as good, at most a third."""
 FEW = 3
 MANY = 20
 CLEAR_OUT_SIZE = 50
@@ -52,20 +50,17 @@ class Lesson:
     role: Role | None = None
     """Of the folder that it now lies in. None for the `learn` command."""
     flags: Flag = Flag.NONE
-    opinion: Opinion | None = None
-    """The model's, without this message's own earlier lesson."""
+    score: float = 0.0
+    """The model's log-odds without this message's own earlier lesson; 0 if there is no model."""
     familiar: bool = False
     """The user writes to the sender, or keeps other mail of theirs."""
     bulk: bool = False
     subscribed: bool = False
     """The user had been getting this newsletter."""
 
-    def scores_above(self, log_odds: float) -> bool:
-        return self.opinion is not None and self.opinion.score > log_odds
-
     @property
     def looks_good(self) -> bool:
-        return self.familiar or (self.opinion is not None and self.opinion.surely_good)
+        return self.familiar or self.score < -SURE
 
 
 @dataclass(frozen=True)
@@ -104,8 +99,8 @@ def _is_wholesale(act: Sequence[Lesson]) -> bool:
     """Whether the user moved a heap, and cannot have meant each message."""
     first, size = act[0], _size(act)
     if first.label.junk:
-        return size >= CLEAR_OUT_SIZE and 3 * sum(each.looks_good for each in act) >= 2 * size
-    sure = sum(each.scores_above(SURE_SPAM) for each in act)
+        return size >= CLEAR_OUT_SIZE and 2 * sum(each.looks_good for each in act) >= size
+    sure = sum(each.score > SURE for each in act)
     if first.role is Role.INBOX:  # there, a run of true rescues must be believed
         return size >= MANY and 2 * sure >= size
     return size >= FEW and 3 * sure >= size
@@ -114,16 +109,18 @@ def _is_wholesale(act: Sequence[Lesson]) -> bool:
 def _withheld(lesson: Lesson, wholesale: bool) -> Withheld | None:
     label = lesson.label
     if label == Label(True, STRONG):
-        if wholesale and lesson.role and not lesson.scores_above(0):
+        if lesson.score > SURE:
+            return None
+        if wholesale and lesson.role:
             return Withheld.CLEAR_OUT
         wanted_once = lesson.subscribed or (lesson.bulk and lesson.looks_good)
-        return Withheld.NEWSLETTER if wanted_once and not lesson.scores_above(0) else None
+        return Withheld.NEWSLETTER if wanted_once else None
     if lesson.role is None or lesson.looks_good or lesson.flags & (Flag.ANSWERED | Flag.FLAGGED):
         return None
     if label == Label(False, STRONG):
-        swiped = lesson.role is not Role.INBOX and lesson.scores_above(SURE_SPAM)
+        swiped = lesson.role is not Role.INBOX and lesson.score > SURE
         return Withheld.TIDYING if swiped or wholesale else None
     unread = not lesson.flags & (Flag.SEEN | HANDLED_FLAGS)
-    if label.evidence is Evidence.HANDLED and unread and lesson.scores_above(DOUBTFUL):
+    if label.evidence is Evidence.HANDLED and unread and lesson.score > 0:
         return Withheld.GO_AWAY
     return None

@@ -64,7 +64,7 @@ class StandIn:
         sender = mail.extract.sender.rpartition("+")[2]
         if sender in PILLS.senders + PRIZES.senders:
             return 9.0
-        return -3.0 if sender in SEMINARS.senders else -9.0
+        return -2.0 if sender in SEMINARS.senders else -9.0
 
     def held_out_score(self, key):
         return None

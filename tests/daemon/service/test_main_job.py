@@ -119,7 +119,7 @@ def test_a_slip_into_junk_and_back_leaves_the_model_as_good(junkd, maildir, writ
     assert verdicts() == ["not-junk"] * 50 + ["junk"] * 50
     drag("INBOX", "Junk")
     junkd.catch_up()
-    assert junkd.status()["learned"] == {"junk": 2100, "not_junk": 0}
+    assert junkd.status()["learned"] == {"junk": 100, "not_junk": 2000}, "a clear-out"
     drag("Junk", "INBOX")
     assert verdicts() == ["not-junk"] * 50 + ["junk"] * 50
     assert junkd.status()["learned"] == {"junk": 100, "not_junk": 2000}
