@@ -60,8 +60,7 @@ class _NaiveBayes(ABC):
     def decision_function(self, X: Matrix) -> Floats:
         """Return log P(+1 | x) − log P(−1 | x) for each row."""
         rows = as_rows(X, self.n_features_)
-        spans = map(slice, rows.indptr[:-1], rows.indptr[1:])
-        return np.array([self.score_row(rows.indices[span], rows.data[span]) for span in spans])
+        return np.array([self.score_row(*row) for row in rows])
 
     def score_row(self, indices: ArrayLike, values: ArrayLike) -> float:
         """Return the decision function of one sparse row, at a cost set by the row's size."""
@@ -138,21 +137,20 @@ class _NaiveBayes(ABC):
         self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, sign: int, afresh: bool
     ) -> Self:
         rows = as_rows(X, None if afresh else self.n_features_)
-        classes = (as_labels(y, rows.shape[0]) > 0).astype(np.intp)
-        weights = as_weights(sample_weight, rows.shape[0])
+        classes = (as_labels(y, len(rows)) > 0).astype(np.intp)
+        weights = as_weights(sample_weight, len(rows))
         _require_counts(rows.data)
 
-        alone = rows.shape[0] == 1
-        changes = np.zeros((rows.nnz if alone else rows.shape[1], 2), dtype=np.int64)
+        alone = len(rows) == 1
+        changes = np.zeros((len(rows.data) if alone else rows.width, 2), dtype=np.int64)
         class_changes = np.zeros(2, dtype=np.int64)
         total = 0.0 if afresh or sign < 0 else float((self._word_totals + self._class_counts).sum())
-        spans = map(slice, rows.indptr[:-1], rows.indptr[1:])
-        for span, label, weight in zip(spans, classes, weights * _ONE, strict=True):
-            amounts = np.rint(self._events(rows.data[span]) * weight)
+        for (columns, values), label, weight in zip(rows, classes, weights * _ONE, strict=True):
+            amounts = np.rint(self._events(values) * weight)
             total += amounts.sum() + weight
             if total > _CAPACITY:
                 raise InvalidInputError("the weighted counts add up to more than 2³²")
-            places = slice(None) if alone else rows.indices[span]
+            places = slice(None) if alone else columns
             changes[:, label][places] += sign * amounts.astype(np.int64)
             class_changes[label] += sign * round(weight)
         words: Integers = rows.indices
@@ -163,7 +161,7 @@ class _NaiveBayes(ABC):
         if sign < 0 and (afresh or not self._can_absorb(words, changes, class_changes)):
             raise InvalidInputError("these examples were not learned with these labels and weights")
         if afresh:
-            self._reset(rows.shape[1])
+            self._reset(rows.width)
         self._class_counts += class_changes
         self._add(words, changes)
         return self

@@ -2,37 +2,50 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
 
 from junkd.models.errors import InvalidInputError
+from junkd.models.rows import Rows
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Integers: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
-Rows: TypeAlias = "sparse.csr_array[Any, tuple[int, int]]"
-Matrix: TypeAlias = "ArrayLike | sparse.sparray[Any, Any] | sparse.spmatrix[Any]"
+Matrix: TypeAlias = "ArrayLike | Rows | sparse.sparray[Any, Any] | sparse.spmatrix[Any]"
 Key: TypeAlias = int | str
 
 
+def is_sparse(X: object) -> bool:
+    return isinstance(X, Rows) or hasattr(X, "tocsr")
+
+
 def as_rows(X: Matrix, n_features: int | None = None) -> Rows:
-    """Return X as canonical CSR, sharing its memory if it can. Only float32 is not made float64."""
-    matrix: Any = X if sparse.issparse(X) else _as_numbers(X, "X")
+    """Return X as `Rows`, sharing its memory if it can. Only float32 is not made float64."""
+    rows = X if isinstance(X, Rows) else _convert(X)
+    if n_features is not None and rows.width != n_features:
+        raise InvalidInputError(f"X has {rows.width} features, but the model has {n_features}")
+    return rows
+
+
+def _convert(X: Any) -> Rows:
+    matrix = X if is_sparse(X) else _as_numbers(X, "X")
     if matrix.ndim != 2:
         raise InvalidInputError(f"X must be a matrix, one example a row, not shape {matrix.shape}")
-    if n_features is not None and matrix.shape[1] != n_features:
-        raise InvalidInputError(f"X has {matrix.shape[1]} features, but the model has {n_features}")
-    rows: Rows = sparse.csr_array(matrix)
-    rows.data = _as_numbers(rows.data, "X")
-    if not rows.has_canonical_format:
-        rows = rows.copy()
-        rows.sum_duplicates()
-    if rows.nnz and (rows.indices.min() < 0 or rows.indices.max() >= rows.shape[1]):
+    if not is_sparse(X):
+        lines, columns = matrix.nonzero()
+        return Rows.of_entries(lines, columns, matrix[lines, columns], matrix.shape)
+    matrix = matrix.tocsr()
+    if not matrix.has_canonical_format:
+        matrix = matrix.astype(_as_numbers(matrix.data, "X").dtype)
+        matrix.sum_duplicates()
+    if matrix.nnz and (matrix.indices.min() < 0 or matrix.indices.max() >= matrix.shape[1]):
         raise InvalidInputError("X has entries outside its own columns")
-    return rows
+    return Rows(_as_numbers(matrix.data, "X"), matrix.indices, matrix.indptr, matrix.shape[1])
 
 
 def as_row(indices: ArrayLike, values: ArrayLike, n_features: int) -> tuple[Integers, Floats]:

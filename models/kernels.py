@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from junkd.models.errors import InvalidInputError, NotMercerError
-from junkd.models.inputs import Floats, Matrix, Rows, as_rows, require_positive
+from junkd.models.inputs import Floats, Matrix, as_rows, require_positive
 
 __all__ = ["DotProductKernel", "Gaussian", "Kernel", "Linear", "Polynomial", "check_mercer"]
 
@@ -29,9 +29,9 @@ class DotProductKernel(ABC):
 
     def __call__(self, A: Matrix, B: Matrix) -> Floats:
         left = as_rows(A)
-        right = as_rows(B, left.shape[1])
-        products = (left @ right.T).toarray()
-        return self.from_products(products, squared_norms(left)[:, None], squared_norms(right))
+        right = as_rows(B, left.width)
+        products = (left.to_scipy() @ right.to_scipy().T).toarray()
+        return self.from_products(products, left.squared_norms()[:, None], right.squared_norms())
 
 
 @dataclass(frozen=True)
@@ -102,8 +102,3 @@ def check_mercer(gram: ArrayLike, tolerance: float = 1e-5) -> None:
 def require_kernel(kernel: object) -> None:
     if not callable(kernel) or isinstance(kernel, type):
         raise InvalidInputError("kernel must be a function, or an object such as Gaussian(0.5)")
-
-
-def squared_norms(rows: Rows) -> Floats:
-    each = (rows.data[span] for span in map(slice, rows.indptr[:-1], rows.indptr[1:]))
-    return np.array([values @ values for values in each], dtype=rows.dtype)

@@ -6,15 +6,15 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 
 from junkd.models import world
 from junkd.models.bayes import MultinomialNB
 from junkd.models.filter.examples import Mail
 from junkd.models.filter.history import HISTORY, History, Provenance
-from junkd.models.inputs import Floats, Integers, Rows
+from junkd.models.inputs import Floats, Integers
 from junkd.models.mail.dictionary import UNK
 from junkd.models.mail.tokens import group_sizes
+from junkd.models.rows import Rows
 
 FACTS = (*world.SIGNALS, *HISTORY)
 """The names of the dense features."""
@@ -58,8 +58,8 @@ class Features:
     def matrix(self, width: int) -> Rows:
         """The counts of the tokens that have a column, as one sparse row."""
         order = self.columns.argsort()[np.count_nonzero(self.columns == UNK) :]
-        entries = self.repeats.take(order).astype(np.float32), self.columns.take(order)
-        return sparse.csr_array((*entries, np.array([0, len(order)], np.int32)), shape=(1, width))
+        counts = self.repeats.take(order).astype(np.float32)
+        return Rows.single(self.columns.take(order), counts, width)
 
 
 @dataclass(frozen=True, slots=True)

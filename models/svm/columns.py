@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
-from scipy import sparse
 
 from junkd.models.errors import InvalidInputError
-from junkd.models.inputs import Floats, Integers, Mask, Rows
+from junkd.models.inputs import Floats, Integers, Mask
+from junkd.models.rows import Rows
 
 _CHUNK = 2**16
 
@@ -18,9 +18,9 @@ class Columns:
 
     def __init__(self, width: int, dtype: DTypeLike) -> None:
         self.starts = np.zeros(width + 1, dtype=np.int32)
-        self._owners = np.zeros(0, dtype=np.int32)  # The row of each entry.
+        self._owners: Integers = np.zeros(0, dtype=np.uint16)  # The row of each entry.
         self._values: Floats = np.zeros(0, dtype=dtype)
-        self._set_height(0)
+        self.height = 0
 
     @property
     def owners(self) -> Integers:
@@ -31,21 +31,25 @@ class Columns:
         return self._values[: self.starts[-1]]
 
     def load(self, height: int, starts: Integers, owners: Integers, values: Floats) -> None:
-        """Take a copy of stored arrays, after checking them: the product trusts its indices."""
-        stored = sparse.csc_array((values, owners, starts), shape=(height, len(self.starts) - 1))
-        stored.check_format(full_check=True)
-        self._reserve(stored.nnz)
-        self._set_height(height)
-        self.starts[:] = stored.indptr
-        self.owners[:], self.values[:] = stored.indices, stored.data
+        """Take a copy of stored arrays, if they fit together."""
+        self.starts[:] = starts
+        rising = starts[0] == 0 and (starts[1:] >= starts[:-1]).all()
+        whole = rising and starts[-1] == len(owners) == len(values)
+        if not whole or (len(owners) and not 0 <= owners.min() <= owners.max() < height):
+            raise ValueError("the stored columns do not fit together")
+        self._owners = _with_room(owners.astype(_owner_type(height), copy=False), 2 * len(owners))
+        self._values = _with_room(values.astype(self._values.dtype, copy=False), 2 * len(values))
+        self.height = height
 
-    def append(self, rows: Rows) -> None:
-        new = rows.tocsc()
-        columns = np.sort(rows.indices)
-        size = int(self.starts[-1]) + new.nnz
-        self._reserve(size)
-        targets = self.starts[1:].take(columns) + np.arange(new.nnz)
-        additions = (self._owners, new.indices + self.height), (self._values, new.data)
+    def append(self, lines: Integers, columns: Integers, values: Floats, height: int) -> None:
+        """Add `height` rows, given by their entries, whose lines rise from 0."""
+        order = columns.argsort(kind="stable")
+        columns = columns.take(order)
+        size = int(self.starts[-1]) + len(order)
+        self._reserve(size, self.height + height)
+        targets = self.starts[1:].take(columns) + np.arange(len(order))
+        new_owners = lines.take(order) + self.height
+        additions = (self._owners, new_owners), (self._values, values.take(order))
         # Old entries only move towards the end, so going backwards overwrites none too early.
         for chunk in reversed(list(_chunks(size))):
             first, last = np.searchsorted(targets, [chunk.start, chunk.stop])
@@ -55,8 +59,10 @@ class Columns:
             for buffer, added in additions:
                 buffer[chunk][is_old] = buffer[chunk.start - first : chunk.stop - last].copy()
                 buffer[chunk][places] = added[first:last]
-        self.starts += new.indptr
-        self._set_height(self.height + rows.shape[0])
+        # Each column now starts later by the number of new entries in the columns before it.
+        stretches = np.diff(columns, prepend=-1, append=len(self.starts) - 1)
+        self.starts += np.arange(len(columns) + 1, dtype=np.int32).repeat(stretches)
+        self.height += height
 
     def keep(self, kept: Mask) -> None:
         """Drop the other rows, and number the rest anew."""
@@ -75,10 +81,10 @@ class Columns:
             target = slice(size, size + len(owners) - len(gone))
             self._owners[target], self._values[target] = owners[stays], self._values[chunk][stays]
             size, column = target.stop, end
-        self._set_height(int(kept.sum()))
+        self.height = int(kept.sum())
 
-    def rows(self, positions: Integers) -> Rows:
-        """Return the rows at these rising positions. This scans every entry."""
+    def entries(self, positions: Integers) -> tuple[Integers, Integers, Floats]:
+        """Return the line, column and value of each entry of the rows at these rising positions."""
         wanted = np.zeros(self.height, dtype=bool)
         wanted[positions] = True
         found = [
@@ -88,16 +94,11 @@ class Columns:
         entries = np.concatenate([np.zeros(0, dtype=np.intp), *found]).astype(np.int32)
         columns = np.searchsorted(self.starts, entries, side="right") - 1
         lines = (np.cumsum(wanted) - 1)[self._owners[entries]]
-        places = lines.astype(np.int32), columns.astype(np.int32)
-        shape = (len(positions), len(self.starts) - 1)
-        return sparse.csr_array((self._values[entries], places), shape=shape)
+        return lines, columns, self._values[entries]
 
-    def take(self, columns: Integers) -> Any:
-        """Return a sparse copy of these columns."""
-        # The constructor would copy buffers that are less than half full.
-        matrix = self._matrix
-        matrix.data, matrix.indices, matrix.indptr = self.values, self.owners, self.starts
-        return matrix[:, columns]
+    def take(self, columns: Integers) -> Rows:
+        """Return a copy of these columns, each as a row."""
+        return Rows(self._values, self._owners, self.starts, self.height).take(columns)
 
     def clear(self, columns: Integers) -> None:
         """Empty these columns, and give back the memory of every entry that has gone."""
@@ -109,19 +110,18 @@ class Columns:
         self._owners = _with_room(self.owners[entries], 2 * size)
         self._values = _with_room(self.values[entries], 2 * size)
         self.starts[1:] = np.cumsum(heights * stays)
-        self._set_height(self.height)
 
-    def _set_height(self, height: int) -> None:
-        """Also replace the matrix that `take` fills in, which may hold on to old buffers."""
-        self.height = height
-        self._matrix: Any = sparse.csc_array((height, len(self.starts) - 1))
-
-    def _reserve(self, size: int) -> None:
+    def _reserve(self, size: int, height: int) -> None:
         if size > np.iinfo(np.int32).max:
             raise InvalidInputError("the vectors held have over 2³¹ entries: set max_vectors")
+        self._owners = self._owners.astype(_owner_type(height), copy=False)
         if size > len(self._values):
             self._owners = _with_room(self.owners, 2 * size)
             self._values = _with_room(self.values, 2 * size)
+
+
+def _owner_type(height: int) -> type[np.integer[Any]]:
+    return np.uint16 if height < 2**16 else np.int32
 
 
 def _with_room(array: NDArray[Any], capacity: int) -> NDArray[Any]:

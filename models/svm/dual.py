@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from junkd.models.inputs import Floats, Integers, Key, Mask, Rows
+from junkd.models.inputs import Floats, Integers, Key, Mask
+from junkd.models.rows import Rows
 from junkd.models.svm.gram import KernelCache, Vectors
 
 # An example with a functional margin under this may soon be a support vector.
@@ -31,7 +32,7 @@ class LabelledRows:
 
     def take(self, chosen: Integers) -> "LabelledRows":
         keys = [self.keys[at] for at in chosen]
-        return LabelledRows(self.rows[chosen], self.labels[chosen], self.bounds[chosen], keys)
+        return LabelledRows(self.rows.take(chosen), self.labels[chosen], self.bounds[chosen], keys)
 
 
 class Dual:
@@ -111,7 +112,7 @@ class Dual:
         scores = np.empty(len(chosen))
         for start in range(0, len(chosen), BATCH_ROWS):
             batch = slice(start, start + BATCH_ROWS)
-            gram = self.vectors.against(rows[chosen[batch]])
+            gram = self.vectors.against(rows.take(chosen[batch]))
             scores[batch] = np.einsum("ij,j->i", gram, self.coef)
         return scores + self.intercept
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
-from scipy import sparse
 
 from junkd.models.errors import InvalidInputError
-from junkd.models.inputs import Floats, Integers, Mask, Rows
-from junkd.models.kernels import DotProductKernel, Kernel, squared_norms
+from junkd.models.inputs import Floats, Integers, Mask
+from junkd.models.kernels import DotProductKernel, Kernel
+from junkd.models.rows import Rows
 from junkd.models.svm.index import FeatureIndex
 
 _ABSENT = -1
@@ -30,7 +30,7 @@ class Vectors:
     def append(self, rows: Rows) -> None:
         rows = self._cast(rows)
         self.index.append(rows)
-        self.norms = np.concatenate([self.norms, squared_norms(rows)])
+        self.norms = np.concatenate([self.norms, rows.squared_norms()])
 
     def keep(self, kept: Mask) -> None:
         self.index.keep(kept)
@@ -41,16 +41,14 @@ class Vectors:
         rows = self._cast(rows)
         if not isinstance(self.kernel, DotProductKernel):
             return self._call(rows, self.index.rows(np.arange(len(self.index))))
-        norms = squared_norms(rows)[:, None]
+        norms = rows.squared_norms()[:, None]
         return self.kernel.from_products(self.index.products(rows), norms, self.norms)
 
     def against_row(self, columns: Integers, values: Floats) -> Floats:
         """Return K(row, vector) for one sparse row and each vector."""
         values = values.astype(self.index.dtype, copy=False)
         if not isinstance(self.kernel, DotProductKernel):
-            shape = (1, self.index.n_features)
-            row = sparse.csr_array((values, columns, np.array([0, len(columns)])), shape=shape)
-            return self.against(row).ravel()
+            return self.against(Rows.single(columns, values, self.index.n_features)).ravel()
         products = self.index.row_products(columns, values)
         return self.kernel.from_products(products, np.asarray(values @ values), self.norms)
 
@@ -58,20 +56,20 @@ class Vectors:
         """Return K(row, row) for each row."""
         rows = self._cast(rows)
         if not isinstance(self.kernel, DotProductKernel):
-            singles = (rows[at : at + 1] for at in range(rows.shape[0]))
+            singles = (Rows.single(*row, rows.width) for row in rows)
             return np.array([self._call(row, row).item() for row in singles])
-        norms = squared_norms(rows)
+        norms = rows.squared_norms()
         return self.kernel.from_products(norms.copy(), norms, norms)
 
     def _cast(self, rows: Rows) -> Rows:
-        return rows.astype(self.index.dtype, copy=False)
+        return rows.astype(self.index.dtype)
 
     def _call(self, left: Rows, right: Rows) -> Floats:
-        shape = (left.shape[0], right.shape[0])
+        shape = (len(left), len(right))
         if 0 in shape:
             return np.zeros(shape, dtype=self.index.dtype)
-        operands = (left.toarray(), right.toarray()) if self.dense else (left, right)
-        result: Any = self.kernel(*operands)
+        A, B = left.to_scipy(), right.to_scipy()
+        result: Any = self.kernel(A.toarray(), B.toarray()) if self.dense else self.kernel(A, B)
         gram = np.asarray(
             result.toarray() if hasattr(result, "toarray") else result, self.index.dtype
         )

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from junkd.models.errors import InvalidInputError, NotSeparableError
-from junkd.models.inputs import Floats, Matrix, Rows, as_labels, as_rows
+from junkd.models.inputs import Floats, Matrix, as_labels, as_rows, is_sparse
 from junkd.models.kernels import Kernel, Linear, check_mercer, require_kernel
+from junkd.models.rows import Rows
 from junkd.models.svm import qp
 from junkd.models.svm.diagnostics import Diagnostics
 from junkd.models.svm.gram import Vectors
@@ -28,17 +28,17 @@ class _HardMargin(ABC):
         """Find the widest margin between the classes, or raise NotSeparableError."""
         self._diagnostics = None
         rows = as_rows(X).astype(np.float64)
-        labels = as_labels(y, rows.shape[0])
+        labels = as_labels(y, len(rows))
         if len(np.unique(labels)) < 2:
             raise InvalidInputError("a hard margin needs examples of both classes")
-        found = self._solve(rows, labels, dense=not sparse.issparse(X))
+        found = self._solve(rows, labels, dense=not is_sparse(X))
         if found is not None:
             alpha, weight_norm = found
             margins = labels * self._scores(rows)
             unbounded = np.full(len(alpha), np.inf)
             report = Diagnostics([*range(len(alpha))], alpha, unbounded, margins, weight_norm)
             if report.kkt_violation <= _TOLERANCE:
-                self._diagnostics, self.n_features_ = report, rows.shape[1]
+                self._diagnostics, self.n_features_ = report, rows.width
                 self.support_ = np.flatnonzero(alpha)
                 self.dual_coef_ = (alpha * labels)[self.support_]
                 return self
@@ -70,7 +70,7 @@ class HardMarginPrimal(_HardMargin):
 
     def _solve(self, rows: Rows, labels: Floats, dense: bool) -> tuple[Floats, float] | None:
         used = np.unique(rows.indices)
-        points = rows[:, used].toarray()
+        points = rows.to_scipy()[:, used].toarray()
         # The solver's tolerances suit points of about unit length around the origin.
         centre = points.mean(axis=0)
         scale = float(np.linalg.norm(points - centre) / np.sqrt(len(points)))
@@ -78,13 +78,13 @@ class HardMarginPrimal(_HardMargin):
         if solution is None:
             return None
         weights, intercept, alpha = solution
-        self.coef_ = np.zeros(rows.shape[1])
+        self.coef_ = np.zeros(rows.width)
         self.coef_[used] = weights / scale
         self.intercept_ = intercept - float(centre @ weights) / scale
         return alpha / scale**2, float(np.linalg.norm(self.coef_))
 
     def _scores(self, rows: Rows) -> Floats:
-        return np.asarray(rows @ self.coef_ + self.intercept_)
+        return np.asarray(rows.to_scipy() @ self.coef_ + self.intercept_)
 
 
 class HardMarginDual(_HardMargin):
@@ -96,7 +96,7 @@ class HardMarginDual(_HardMargin):
         self.kernel = kernel
 
     def _solve(self, rows: Rows, labels: Floats, dense: bool) -> tuple[Floats, float] | None:
-        self._vectors = Vectors(self.kernel, rows.shape[1], np.float64, dense)
+        self._vectors = Vectors(self.kernel, rows.width, np.float64, dense)
         self._vectors.append(rows)
         gram = self._vectors.against(rows)
         check_mercer(gram)

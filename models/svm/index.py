@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
-from scipy import sparse
 
-from junkd.models.inputs import Floats, Integers, Mask, Rows
+from junkd.models.inputs import Floats, Integers, Mask
+from junkd.models.rows import Rows
 from junkd.models.svm.columns import Columns
 
 # Merging moves the whole main block, so this many new vectors wait in the tail first.
@@ -34,26 +34,25 @@ class FeatureIndex:
         self.main = Columns(n_features, dtype)
         self.frequent: Integers = np.zeros(0, dtype=np.int32)
         self.frequent_values: Floats = np.zeros((0, 0), dtype=self.dtype)
-        self._tail: Any = sparse.csr_array((0, n_features), dtype=self.dtype)
+        self._tail = Rows.empty(n_features, dtype)
         self._scratch = np.zeros(n_features, dtype=self.dtype)
 
     def __len__(self) -> int:
-        return self.main.height + int(self._tail.shape[0])
+        return self.main.height + len(self._tail)
 
     def append(self, rows: Rows) -> None:
-        self._tail = _stack(self._tail, rows)
-        if self._tail.shape[0] >= _TAIL_ROWS:
+        self._tail = Rows.stack([self._tail, rows])
+        if len(self._tail) >= _TAIL_ROWS:
             self.merge()
 
     def merge(self) -> None:
         """Move the tail into the main block."""
-        if not self._tail.shape[0]:
+        if not len(self._tail):
             return
-        tail, self._tail = self._tail, self._tail[:0]
-        self.frequent_values = np.hstack([self.frequent_values, tail[:, self.frequent].T.toarray()])
-        tail.data[np.isin(tail.indices, self.frequent, kind="table")] = 0
-        tail.eliminate_zeros()
-        self.main.append(tail)
+        tail, self._tail = self._tail, Rows.empty(self.n_features, self.dtype)
+        block, rare = _split(tail, self.frequent)
+        self.frequent_values = np.hstack([self.frequent_values, block.T])
+        self.main.append(tail.lines[rare], tail.indices[rare], tail.data[rare], len(tail))
 
     def repack(self) -> None:
         """Store the features that have become frequent densely, and give back unused memory."""
@@ -62,10 +61,11 @@ class FeatureIndex:
         promoted = np.flatnonzero(np.diff(self.main.starts) >= least)
         if len(self.frequent) + len(promoted) < _LEAST_FREQUENT:
             promoted = promoted[:0]
-        self.frequent = np.concatenate([self.frequent, promoted], dtype=np.int32)
-        self.frequent_values = np.vstack(
-            [self.frequent_values, self.main.take(promoted).toarray().T]
-        )
+        frequent = np.concatenate([self.frequent, promoted], dtype=np.int32)
+        order = frequent.argsort()
+        self.frequent = frequent[order]
+        new_values = self.main.take(promoted).to_dense()
+        self.frequent_values = np.vstack([self.frequent_values, new_values])[order]
         self.main.clear(promoted)
 
     def keep(self, kept: Mask) -> None:
@@ -73,49 +73,48 @@ class FeatureIndex:
         split = self.main.height
         self.main.keep(kept[:split])
         self.frequent_values = self.frequent_values.compress(kept[:split], axis=1)
-        self._tail = self._tail[np.flatnonzero(kept[split:])]
+        self._tail = self._tail.take(np.flatnonzero(kept[split:]))
 
     def rows(self, positions: Integers) -> Rows:
         """Return the vectors at these rising positions."""
         split = self.main.height
         older, newer = positions[positions < split], positions[positions >= split] - split
-        rare = self.main.rows(older)
-        packed = sparse.csr_array(self.frequent_values[:, older].T)
-        frequent = sparse.csr_array(
-            (packed.data, self.frequent[packed.indices], packed.indptr), shape=rare.shape
-        )
-        frequent.sort_indices()
-        return _stack(rare + frequent, self._tail[newer])
+        block = self.frequent_values[:, older]
+        places, lines = block.nonzero()
+        frequent = lines, self.frequent.take(places), block[places, lines]
+        entries = map(np.concatenate, zip(self.main.entries(older), frequent, strict=True))
+        found = Rows.of_entries(*entries, shape=(len(older), self.n_features))
+        return Rows.stack([found, self._tail.take(newer)])
 
     def row_products(self, columns: Integers, values: Floats) -> Floats:
         """Return the dot product of one sparse row with every vector."""
-        if len(self.frequent) or self._tail.shape[0]:
-            row = self._scratch
+        shared = self.main.take(columns)
+        terms = shared.data * values.repeat(shared.sizes)
+        products: Floats = np.bincount(shared.indices, terms, len(self)).astype(self.dtype)
+        if len(self.frequent) or len(self._tail):
+            row, split = self._scratch, self.main.height
             try:
                 row[columns] = values
-                parts = row.take(self.frequent) @ self.frequent_values, self._tail @ row
+                products[:split] += row.take(self.frequent) @ self.frequent_values
+                products[split:] = self._tail.dot(row)
             finally:
                 row[columns] = 0
-            products: Floats = np.concatenate(parts)
-        else:
-            products = np.zeros(len(self), self.dtype)
-        products[: self.main.height] += self.main.take(columns) @ values
         return products
 
     def products(self, rows: Rows) -> Floats:
         """Return the dot product of each row with every vector."""
-        spans = list(map(slice, rows.indptr[:-1], rows.indptr[1:]))
-        if len(spans) < _DENSE_MIN_ROWS:
-            each = [self.row_products(rows.indices[span], rows.data[span]) for span in spans]
-            return np.array(each, dtype=self.dtype).reshape(len(spans), len(self))
+        if len(rows) < _DENSE_MIN_ROWS:
+            each = [self.row_products(*row) for row in rows]
+            return np.array(each, dtype=self.dtype).reshape(len(rows), len(self))
         self.merge()
         heights = np.diff(self.main.starts)
         common = self._common_features(rows, heights)
-        products: Floats = rows[:, common].toarray() @ self.main.take(common).toarray().T
+        matrix = rows.to_scipy()
+        products: Floats = matrix[:, common].toarray() @ self.main.take(common).to_dense()
         if len(self.frequent):
-            products += rows[:, self.frequent].toarray() @ self.frequent_values
+            products += matrix[:, self.frequent].toarray() @ self.frequent_values
         rare = np.setdiff1d(rows.indices, common)
-        products += (rows[:, rare] @ self.main.take(rare).T).toarray()
+        products += (matrix[:, rare] @ self.main.take(rare).to_scipy()).toarray()
         return products
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
@@ -135,20 +134,24 @@ class FeatureIndex:
         self.frequent = np.array(arrays["frequent"], dtype=np.int32)
         if ((self.frequent < 0) | (self.frequent >= self.n_features)).any():
             raise ValueError("a frequent feature lies outside the columns")
-        shape = (len(self.frequent), count)
-        self.frequent_values = np.array(arrays["frequent_values"], self.dtype).reshape(shape)
+        shape, order = (len(self.frequent), count), self.frequent.argsort()
+        self.frequent = self.frequent[order]
+        stored = np.asarray(arrays["frequent_values"], self.dtype)
+        self.frequent_values = stored.reshape(shape)[order]
 
     def _common_features(self, rows: Rows, heights: Integers) -> Integers:
         candidates = np.flatnonzero(heights > _DENSE_SHARE * len(self))
         uses = np.bincount(rows.indices, minlength=self.n_features)
         pairs = uses[candidates] * heights[candidates]
-        worthwhile = int((pairs > _DENSE_SHARE * rows.shape[0] * len(self)).sum())
-        count = min(worthwhile, _DENSE_CELLS // max(len(self), rows.shape[0]))
+        worthwhile = int((pairs > _DENSE_SHARE * len(rows) * len(self)).sum())
+        count = min(worthwhile, _DENSE_CELLS // max(len(self), len(rows)))
         return np.sort(candidates[np.argsort(-pairs)[:count]])
 
 
-def _stack(top: Rows, bottom: Rows) -> Rows:
-    data = np.concatenate([top.data, bottom.data])
-    columns = np.concatenate([top.indices, bottom.indices], dtype=np.int32)
-    starts = np.concatenate([top.indptr, top.nnz + bottom.indptr[1:]], dtype=np.int32)
-    return sparse.csr_array((data, columns, starts), shape=(len(starts) - 1, top.shape[1]))
+def _split(rows: Rows, columns: Integers) -> tuple[Floats, Mask]:
+    """Return these rising columns as a dense block, and which entries lie in other columns."""
+    places = columns.searchsorted(rows.indices)
+    inside = np.append(columns, -1).take(places) == rows.indices
+    block = np.zeros((len(rows), len(columns)), rows.dtype)
+    block[rows.lines[inside], places[inside]] = rows.data[inside]
+    return block, ~inside

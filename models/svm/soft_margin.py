@@ -1,11 +1,10 @@
 """The soft-margin kernel SVM, which learns and unlearns one example at a time."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
 
 from junkd.models.errors import InvalidInputError
 from junkd.models.inputs import (
@@ -17,6 +16,7 @@ from junkd.models.inputs import (
     as_row,
     as_rows,
     as_weights,
+    is_sparse,
     require_positive,
 )
 from junkd.models.kernels import DotProductKernel, Kernel, Linear, check_mercer, require_kernel
@@ -25,6 +25,9 @@ from junkd.models.svm.diagnostics import Diagnostics, leave_one_out_scores
 from junkd.models.svm.dual import BATCH_ROWS, Dual, LabelledRows
 from junkd.models.svm.gram import Vectors
 from junkd.models.svm.training import Budget, admit, release_memory, settle, settle_lesson, train
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 # Fewer new examples than this are placed faster by pairwise steps alone than with cvxopt.
 _BULK = 32
@@ -145,8 +148,8 @@ class SVM:
         """Return f(x) for each row: positive for class +1, and ±1 on the margin."""
         rows = as_rows(X, self.n_features_)
         if self.n_features_ is None:
-            return np.zeros(rows.shape[0])
-        return self._dual.decision_function(rows, np.arange(rows.shape[0]))
+            return np.zeros(len(rows))
+        return self._dual.decision_function(rows, np.arange(len(rows)))
 
     def score_row(self, indices: ArrayLike, values: ArrayLike) -> float:
         """Return f(x) for one sparse row, without the cost of building a matrix."""
@@ -178,7 +181,7 @@ class SVM:
     @property
     def support_vectors_(self) -> "sparse.csr_array[Any, tuple[int, int]]":
         """A copy of the examples with α > 0, in the order of `support_keys_`."""
-        return self._dual.vectors.index.rows(self._dual.support)
+        return self._dual.vectors.index.rows(self._dual.support).to_scipy()
 
     @property
     def dual_coef_(self) -> Floats:
@@ -216,8 +219,8 @@ class SVM:
         self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, keys: Iterable[Key] | None
     ) -> tuple[LabelledRows, Floats]:
         given = self._examples(X, y, sample_weight, keys, n_features=None, first_key=0)
-        n_features = given.rows.shape[1]
-        dual = Dual(Vectors(self.kernel, n_features, given.rows.dtype, not sparse.issparse(X)))
+        n_features = given.rows.width
+        dual = Dual(Vectors(self.kernel, n_features, given.rows.dtype, not is_sparse(X)))
         _check_kernel(dual.vectors, given)
         chosen = np.array(_effective_rows(given), dtype=np.intp)
         examples = given if len(chosen) == len(given) else given.take(chosen)
@@ -239,7 +242,7 @@ class SVM:
         first_key: int,
     ) -> LabelledRows:
         rows = as_rows(X, n_features)
-        count = rows.shape[0]
+        count = len(rows)
         names = as_keys(range(first_key, first_key + count) if keys is None else keys)
         if len(names) != count:
             raise InvalidInputError(f"there are {len(names)} keys, but X has {count} rows")
@@ -277,13 +280,15 @@ def _effective_rows(examples: LabelledRows) -> list[int]:
 def _check_kernel(vectors: Vectors, examples: LabelledRows) -> None:
     """Refuse, before anything changes, a kernel that overflows or is not one on a sample."""
     for start in range(0, len(examples), BATCH_ROWS):
-        rows = examples.rows if len(examples) == 1 else examples.rows[start : start + BATCH_ROWS]
+        rows = examples.rows.take(np.arange(start, min(start + BATCH_ROWS, len(examples))))
         with np.errstate(over="ignore", invalid="ignore"):
             if not np.isfinite(vectors.diagonal(rows)).all():
                 raise InvalidInputError("the kernel overflows on these examples: scale them down")
     if not isinstance(vectors.kernel, DotProductKernel):
-        sample = examples.rows[:: len(examples) // _MERCER_SAMPLE + 1]
-        trial = Vectors(vectors.kernel, sample.shape[1], vectors.index.dtype, vectors.dense)
+        sample = examples.rows.take(
+            np.arange(0, len(examples), len(examples) // _MERCER_SAMPLE + 1)
+        )
+        trial = Vectors(vectors.kernel, sample.width, vectors.index.dtype, vectors.dense)
         trial.append(sample)
         check_mercer(trial.against(sample))
 

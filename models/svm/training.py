@@ -160,7 +160,7 @@ def _recall_violators(
     outside = _left_out(dual, examples)
     for start in range(0, len(outside), BATCH_ROWS):
         batch = outside[start : start + BATCH_ROWS]
-        lengths[batch] = np.sqrt(np.abs(dual.vectors.diagonal(examples.rows[batch])))
+        lengths[batch] = np.sqrt(np.abs(dual.vectors.diagonal(examples.rows.take(batch))))
 
     full = len(dual.position_of) == budget.max_vectors
     while True:

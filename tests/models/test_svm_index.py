@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import sparse
 
+from junkd.models.inputs import as_rows
 from junkd.models.svm import columns
 from junkd.models.svm.index import FeatureIndex
 
@@ -23,7 +23,7 @@ def test_the_index_mirrors_a_dense_matrix(dtype, chunk, monkeypatch):
     index, mirror = FeatureIndex(60, dtype), draw(0)
     for _ in range(60):
         new = draw(random.choice([1, 5, 70]))
-        index.append(sparse.csr_array(new))
+        index.append(as_rows(new))
         mirror = np.vstack([mirror, new])
         kept = random.random(len(mirror)) < random.choice([0, 0.5, 0.95, 1], p=[0.1, 0.2, 0.4, 0.3])
         index.keep(kept)
@@ -32,7 +32,7 @@ def test_the_index_mirrors_a_dense_matrix(dtype, chunk, monkeypatch):
             index.repack()
 
         chosen = np.flatnonzero(random.random(len(mirror)) < 0.3)
-        assert_array_equal(index.rows(chosen).toarray(), mirror[chosen])
+        assert_array_equal(index.rows(chosen).to_dense(), mirror[chosen])
         queries = draw(random.choice([1, 3, 60]))
-        assert_allclose(index.products(sparse.csr_array(queries)), queries @ mirror.T, atol=1e-4)
+        assert_allclose(index.products(as_rows(queries)), queries @ mirror.T, atol=1e-4)
     assert len(index.frequent)

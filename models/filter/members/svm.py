@@ -4,16 +4,15 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from junkd.models.filter.arrays import Arrays, Section, sections
 from junkd.models.filter.features import FACTS, Features, Labelled, Row, rates
 from junkd.models.filter.members.member import Member, Shares, Training, Worth
-from junkd.models.inputs import Floats, Integers, Rows
-from junkd.models.kernels import squared_norms
+from junkd.models.inputs import Floats, Integers, as_rows
 from junkd.models.mail.dictionary import UNK
 from junkd.models.mail.fields import Field
 from junkd.models.mail.tokens import GROUPS, Kind
+from junkd.models.rows import Rows
 from junkd.models.svm import SVM
 
 # The budget, which bounds the time and memory of a score and of a lesson.
@@ -65,9 +64,7 @@ class SvmMember(Member):
         return cls(svm, weights), scores
 
     def learn(self, lesson: Labelled, row: Row) -> None:
-        columns, values = self._vector(row)
-        starts = np.array([0, len(columns)], np.int32)
-        matrix = sparse.csr_array((values, columns, starts), shape=(1, self._svm.n_features_ or 0))
+        matrix = Rows.single(*self._vector(row), self._svm.n_features_ or 0)
         self._svm.partial_fit(matrix, [lesson.label], [lesson.weight], [lesson.key])
 
     def unlearn(self, lesson: Labelled) -> None:
@@ -112,12 +109,12 @@ class SvmMember(Member):
     def _vector(self, row: Row) -> tuple[Integers, Floats]:
         return _vector(row, self._weights.take(row.features.columns), len(self._weights))
 
-    def _products(self, row: Row) -> tuple[Rows, Floats, tuple[Floats, Floats]]:
+    def _products(self, row: Row) -> tuple[Any, Floats, tuple[Floats, Floats]]:
         """The support vectors, their products with the row, and the squared norms of both."""
         vectors = self._svm.support_vectors_
         columns, values = self._vector(row)
         products = vectors[:, columns] @ values.astype(np.float64)
-        return vectors, products, (squared_norms(vectors), np.asarray(values @ values))
+        return vectors, products, (as_rows(vectors).squared_norms(), np.asarray(values @ values))
 
 
 def _vector(row: Row, weights: Floats, width: int) -> tuple[Integers, Floats]:
@@ -148,7 +145,7 @@ def _training_matrix(training: Training, lessons: list[Labelled]) -> Rows:
         starts.append(starts[-1] + len(vector[0]))
         columns[starts[-2] : starts[-1]], values[starts[-2] : starts[-1]] = vector
     entries = values[: starts[-1]], columns[: starts[-1]], np.array(starts, np.int32)
-    return sparse.csr_array(entries, shape=(len(lessons), training.width + dense))
+    return Rows(*entries, training.width + dense)
 
 
 def _token_weights(seen: Floats, class_sizes: Floats) -> Floats:
