@@ -77,6 +77,11 @@ class Rows:
             self.data.take(entries), self.indices.take(entries), starts_of(sizes), self.width
         )
 
+    def only(self, entries: NDArray[np.bool_]) -> "Rows":
+        """The same rows, without the other entries."""
+        indptr = starts_of(entries).take(self.indptr)
+        return Rows(self.data[entries], self.indices[entries], indptr, self.width)
+
     def astype(self, dtype: DTypeLike) -> Self:
         return self if self.dtype == dtype else replace(self, data=self.data.astype(dtype))
 
@@ -100,7 +105,7 @@ class Rows:
         return sparse.csr_array(entries, shape=(len(self), self.width))
 
 
-def starts_of(sizes: _Integers) -> _Integers:
+def starts_of(sizes: NDArray[Any]) -> _Integers:
     """Where runs of these sizes start when laid end to end, and where the last one ends."""
     starts = np.zeros(len(sizes) + 1, np.int64)
     sizes.cumsum(out=starts[1:])

@@ -11,6 +11,7 @@ from junkd.models.inputs import Floats, Integers, Mask
 from junkd.models.rows import Rows
 
 _CHUNK = 2**16
+_ROWS_A_PRODUCT = 32
 
 
 class Columns:
@@ -99,6 +100,21 @@ class Columns:
     def take(self, columns: Integers) -> Rows:
         """Return a copy of these columns, each as a row."""
         return Rows(self._values, self._owners, self.starts, self.height).take(columns)
+
+    def add_products(self, rows: Rows, products: Floats) -> None:
+        """Add the dot product of each of these rows with each row held.
+
+        SciPy's sparse product is five times slower when the result is nearly full. So the terms
+        are laid out as a matrix that repeats its entries, which making it dense adds up.
+        """
+        held = Rows(self.values, self.owners, self.starts, self.height).to_scipy()
+        for start in range(0, len(rows), _ROWS_A_PRODUCT):
+            ends = rows.indptr[start : start + _ROWS_A_PRODUCT + 1]
+            entries = slice(ends[0], ends[-1])
+            terms = held[rows.indices[entries]]
+            terms.data *= rows.data[entries].repeat(np.diff(terms.indptr))
+            sums = Rows(terms.data, terms.indices, terms.indptr[ends - ends[0]], self.height)
+            products[start : start + _ROWS_A_PRODUCT] += sums.to_scipy().toarray()
 
     def clear(self, columns: Integers) -> None:
         """Empty these columns, and give back the memory of every entry that has gone."""

@@ -14,7 +14,7 @@ from junkd.models.svm.columns import Columns
 _TAIL_ROWS = 48
 # A dense product beats a sparse one on a feature that at least this share of pairs have in common.
 _DENSE_SHARE = 0.012
-_DENSE_CELLS = 2**23
+_DENSE_CELLS = 2**22
 _DENSE_MIN_ROWS = 48
 # A feature that this share of vectors have is stored densely: as small, and far faster to multiply.
 _FREQUENT_SHARE = 1 / 3
@@ -61,11 +61,9 @@ class FeatureIndex:
         promoted = np.flatnonzero(np.diff(self.main.starts) >= least)
         if len(self.frequent) + len(promoted) < _LEAST_FREQUENT:
             promoted = promoted[:0]
-        frequent = np.concatenate([self.frequent, promoted], dtype=np.int32)
-        order = frequent.argsort()
-        self.frequent = frequent[order]
+        self.frequent = np.concatenate([self.frequent, promoted], dtype=np.int32)
         new_values = self.main.take(promoted).to_dense()
-        self.frequent_values = np.vstack([self.frequent_values, new_values])[order]
+        self.frequent_values = np.vstack([self.frequent_values, new_values])
         self.main.clear(promoted)
 
     def keep(self, kept: Mask) -> None:
@@ -109,12 +107,10 @@ class FeatureIndex:
         self.merge()
         heights = np.diff(self.main.starts)
         common = self._common_features(rows, heights)
-        matrix = rows.to_scipy()
-        products: Floats = matrix[:, common].toarray() @ self.main.take(common).to_dense()
-        if len(self.frequent):
-            products += matrix[:, self.frequent].toarray() @ self.frequent_values
-        rare = np.setdiff1d(rows.indices, common)
-        products += (matrix[:, rare] @ self.main.take(rare).to_scipy()).toarray()
+        block, rare = _split(rows, np.concatenate([self.frequent, common]))
+        products: Floats = block[:, : len(self.frequent)] @ self.frequent_values
+        products += block[:, len(self.frequent) :] @ self.main.take(common).to_dense()
+        self.main.add_products(rows.only(rare), products)
         return products
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
@@ -134,24 +130,24 @@ class FeatureIndex:
         self.frequent = np.array(arrays["frequent"], dtype=np.int32)
         if ((self.frequent < 0) | (self.frequent >= self.n_features)).any():
             raise ValueError("a frequent feature lies outside the columns")
-        shape, order = (len(self.frequent), count), self.frequent.argsort()
-        self.frequent = self.frequent[order]
-        stored = np.asarray(arrays["frequent_values"], self.dtype)
-        self.frequent_values = stored.reshape(shape)[order]
+        shape = (len(self.frequent), count)
+        self.frequent_values = np.array(arrays["frequent_values"], self.dtype).reshape(shape)
 
     def _common_features(self, rows: Rows, heights: Integers) -> Integers:
         candidates = np.flatnonzero(heights > _DENSE_SHARE * len(self))
-        uses = np.bincount(rows.indices, minlength=self.n_features)
-        pairs = uses[candidates] * heights[candidates]
+        uses = np.bincount(rows.indices, minlength=self.n_features)[candidates]
+        pairs = uses * heights[candidates]
         worthwhile = int((pairs > _DENSE_SHARE * len(rows) * len(self)).sum())
         count = min(worthwhile, _DENSE_CELLS // max(len(self), len(rows)))
         return np.sort(candidates[np.argsort(-pairs)[:count]])
 
 
 def _split(rows: Rows, columns: Integers) -> tuple[Floats, Mask]:
-    """Return these rising columns as a dense block, and which entries lie in other columns."""
-    places = columns.searchsorted(rows.indices)
-    inside = np.append(columns, -1).take(places) == rows.indices
+    """Return these columns as a dense block, and which entries lie in other columns."""
+    numbers = np.zeros(rows.width, np.int32)
+    numbers[columns] = np.arange(1, len(columns) + 1)
+    places = numbers.take(rows.indices) - 1
+    inside = places >= 0
     block = np.zeros((len(rows), len(columns)), rows.dtype)
     block[rows.lines[inside], places[inside]] = rows.data[inside]
     return block, ~inside
