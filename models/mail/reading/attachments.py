@@ -77,7 +77,8 @@ def read_calendar(source: str, budget: ReadingBudget) -> Page:
 
     budget.allows(limits.MAX_CALENDAR_CHARS - len(source), "attachments")
     texts, links = [], []
-    for line in Contentlines.from_ical(source[: limits.MAX_CALENDAR_CHARS]):
+    source = re.sub(r"\r\n?", "\n", source[: limits.MAX_CALENDAR_CHARS])
+    for line in Contentlines.from_ical(source):
         if not line.upper().startswith(_CALENDAR_TEXTS + _CALENDAR_LINKS):
             continue
         try:

@@ -39,15 +39,16 @@ class Declaration(NamedTuple):
 # The value of this pseudo-property is a declaration's source, to be read once var() is known.
 UNRESOLVED = "var"
 
-_ANYWHERE = "inherit initial unset revert"
+_VALID_FOR_ALL = "inherit initial unset revert"
 _OVERFLOW = "visible hidden clip scroll auto"
 _LENGTHS = {
     *("width", "height", "min-width", "min-height", "max-width", "max-height", "line-height"),
     *("left", "top", "right", "bottom", "margin-left", "margin-top", "text-indent"),
 }
 _COLOURS = {"color", "background-color", "-webkit-text-fill-color"}
+# Each longhand that is read, and the keywords that are valid for it.
 _KEYWORDS = {
-    name: frozenset(f"{words} {_ANYWHERE}".split())
+    name: frozenset(f"{words} {_VALID_FOR_ALL}".split())
     for name, words in {
         "display": "none contents block inline inline-block flex inline-flex grid flow-root "
         "list-item table inline-table table-cell table-row table-row-group table-header-group "

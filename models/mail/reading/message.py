@@ -8,7 +8,7 @@ from junkd.models.mail.reading import attachments, limits
 from junkd.models.mail.reading.armour import without_armour
 from junkd.models.mail.reading.attachments import Format
 from junkd.models.mail.reading.charsets import decode
-from junkd.models.mail.reading.headers import header_text, raw_text, sender
+from junkd.models.mail.reading.header_values import header_text, raw_text, sender
 from junkd.models.mail.reading.html import Page, read_html
 from junkd.models.mail.reading.limits import ReadingBudget
 from junkd.models.mail.reading.mime import MimePart, parse
@@ -133,7 +133,7 @@ class _Reading:
         except Exception:  # On a damaged file these libraries raise errors of every type.
             self._budget.defects.add("unreadable-attachment")
             return []
-        return [page for name, data in files for page in self._open(data, "", name, "utf-8")]
+        return [page for name, data in files for page in self._open(data, "", name)]
 
     def _text(self, part: MimePart) -> str:
         text = decode(part.content(), part.declared_charset).replace("\r", "")
