@@ -12,6 +12,7 @@ import re
 from datetime import UTC
 
 from junkd.daemon.policy.facts import Identity
+from junkd.models.mail.domains import canonical_address
 
 IDENTITY_HEADERS = (b"message-id", b"date", b"from", b"to", b"subject")
 HEADERS_TO_FETCH = (*IDENTITY_HEADERS, b"cc")
@@ -65,7 +66,7 @@ def recipients(raw: bytes) -> tuple[set[str], float | None]:
             pairs = email.utils.getaddresses([headers.get(name, b"").decode(errors="replace")])
         except RecursionError:
             return set()
-        return {address.lower() for _, address in pairs if "@" in address}
+        return {canonical_address(address) for _, address in pairs if "@" in address}
 
     written_to = (addresses(b"to") | addresses(b"cc")) - addresses(b"from")
     # A reply to one of junkd's own messages must not vouch for a forgery of one.

@@ -16,7 +16,9 @@ def hidden_words(message: Extract) -> int:
     Honest mail hides a line of preview text, or a second copy of itself for small screens. It has
     32 such words in 2 of 689 HTML messages of 2015-26; spam of 2025-26 has in 31 of 156.
     """
-    return len(_unseen(_words(message.hidden_text), message.shown_text))
+    return len(
+        _unseen(_words(message.hidden_text), f"{message.shown_text} {message.attached_text}")
+    )
 
 
 def alternatives_disagree(message: Extract) -> bool:

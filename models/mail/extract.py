@@ -8,8 +8,11 @@ import msgspec
 
 FORMAT_VERSION = 2
 MAX_MESSAGE_BYTES = 2 * 1024 * 1024
-# Enough for a pitch. More would let a harmless attachment outweigh the message itself.
-COUNTED_ATTACHMENT_CHARS = 1_000
+# Of the attachments, this much text counts: the most beside an empty body, and the least beside
+# one of 185 characters or more. Mail of 2025-26 with its pitch in an attachment has a body of about
+# 100. Counting more beside a longer body only helped spam that attaches harmless prose.
+MOST_ATTACHMENT_CHARS = 2_000
+LEAST_ATTACHMENT_CHARS = 150
 URL = re.compile(r"https?://[^\s<>\"')\]]+", re.IGNORECASE)
 
 
@@ -62,8 +65,9 @@ class Extract(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def shown_text(self) -> str:
         """All that the reader sees: the body, and the beginning of the attachments."""
-        texts = (self.html_text, self.text, self.attached_text[:COUNTED_ATTACHMENT_CHARS])
-        return "\n".join(filter(None, texts))
+        room = MOST_ATTACHMENT_CHARS - 10 * (len(self.html_text) + len(self.text))
+        attached = self.attached_text[: max(room, LEAST_ATTACHMENT_CHARS)]
+        return "\n".join(filter(None, (self.html_text, self.text, attached)))
 
     @property
     def urls(self) -> list[str]:

@@ -64,3 +64,8 @@ def test_a_lone_cr_ends_a_line_only_where_nothing_else_does():
     for added in (b"", b"Return-Path: <a@b.example>\n"):
         assert identify(added + mac).fingerprint != identify(added + other).fingerprint
     assert identify(RAW.replace(b"world", b"wor\rld").replace(b"long", b"lo\rng")) == identify(RAW)
+
+
+def test_both_spellings_of_a_domain_are_one_recipient():
+    raw = "To: Ann@Bücher.example, ann@xn--bcher-kva.example\n\nHello".encode()
+    assert recipients(raw)[0] == {"ann@xn--bcher-kva.example"}

@@ -1,7 +1,7 @@
 import compressed_rtf
 import pytest
 
-from junkd.models.mail.extract import COUNTED_ATTACHMENT_CHARS, extract
+from junkd.models.mail.extract import extract
 from tests.models.mail.composing import attached, calendar, multipart, pdf, text_part, tnef
 from tests.models.synthetic_mail import compose
 
@@ -90,9 +90,10 @@ def test_a_damaged_attachment_costs_nothing_else(content, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-def test_a_long_attachment_cannot_drown_the_body():
-    message = opened(attached(b"harmless " * 2_000, "notes.txt", "text/plain"))
-    assert len(message.shown_text) == len("See attached.\n") + COUNTED_ATTACHMENT_CHARS
+@pytest.mark.parametrize(("body_chars", "counted"), [(0, 2_000), (100, 1_000), (500, 150)])
+def test_the_more_the_body_says_the_less_an_attachment_counts(body_chars, counted):
+    raw = multipart(text_part("b" * body_chars), attached(b"a" * 9_000, "notes.txt"))
+    assert extract(raw).shown_text.count("a") == counted
 
 
 def test_pictures_do_not_use_up_the_attachments_that_are_opened():
