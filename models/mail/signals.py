@@ -73,7 +73,12 @@ def _links(message: Extract, urls: list[str]) -> Iterator[str]:
 
 
 def _structure(message: Extract) -> Iterator[str]:
-    yield "layout=" + ",".join(part.content_type for part in message.parts[:5])
+    layout = [part.content_type for part in message.parts]
+    if alternatives_disagree(message):
+        yield "alternatives-disagree"
+        # Good mail tends to have a plain alternative, and a decoy must not pass for one.
+        layout = [kind for kind in layout if kind not in ("multipart/alternative", "text/plain")]
+    yield "layout=" + ",".join(layout[:5])
     for part in message.parts[:20]:
         if part.filename:
             yield f"attachment={part.filename.lower().rpartition('.')[2][:8]}"
@@ -87,8 +92,6 @@ def _structure(message: Extract) -> Iterator[str]:
             yield "nearly-all-image"
     if message.hidden_text:
         yield f"hidden-text={_magnitude(hidden_words(message) // 16)}"
-    if alternatives_disagree(message):
-        yield "alternatives-disagree"
     yield from (f"defect={defect}" for defect in message.defects)
     yield from (f"over-limit={limit}" for limit in message.limits_exceeded)
 

@@ -107,6 +107,12 @@ def test_the_part_that_is_not_shown_counts_only_for_disagreeing(raw):
     assert "alternatives-disagree" in fields(message)[Field.SIGNALS]
 
 
+def test_a_decoy_adds_no_signal_but_its_own():
+    decoyed = multipart(text_part(DECOY), PITCH, kind="alternative")
+    with_decoy, without = (fields(extract(raw))[Field.SIGNALS].split() for raw in (decoyed, PITCH))
+    assert set(with_decoy) ^ set(without) == {"alternatives-disagree"}
+
+
 @pytest.mark.parametrize("plain", [DECOY, "Your mail client cannot show this message."])
 def test_honest_alternatives_do_not_disagree(plain):
     raw = multipart(text_part(plain), text_part(f"<p>{DECOY}", "html"), kind="alternative")
