@@ -10,6 +10,8 @@ import sys
 def main() -> None:
     # BLAS threads cost memory and wake-ups, and the work is too small to gain from them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Huge pages would make room that an array has not yet used take memory.
+    os.environ.setdefault("NUMPY_MADVISE_HUGEPAGE", "0")
     match sys.argv[1:]:
         case ["filter"]:
             _filter(None)

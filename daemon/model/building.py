@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -61,7 +62,9 @@ def build(
             founders=sum(store.examples.counts()),
             lesson=store.examples.last_lesson(),
         )
-        built = SpamFilter.build(lambda: held_examples(store, damaged, read), settings, progress)
+        examples = partial(held_examples, store, damaged, read)
+        # Not in /tmp, which is often memory.
+        built = SpamFilter.build(examples, settings, progress, scratch=store.state_dir)
     set_aside(store, damaged)
     note_reach(store, built)
     return Model(header, built, read)

@@ -1,6 +1,7 @@
 """A message as numbers, and what the examples learned so far say of those numbers."""
 
 import copy
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -80,9 +81,16 @@ class TokenCounts(MultinomialNB):
     """The library's multinomial Naive Bayes, opened up so that an example can be left out."""
 
     @classmethod
-    def empty(cls, width: int) -> Self:
+    def counting(cls, lessons: Iterable[Labelled], width: int) -> Self:
+        """The same as `partial_fit` on each lesson, but the totals are taken only once."""
         counts = cls(smoothing=1.0, unknown="unk")
         counts._reset(width)
+        for lesson in lessons:
+            features, unit = lesson.features, np.int64(lesson.weight * 2**30)
+            counts._counts[:, int(lesson.junk)][features.columns] += features.repeats * unit
+            counts._class_counts[int(lesson.junk)] += unit
+        counts._counts[UNK] = 0
+        counts._tally(counts._counts, 1)
         return counts
 
     def of(self, columns: Integers) -> Floats:
@@ -110,6 +118,18 @@ class Memory:
 
     counts: TokenCounts
     history: History
+
+    @classmethod
+    def of(cls, lessons: Iterable[Labelled], width: int, progress: Callable[[], None]) -> Self:
+        history = History()
+
+        def noted() -> Iterator[Labelled]:
+            for lesson in lessons:
+                history.add(lesson.features.origin, lesson.junk, lesson.weight)
+                yield lesson
+                progress()
+
+        return cls(TokenCounts.counting(noted(), width), history)
 
     def add(self, lesson: Labelled) -> None:
         matrix = lesson.features.matrix(self.counts.n_features_ or 0)

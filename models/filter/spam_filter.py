@@ -1,6 +1,7 @@
 """The filter as its callers see it."""
 
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import BinaryIO, Self
 
 import msgspec
@@ -53,10 +54,14 @@ class SpamFilter:
         examples: Callable[[], Iterable[Example]],
         settings: Settings = Settings(),  # noqa: B008
         progress: Progress = _no_progress,
+        scratch: Path | None = None,
     ) -> Self:
-        """Make a new generation from these examples alone, given oldest first."""
+        """Make a new generation from these examples alone, given oldest first.
+
+        `scratch` is the directory for temporary files, which take about 8 kB an example.
+        """
         built = cls.__new__(cls)
-        built._start(*build_generation(examples(), settings, progress))
+        built._start(*build_generation(examples(), settings, progress, scratch))
         return built
 
     @property

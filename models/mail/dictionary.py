@@ -4,7 +4,7 @@ It is a hash table with buckets of one cache line, and a token's place in it is 
 whole message is looked up in one numpy call, with no search.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -21,7 +21,8 @@ _VACANT = np.iinfo(np.uint32).max
 _FIRST_LOAD = 0.6
 _LAST_LOAD = 0.85
 _LEAST_SPARE = 40_000
-_RECENT_BATCH = 100
+_BATCH = 100
+_COUNTED_AT_ONCE = 2**20
 
 
 class Dictionary:
@@ -34,11 +35,19 @@ class Dictionary:
         self.size = 1 + table.size
 
     @classmethod
-    def choose(cls, messages: Sequence[Tokens]) -> Self:
-        """Take every token if there is room; else the commonest, and those of the newest mail."""
-        tokens, counts = _counted(messages)
+    def choose(cls, messages: Sequence[Any], read: Callable[[Any], Tokens] = np.asarray) -> Self:
+        """Take every token if there is room; else the commonest, and those of the newest mail.
+
+        `read` gives a message's tokens, so that they need never all be in memory.
+        """
+        batches = [messages[max(end - _BATCH, 0) : end] for end in range(len(messages), 0, -_BATCH)]
+
+        def newest_first() -> Iterator[Tokens]:
+            return (np.concatenate([read(message) for message in batch]) for batch in batches)
+
+        tokens, counts = _counted(newest_first())
         if len(tokens) > MAX_TOKENS:
-            wanted = _common_or_recent(tokens, counts, messages)
+            wanted = _common_or_recent(tokens, counts, newest_first())
             tokens, counts = wanted, counts[tokens.searchsorted(wanted)]
         buckets = int((len(tokens) + _LEAST_SPARE) / _FIRST_LOAD / _BUCKET) | 1
         table = np.full((buckets, _BUCKET), _VACANT, np.uint32)
@@ -93,17 +102,37 @@ class Dictionary:
         return columns
 
 
-def _counted(messages: Sequence[Tokens]) -> tuple[Tokens, Integers]:
-    everything = np.concatenate([np.zeros(0, np.uint32), *messages])
-    tokens = distinct(everything)
-    return tokens, np.diff(everything.searchsorted(tokens), append=len(everything))
+def _counted(batches: Iterable[Tokens]) -> tuple[Tokens, Integers]:
+    """Each token once, sorted, and how often it occurs."""
+    tokens, counts = np.zeros(0, np.uint32), np.zeros(0, np.int32)
+    for chunk in _joined(batches):
+        found = distinct(chunk)
+        times = np.diff(chunk.searchsorted(found), append=len(chunk))
+        places = tokens.searchsorted(found)
+        known = places < len(tokens)
+        known[known] = tokens.take(places[known]) == found[known]
+        counts[places[known]] += times[known]
+        tokens = np.insert(tokens, places[~known], found[~known])
+        counts = np.insert(counts, places[~known], times[~known])
+    return tokens, counts
 
 
-def _common_or_recent(tokens: Tokens, counts: Integers, messages: Sequence[Tokens]) -> Tokens:
+def _joined(batches: Iterable[Tokens]) -> Iterator[Tokens]:
+    """Each merge copies all that has been counted, so there should be few."""
+    waiting = np.zeros(0, np.uint32)
+    for batch in batches:
+        waiting = np.concatenate([waiting, batch])
+        if len(waiting) >= _COUNTED_AT_ONCE:
+            yield waiting
+            waiting = waiting[:0]
+    yield waiting
+
+
+def _common_or_recent(tokens: Tokens, counts: Integers, newest_first: Iterable[Tokens]) -> Tokens:
     at_least = np.bincount(counts)[::-1].cumsum()[::-1]
     chosen = tokens[counts >= np.count_nonzero(at_least > MAX_TOKENS * 3 // 4)]
-    for end in range(len(messages), 0, -_RECENT_BATCH):
-        wider = distinct(np.concatenate([chosen, *messages[max(end - _RECENT_BATCH, 0) : end]]))
+    for batch in newest_first:
+        wider = distinct(np.concatenate([chosen, batch]))
         if len(wider) > MAX_TOKENS:
             break
         chosen = wider

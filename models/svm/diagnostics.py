@@ -1,5 +1,6 @@
 """What a solution says about each example, and how near it is to the optimum."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -89,7 +90,7 @@ def leave_one_out_scores(dual: Dual) -> Floats:
     where Sₚ is its distance in feature space from the affine hull of the other free vectors. This
     is exact if no other vector changes its kind.
     """
-    from scipy.linalg import cholesky, lapack
+    from scipy.linalg import cho_factor, lapack
 
     free = np.flatnonzero(dual.free)
     bounded = np.flatnonzero((dual.coef != 0) & ~dual.free)
@@ -97,17 +98,27 @@ def leave_one_out_scores(dual: Dual) -> Floats:
     if len(free) > 1:
         # Adding a constant to K moves no distance, and makes K definite on an affine basis.
         shift = float(dual.diagonal[free].mean()) or 1.0
-        gram = dual.gram(free, free)
-        gram += shift
+        # Only one triangle is ever written, and pages that are not written take no memory.
+        gram = np.zeros((len(free), len(free)))
+        for start, block in _kernel_blocks(dual, free, free):
+            for line, values in enumerate(block, start):
+                gram[line, line:] = values[line:] + np.float64(shift)
         gram[np.diag_indices_from(gram)] += _RIDGE * shift
-        factor = cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
+        factor, _ = cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
         root, _ = lapack.dtrtri(factor, lower=1, overwrite_c=1)  # K⁻¹ = rootᵀ root
         ones = root.sum(axis=1)
         inverse_diagonal = np.einsum("ij,ij->j", root, root) - (ones @ root) ** 2 / (ones @ ones)
         spans[free] = 1 / inverse_diagonal
-        for start in range(0, len(bounded), BATCH_ROWS):
-            batch = bounded[start : start + BATCH_ROWS]
-            images = (dual.gram(batch, free) + shift) @ root.T
+        for start, block in _kernel_blocks(dual, bounded, free):
+            batch = bounded[start : start + len(block)]
+            images = (block + np.float64(shift)) @ root.T
             off_hull = (1 - images @ ones) ** 2 / (ones @ ones)
             spans[batch] += shift - np.einsum("ij,ij->i", images, images) + off_hull
     return dual.scores - dual.coef * spans
+
+
+def _kernel_blocks(dual: Dual, rows: Integers, columns: Integers) -> Iterator[tuple[int, Floats]]:
+    """Part of the Gram matrix, by batches of rows. It bypasses the cache, which would double it."""
+    for start in range(0, len(rows), BATCH_ROWS):
+        vectors = dual.vectors.index.rows(rows[start : start + BATCH_ROWS])
+        yield start, dual.vectors.against(vectors).take(columns, axis=1)

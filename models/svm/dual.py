@@ -4,6 +4,7 @@ In terms of βᵢ = αᵢyᵢ the problem is: maximise yᵀβ − ½ βᵀKβ, w
 yᵢCᵢ. Its gradient is g = y − Kβ. Every method here leaves β feasible and g true.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,7 +23,8 @@ _MISSES_FETCHED_TOGETHER = 16
 class LabelledRows:
     """Rows with their labels (±1), their upper bounds on α, and their keys."""
 
-    rows: Rows
+    read: Callable[[Integers], Rows]
+    """Gives the rows at these positions, so that they need never all be in memory."""
     labels: Floats
     bounds: Floats
     keys: list[Key]
@@ -32,7 +34,8 @@ class LabelledRows:
 
     def take(self, chosen: Integers) -> "LabelledRows":
         keys = [self.keys[at] for at in chosen]
-        return LabelledRows(self.rows.take(chosen), self.labels[chosen], self.bounds[chosen], keys)
+        labels, bounds = self.labels[chosen], self.bounds[chosen]
+        return LabelledRows(lambda at: self.read(chosen[at]), labels, bounds, keys)
 
 
 class Dual:
@@ -108,19 +111,20 @@ class Dual:
             candidates = ends[np.isfinite(ends)]
         self.intercept = float(candidates.mean()) if candidates.size else 0.0
 
-    def decision_function(self, rows: Rows, chosen: Integers) -> Floats:
+    def decision_function(self, read: Callable[[Integers], Rows], chosen: Integers) -> Floats:
         scores = np.empty(len(chosen))
         for start in range(0, len(chosen), BATCH_ROWS):
             batch = slice(start, start + BATCH_ROWS)
-            gram = self.vectors.against(rows.take(chosen[batch]))
+            gram = self.vectors.against(read(chosen[batch]))
             scores[batch] = np.einsum("ij,j->i", gram, self.coef)
         return scores + self.intercept
 
     def add(self, new: LabelledRows) -> None:
         """Take in examples with β = 0."""
         positions = len(self.keys) + np.arange(len(new))
-        self.vectors.append(new.rows)
-        gram = self.vectors.against(new.rows)
+        rows = new.read(np.arange(len(new)))
+        self.vectors.append(rows)
+        gram = self.vectors.against(rows)
         self.keys += new.keys
         self.position_of.update(zip(new.keys, positions.tolist(), strict=True))
         self.labels = np.concatenate([self.labels, new.labels])

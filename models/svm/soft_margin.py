@@ -20,6 +20,7 @@ from junkd.models.inputs import (
     require_positive,
 )
 from junkd.models.kernels import DotProductKernel, Kernel, Linear, check_mercer, require_kernel
+from junkd.models.spool import SpooledRows
 from junkd.models.svm import snapshot
 from junkd.models.svm.diagnostics import Diagnostics, leave_one_out_scores
 from junkd.models.svm.dual import BATCH_ROWS, Dual, LabelledRows
@@ -95,7 +96,7 @@ class SVM:
 
     def fit_leave_one_out(
         self,
-        X: Matrix,
+        X: "Matrix | SpooledRows",
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         keys: Iterable[Key] | None = None,
@@ -105,8 +106,8 @@ class SVM:
         The estimate costs one Cholesky factorisation over the free support vectors.
         """
         given, scores = self._fit(X, y, sample_weight, keys)
-        estimates = leave_one_out_scores(self._dual)
         release_memory(self._dual, self._budget)
+        estimates = leave_one_out_scores(self._dual)
         for row in _effective_rows(given):
             if (position := self._dual.position_of.get(given.keys[row])) is not None:
                 scores[row] = estimates[position]
@@ -149,7 +150,7 @@ class SVM:
         rows = as_rows(X, self.n_features_)
         if self.n_features_ is None:
             return np.zeros(len(rows))
-        return self._dual.decision_function(rows, np.arange(len(rows)))
+        return self._dual.decision_function(rows.take, np.arange(len(rows)))
 
     def score_row(self, indices: ArrayLike, values: ArrayLike) -> float:
         """Return f(x) for one sparse row, without the cost of building a matrix."""
@@ -216,38 +217,43 @@ class SVM:
         return model
 
     def _fit(
-        self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, keys: Iterable[Key] | None
+        self,
+        X: "Matrix | SpooledRows",
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        keys: Iterable[Key] | None,
     ) -> tuple[LabelledRows, Floats]:
         given = self._examples(X, y, sample_weight, keys, n_features=None, first_key=0)
-        n_features = given.rows.width
-        dual = Dual(Vectors(self.kernel, n_features, given.rows.dtype, not is_sparse(X)))
+        form, dense = given.read(np.arange(0)), not (is_sparse(X) or isinstance(X, SpooledRows))
+        n_features = form.width
+        dual = Dual(Vectors(self.kernel, n_features, form.dtype, dense))
         _check_kernel(dual.vectors, given)
         chosen = np.array(_effective_rows(given), dtype=np.intp)
         examples = given if len(chosen) == len(given) else given.take(chosen)
         scores = np.empty(len(given))
         scores[chosen] = train(dual, examples, self._budget, self.tolerance)
         unused = np.setdiff1d(np.arange(len(given)), chosen)
-        scores[unused] = dual.decision_function(given.rows, unused)
+        scores[unused] = dual.decision_function(given.read, unused)
         self._dual, self.n_features_, self._next_key = dual, n_features, 0
         self._note_keys(given.keys)
         return given, scores
 
     def _examples(
         self,
-        X: Matrix,
+        X: "Matrix | SpooledRows",
         y: ArrayLike,
         sample_weight: ArrayLike | None,
         keys: Iterable[Key] | None,
         n_features: int | None,
         first_key: int,
     ) -> LabelledRows:
-        rows = as_rows(X, n_features)
+        rows = X if isinstance(X, SpooledRows) else as_rows(X, n_features)
         count = len(rows)
         names = as_keys(range(first_key, first_key + count) if keys is None else keys)
         if len(names) != count:
             raise InvalidInputError(f"there are {len(names)} keys, but X has {count} rows")
         return LabelledRows(
-            rows, as_labels(y, count), self.C * as_weights(sample_weight, count), names
+            rows.take, as_labels(y, count), self.C * as_weights(sample_weight, count), names
         )
 
     @property
@@ -280,14 +286,12 @@ def _effective_rows(examples: LabelledRows) -> list[int]:
 def _check_kernel(vectors: Vectors, examples: LabelledRows) -> None:
     """Refuse, before anything changes, a kernel that overflows or is not one on a sample."""
     for start in range(0, len(examples), BATCH_ROWS):
-        rows = examples.rows.take(np.arange(start, min(start + BATCH_ROWS, len(examples))))
+        rows = examples.read(np.arange(start, min(start + BATCH_ROWS, len(examples))))
         with np.errstate(over="ignore", invalid="ignore"):
             if not np.isfinite(vectors.diagonal(rows)).all():
                 raise InvalidInputError("the kernel overflows on these examples: scale them down")
     if not isinstance(vectors.kernel, DotProductKernel):
-        sample = examples.rows.take(
-            np.arange(0, len(examples), len(examples) // _MERCER_SAMPLE + 1)
-        )
+        sample = examples.read(np.arange(0, len(examples), len(examples) // _MERCER_SAMPLE + 1))
         trial = Vectors(vectors.kernel, sample.width, vectors.index.dtype, vectors.dense)
         trial.append(sample)
         check_mercer(trial.against(sample))

@@ -131,7 +131,7 @@ def release_memory(dual: Dual, budget: Budget) -> None:
 def _stream(dual: Dual, examples: LabelledRows, budget: Budget, tolerance: float) -> None:
     roomy = Budget(budget.max_vectors, _TRAINING_RESERVE)
     for batch in _growing_batches(len(examples)):
-        margins = examples.labels[batch] * dual.decision_function(examples.rows, batch)
+        margins = examples.labels[batch] * dual.decision_function(examples.read, batch)
         admit(dual, examples, batch[margins < NEAR_MARGIN], tolerance)
         settle(dual, roomy, tolerance)
 
@@ -160,12 +160,12 @@ def _recall_violators(
     outside = _left_out(dual, examples)
     for start in range(0, len(outside), BATCH_ROWS):
         batch = outside[start : start + BATCH_ROWS]
-        lengths[batch] = np.sqrt(np.abs(dual.vectors.diagonal(examples.rows.take(batch))))
+        lengths[batch] = np.sqrt(np.abs(dual.vectors.diagonal(examples.read(batch))))
 
     full = len(dual.position_of) == budget.max_vectors
     while True:
         stale = outside[(examples.labels * scores - doubt)[outside] < 1 - tolerance]
-        scores[stale], doubt[stale] = dual.decision_function(examples.rows, stale), 0
+        scores[stale], doubt[stale] = dual.decision_function(examples.read, stale), 0
         margins = (examples.labels * scores)[stale]
         if not (margins < 1 - tolerance).any() or budget.excess_support(dual):
             break

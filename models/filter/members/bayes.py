@@ -9,7 +9,7 @@ from junkd.models.bayes import BernoulliNB
 from junkd.models.filter.arrays import Arrays
 from junkd.models.filter.examples import LEAST_PADDING_WORDS
 from junkd.models.filter.features import Features, Labelled, Row, rates
-from junkd.models.filter.members.member import Member, Shares, Training, Worth
+from junkd.models.filter.members.member import Fitting, Member, Shares, Training, Worth
 from junkd.models.inputs import Floats
 from junkd.models.mail.dictionary import UNK
 from junkd.models.mail.fields import Field
@@ -99,6 +99,14 @@ def _passage(row: Row, votes: Floats, whole: float) -> float:
     return max(float(alone - whole), 0.0)
 
 
+class _FittingInOrder(Fitting):
+    """Each lesson is scored by the ones before it, which needs no unlearning."""
+
+    def add(self, lesson: Labelled, row: Row) -> None:
+        super().add(lesson, row)
+        self._member.learn(lesson, row)
+
+
 class BernoulliMember(Member):
     """The library's Bernoulli model, for `evaluate --model bernoulli`."""
 
@@ -109,14 +117,9 @@ class BernoulliMember(Member):
         self._model = model
 
     @classmethod
-    def fit(cls, training: Training) -> tuple[Self, Floats]:
-        """Each lesson is scored by the ones before it, which needs no unlearning."""
-        member = cls(BernoulliNB(smoothing=0.1).fit(np.zeros((0, training.width)), []))
-        scores = []
-        for lesson, row in zip(training.lessons, training.rows(), strict=True):
-            scores.append(member.scores(row))
-            member.learn(lesson, row)
-        return member, np.array(scores)
+    def fitting(cls, training: Training) -> Fitting:
+        model = BernoulliNB(smoothing=0.1).fit(np.zeros((0, training.width)), [])
+        return _FittingInOrder(cls(model))
 
     def learn(self, lesson: Labelled, row: Row) -> None:
         matrix = lesson.features.matrix(self._model.n_features_ or 0)

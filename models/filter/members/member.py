@@ -1,8 +1,10 @@
 """What a member of the ensemble must do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from array import array
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -10,6 +12,7 @@ from numpy.typing import NDArray
 
 from junkd.models.filter.arrays import Arrays
 from junkd.models.filter.features import FACTS, Labelled, Memory, Row
+from junkd.models.filter.lessons import Lessons
 from junkd.models.filter.settings import Settings
 from junkd.models.inputs import Floats
 
@@ -39,20 +42,32 @@ class Shares:
 class Training:
     """All that the members are fitted to. The memory holds every lesson."""
 
-    lessons: list[Labelled]
+    lessons: Lessons
     memory: Memory
     settings: Settings
     progress: Callable[[], None]
+    scratch: Path | None
+    """Where to spool."""
 
     @property
     def width(self) -> int:
         return self.memory.counts.n_features_ or 0
 
-    def rows(self, lessons: list[Labelled] | None = None) -> Iterator[Row]:
-        """Each lesson, or each of these, as a new message would be seen."""
-        for lesson in self.lessons if lessons is None else lessons:
-            yield Row(lesson.features, self.memory, left_out=lesson)
-            self.progress()
+
+class Fitting:
+    """Trains a member on one lesson after another, so that one pass serves all the members."""
+
+    def __init__(self, member: "Member") -> None:
+        self._member = member
+        self._scores = array("d")
+
+    def add(self, lesson: Labelled, row: Row) -> None:
+        """`row` is the lesson as a new message would be seen."""
+        self._scores.extend(self._member.scores(row))
+
+    def finish(self) -> tuple["Member", Floats]:
+        """The member, and the scores that each lesson would get had it been left out."""
+        return self._member, np.array(self._scores)
 
 
 class Member(ABC):
@@ -71,10 +86,8 @@ class Member(ABC):
         """Share out the weighted sum of the scores, as far as tokens and facts account for it."""
 
     @classmethod
-    def fit(cls, training: Training) -> tuple[Self, Floats]:
-        """Learn every lesson, and give each the scores that it would get had it been left out."""
-        member = cls()
-        return member, np.array([member.scores(row) for row in training.rows()])
+    def fitting(cls, training: Training) -> Fitting:
+        return Fitting(cls())
 
     def learn(self, lesson: Labelled, row: Row) -> None:  # noqa: B027
         """Take a lesson that is not yet in the memory."""

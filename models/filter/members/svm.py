@@ -1,5 +1,6 @@
 """The kernel SVM as a member, over a message's weighted tokens and its dense facts."""
 
+from contextlib import closing
 from typing import Any, Self
 
 import numpy as np
@@ -7,12 +8,13 @@ from numpy.typing import NDArray
 
 from junkd.models.filter.arrays import Arrays, Section, sections
 from junkd.models.filter.features import FACTS, Features, Labelled, Row, rates
-from junkd.models.filter.members.member import Member, Shares, Training, Worth
+from junkd.models.filter.members.member import Fitting, Member, Shares, Training, Worth
 from junkd.models.inputs import Floats, Integers, as_rows
 from junkd.models.mail.dictionary import UNK
 from junkd.models.mail.fields import Field
 from junkd.models.mail.tokens import GROUPS, Kind
 from junkd.models.rows import Rows
+from junkd.models.spool import SpooledRows
 from junkd.models.svm import SVM
 
 # The budget, which bounds the time and memory of a score and of a lesson.
@@ -50,18 +52,12 @@ class SvmMember(Member):
         self._weights = weights
 
     @classmethod
-    def fit(cls, training: Training) -> tuple[Self, Floats]:
-        settings, lessons, counts = training.settings, training.lessons, training.memory.counts
+    def fitting(cls, training: Training) -> Fitting:
+        settings, counts = training.settings, training.memory.counts
         C = settings.C / settings.kernel_range()
         svm = SVM(settings.build_kernel(), C, _TOLERANCE, MAX_VECTORS, _RESERVE, _STEPS_A_LESSON)
         weights = _token_weights(counts.of(np.arange(training.width)), counts.class_count_)
-        scores = svm.fit_leave_one_out(
-            _training_matrix(training, lessons),
-            [lesson.label for lesson in lessons],
-            [lesson.weight for lesson in lessons],
-            [lesson.key for lesson in lessons],
-        )
-        return cls(svm, weights), scores
+        return _SvmFitting(cls(svm, weights), svm, training)
 
     def learn(self, lesson: Labelled, row: Row) -> None:
         matrix = Rows.single(*self._vector(row), self._svm.n_features_ or 0)
@@ -117,6 +113,31 @@ class SvmMember(Member):
         return vectors, products, (as_rows(vectors).squared_norms(), np.asarray(values @ values))
 
 
+class _SvmFitting(Fitting):
+    """Gathers the vectors, and then solves for them all."""
+
+    def __init__(self, member: SvmMember, svm: SVM, training: Training) -> None:
+        super().__init__(member)
+        self._svm, self._training = svm, training
+        embedded = sum(map(len, training.lessons.embeddings[:1]))
+        self._vectors = SpooledRows(training.width + len(FACTS) + embedded, training.scratch)
+
+    def add(self, lesson: Labelled, row: Row) -> None:
+        """Each lesson is weighted without its own label, as a new message will be.
+
+        Otherwise the label would leak into the vector, and leave-one-out scores would flatter.
+        """
+        weights = _token_weights(row.seen, row.class_sizes)
+        self._vectors.append_row(*_vector(row, weights, self._training.width))
+
+    def finish(self) -> tuple[Member, Floats]:
+        lessons = self._training.lessons
+        labels = [1 if example.junk else -1 for example in lessons.examples]
+        keys = [example.key for example in lessons.examples]
+        with closing(self._vectors) as vectors:
+            return self._member, self._svm.fit_leave_one_out(vectors, labels, lessons.weights, keys)
+
+
 def _vector(row: Row, weights: Floats, width: int) -> tuple[Integers, Floats]:
     features, dense = row.features, _FACT_LENGTH * row.facts
     if features.embedding is not None:
@@ -128,24 +149,6 @@ def _vector(row: Row, weights: Floats, width: int) -> tuple[Integers, Floats]:
         np.concatenate([features.columns.take(known), width + present], dtype=np.int32),
         np.concatenate([_values(features, weights).take(known), dense.take(present)]),
     )
-
-
-def _training_matrix(training: Training, lessons: list[Labelled]) -> Rows:
-    """Each lesson is weighted without its own label, as a new message will be.
-
-    Otherwise the label would leak into the vector, and leave-one-out scores would flatter.
-    """
-    embedding = lessons[0].features.embedding if lessons else None
-    dense = len(FACTS) + (0 if embedding is None else len(embedding))
-    room = sum(len(lesson.features.columns) + dense for lesson in lessons)
-    columns, values = np.empty(room, np.int32), np.empty(room, np.float32)
-    starts = [0]
-    for row in training.rows(lessons):
-        vector = _vector(row, _token_weights(row.seen, row.class_sizes), training.width)
-        starts.append(starts[-1] + len(vector[0]))
-        columns[starts[-2] : starts[-1]], values[starts[-2] : starts[-1]] = vector
-    entries = values[: starts[-1]], columns[: starts[-1]], np.array(starts, np.int32)
-    return Rows(*entries, training.width + dense)
 
 
 def _token_weights(seen: Floats, class_sizes: Floats) -> Floats:
