@@ -11,7 +11,7 @@ from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.service import control
 from junkd.daemon.store.store import Store
 from junkd.daemon.text import iso_time, minute, printable
-from junkd.models.mail.domains import canonical_domain
+from junkd.models.mail.domains import canonical_address
 
 _NAME = re.compile(r"(?:[^\s@<>,;*]+@)?[\w-]+(?:\.[\w-]+)*")
 _ORIGINS = {"config": "in the config", "command": "by command", "moves": "by your moves"}
@@ -106,10 +106,15 @@ def _change_rules(given: tuple[str, ...], *, allowing: bool, remove: bool) -> No
 
 
 def _add(store: Store, name: str, allowing: bool) -> str:
+    from junkd.models.world import is_shared
+
     store.senders.set(name, allowing, time.time())
     whom = name if "@" in name else f"{name} and its subdomains"
     effect = "stays in the inbox, unless it is forged" if allowing else "counts as junk"
-    return f"{_verb(allowing).title()}ed: new mail from {whom} {effect}."
+    said = f"{_verb(allowing).title()}ed: new mail from {whom} {effect}."
+    if "@" not in name and is_shared(name):
+        said += f" Many people share {name}; to name one, give the whole address."
+    return said
 
 
 def _remove(config: Config, store: Store, name: str, allowing: bool) -> str:
@@ -149,11 +154,6 @@ def _in_config(config: Config) -> dict[str, bool]:
         for entries, allowed in lists
         for entry in entries
     }
-
-
-def canonical_address(name: str) -> str:
-    local, at, host = name.rpartition("@")
-    return local.lower() + at + canonical_domain(host)
 
 
 def _verb(allowing: bool) -> str:

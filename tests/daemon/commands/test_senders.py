@@ -81,3 +81,4 @@ def test_senders_lists_the_config_the_commands_and_the_moves(run, maildir, write
     run("block", "friend.example")
     assert [rule for rule, name, _ in rules(run) if name == "friend.example"] == ["block"]
     assert "No rule allows" in run("allow", "--remove", id_of(pest), status=1).stderr
+    assert "Many people share" in run("block", "gmail.com").stdout
