@@ -165,7 +165,7 @@ def _reasons(case: Case) -> list[str]:
     if case.decision.reason is not Reason.MODEL:
         return [_LAST_WORDS[case.decision.reason]]
     refused = ["The sender is on your allow list, but failed authentication."] * case.allow_refused
-    return refused[:_MOST_REASONS]
+    return [*refused, *case.explanation.reasons][:_MOST_REASONS]
 
 
 def describe_details(case: Case) -> Iterator[str]:

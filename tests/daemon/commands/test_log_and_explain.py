@@ -110,7 +110,7 @@ def test_explain_opens_with_the_verdict_and_at_most_three_sentences(past):
     (explained,) = past.run.json("explain", "-", stdin=raw)
     said = past.run("explain", "-", stdin=raw).stdout
     verdict, *reasons = said.partition("\n\n")[0].splitlines()
-    assert verdict.startswith("Junk") and len(reasons) <= 3
+    assert verdict.startswith("Junk") and 1 <= len(reasons) <= 3
     assert reasons == [f"  - {reason}" for reason in explained["reasons"]]
     detailed = past.run("explain", "--details", "-", stdin=raw).stdout
     assert detailed.startswith(said)
