@@ -11,7 +11,7 @@ from junkd.daemon.commands.common import current_config, json_option, print_json
 from junkd.daemon.commands.given_mail import GivenMail
 from junkd.daemon.config import Config
 from junkd.daemon.policy.lessons import Label
-from junkd.daemon.policy.verdicts import Decision, Reason
+from junkd.daemon.policy.verdicts import Decision, Reason, probability
 from junkd.daemon.policy.weighing import Withheld
 from junkd.daemon.store.journal import Entry, Search, newest_entries
 from junkd.daemon.store.messages import StoredMessage, message_id
@@ -77,13 +77,14 @@ def explain(details: bool, as_json: bool, message: str) -> None:
     with Store.open(config.state_dir) as store:
         with progress_bar("learning", unit="steps") as bar:
             spam_filter = current_model(store, config, ticks(bar)).filter
-        for number, (_, each) in enumerate(given.read(config, store)):
-            case = examine(config, store, spam_filter, each)
-            if as_json:
-                print_json(case_json(case))
-            else:
-                lines = [*describe(case), *(describe_details(case) if details else ())]
-                click.echo("\n" * bool(number) + "\n".join(lines))
+        cases = [examine(config, store, spam_filter, each) for _, each in given.read(config, store)]
+    for number, case in enumerate(cases):
+        reasons = _reasons(case, _without_own_lesson(spam_filter, case))
+        if as_json:
+            print_json(case_json(case) | {"reasons": reasons})
+        else:
+            lines = [*describe(case, reasons), *(describe_details(case) if details else ())]
+            click.echo("\n" * bool(number) + "\n".join(lines))
     given.finish()
 
 
@@ -122,7 +123,6 @@ def case_json(case: Case) -> dict[str, object]:
         **wording.message_json(case.message),
         "verdict": decision.verdict,
         "reason": decision.reason,
-        "reasons": _reasons(case),
         "probability": decision.probability,
         "score": decision.score,
         "threshold": case.threshold if case.ready else None,
@@ -138,9 +138,9 @@ def case_json(case: Case) -> dict[str, object]:
     }
 
 
-def describe(case: Case) -> Iterator[str]:
+def describe(case: Case, reasons: list[str]) -> Iterator[str]:
     yield _verdict_in_words(case)
-    yield from (f"  - {printable(reason, 300)}" for reason in _reasons(case))
+    yield from (f"  - {printable(reason, 300)}" for reason in reasons)
     yield ""
     yield f"{message_id(case.message.fingerprint)}  {wording.headline(case.message)}"
     for entry in case.history:
@@ -160,12 +160,31 @@ def _verdict_in_words(case: Case) -> str:
     return f"{chance}, which is not enough to file it." if verdict == "Unsure" else f"{chance}."
 
 
-def _reasons(case: Case) -> list[str]:
-    """Where the user had the last word, the model's reasons did not carry the verdict."""
-    if case.decision.reason is not Reason.MODEL:
-        return [_LAST_WORDS[case.decision.reason]]
+def _without_own_lesson(spam_filter: "SpamFilter", case: Case) -> "Explanation":
+    """Or an example would be its own reason. It shifts the filter, so take all scores first."""
+    from junkd.daemon.model.history import to_example
+
+    if case.label is None:
+        return case.explanation
+    example = to_example(case.message, case.label)
+    spam_filter.unlearn(example.key, example.mail)
+    explanation = spam_filter.explain(example.mail)
+    spam_filter.learn(example)
+    return explanation
+
+
+def _reasons(case: Case, impartial: "Explanation") -> list[str]:
+    decision = case.decision
+    otherwise = f"Otherwise, the chance of spam would be {percent(probability(impartial.score))}."
+    if decision.reason is Reason.UNREADABLE:
+        return [_LAST_WORDS[decision.reason]]
+    if decision.reason is not Reason.MODEL:
+        return [_LAST_WORDS[decision.reason], otherwise]
+    if case.label and (impartial.score > 0) != (decision.score > 0):
+        taught = "junk" if case.label.junk else "good"
+        return [f"junkd has learned this very message as {taught}.", otherwise]
     refused = ["The sender is on your allow list, but failed authentication."] * case.allow_refused
-    return [*refused, *case.explanation.reasons][:_MOST_REASONS]
+    return [*refused, *impartial.reasons][:_MOST_REASONS]
 
 
 def describe_details(case: Case) -> Iterator[str]:

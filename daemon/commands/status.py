@@ -92,8 +92,10 @@ def _describe_recent(recent: Totals) -> Iterator[str]:
         caught = recent.spam - recent.missed
         missed = f"; you moved {recent.missed:,} yourself" * bool(recent.missed)
         yield f"  junkd caught {caught:,} of {counted(recent.spam, 'spam')}{missed}."
-    if recent.filed:
-        yield f"  You rescued {counted(recent.rescued, 'good message')} that it had filed."
+    if recent.rescued:
+        yield f"  It also filed {counted(recent.rescued, 'good message')}, which you rescued."
+    elif recent.filed:
+        yield "  You have rescued none of what it filed."
     if recent.provider_filed:
         rescued = f", of which {recent.provider_rescued:,} came back" * bool(
             recent.provider_rescued

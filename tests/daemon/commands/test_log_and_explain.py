@@ -167,3 +167,11 @@ def test_pruned_text_is_fetched_again_while_the_mailbox_has_it(run, maildir, wri
     months_pass()
     for command in (["explain"], ["learn", "--junk"]):
         assert "no longer keeps the text" in run(*command, id_of(good), status=1).stderr
+
+
+def test_a_learned_message_is_not_its_own_reason(run, maildir, writer):
+    only = maildir.deliver(with_header(writer.spam(), "From", "once@only.test"), "Junk")
+    run.settle_in(maildir, writer)
+    assert run.label(only) == ("junk", "found")
+    reasons = run.json("explain", id_of(only))[0]["reasons"]
+    assert reasons and not [each for each in reasons if "sent you junk before" in each]
