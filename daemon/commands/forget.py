@@ -28,8 +28,9 @@ def forget(
 ) -> None:
     """Remove messages from junkd's database and model.
 
-    Your mail and your backups are not touched. Stop junkd before --account or --all. An account
-    that is still in the config is learned afresh at the next run.
+    Your mail and your backups are not touched, and rules from `allow` and `block` go only with
+    --all. Stop junkd before --account or --all. An account that is still in the config is
+    learned afresh at the next run.
 
     \b
     Example:

@@ -36,6 +36,7 @@ class _Group(click.Group):
             return None
         module = importlib.import_module(f"{__package__}.{_GUESTS.get(cmd_name, cmd_name)}")
         command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        command.short_help = command.get_short_help_str(200)  # wrapped in --help, not cut off
         return command
 
     def resolve_command(

@@ -8,9 +8,11 @@ import click
 from junkd.daemon.commands.common import current_config, json_option, print_json
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError, UsageError
+from junkd.daemon.policy.verdicts import SenderLists
 from junkd.daemon.service import control
+from junkd.daemon.store.overview import mail_in_junk
 from junkd.daemon.store.store import Store
-from junkd.daemon.text import iso_time, minute, printable
+from junkd.daemon.text import counted, iso_time, minute, printable
 from junkd.models.mail.domains import canonical_address
 
 _NAME = re.compile(r"(?:[^\s@<>,;*]+@)?[\w-]+(?:\.[\w-]+)*")
@@ -114,7 +116,15 @@ def _add(store: Store, name: str, allowing: bool) -> str:
     said = f"{_verb(allowing).title()}ed: new mail from {whom} {effect}."
     if "@" not in name and is_shared(name):
         said += f" Many people share {name}; to name one, give the whole address."
+    if allowing and (count := _count_in_junk(store, name)):
+        said += f" Junk holds {counted(count, 'such message')}, which you can move to your inbox."
     return said
+
+
+def _count_in_junk(store: Store, name: str) -> int:
+    covers = SenderLists([name], []).find
+    messages = (store.messages.get(place.fingerprint) for place in mail_in_junk(store.sql))
+    return sum(bool(message and covers(message.sender)) for message in messages)
 
 
 def _remove(config: Config, store: Store, name: str, allowing: bool) -> str:

@@ -77,6 +77,8 @@ class Condition:
             yield f"{self.collapse} {hearing.ADVICE}"
         if not self.accounts:
             yield "There is no account yet. Run `junkd init` to set one up."
+            if not self.junk + self.not_junk:
+                return
         unread = any(each.state == "learning" or not each.last_activity for each in self.accounts)
         if unread and not self.ready:
             yield "Not filing yet: junkd has still to learn from the mail that you have."

@@ -12,13 +12,10 @@ from junkd.daemon.store.overview import (
     InJunk,
     count_unscored_in_junk,
     filed_during_undone_drags,
-    good_senders,
     mail_in_junk,
 )
 from junkd.daemon.store.store import Store
-from junkd.daemon.text import counted
 from junkd.models.filter import Mail, SpamFilter
-from junkd.models.mail.authentication import authentication_failed
 
 MOST_TO_RESCORE = 500
 """Older mail keeps the score that it got on arrival, unless it is an example."""
@@ -38,7 +35,7 @@ class Suspect:
     decision: Decision
     chance_good: float
     reason: str
-    """Why it may be good, in a sentence that holds no text from the message."""
+    """Why it may be good, in a sentence. Of the message it quotes at most single words."""
     dragged_along: bool
     """It was filed after a move into Junk that the user took back, and would not be filed now."""
 
@@ -70,7 +67,7 @@ def rank_junk(
     only: Collection[int] | None = None,
 ) -> Ranking:
     """What the user has called junk or blocked is left out. `only` names copies."""
-    decider, kept = Decider(config, store), good_senders(store.sql)
+    decider = Decider(config, store)
     during_drags = filed_during_undone_drags(store.sql)
     suspects, unscored = [], count_unscored_in_junk(store.sql)
     places = [each for each in mail_in_junk(store.sql) if only is None or each.copy_id in only]
@@ -89,7 +86,7 @@ def rank_junk(
         elif decision.reason is Reason.MODEL or decision.verdict == "not-junk":
             chance = 1 - decision.probability if decision.reason is Reason.MODEL else 1.0
             dragged = place.copy_id in during_drags and decision.verdict == "not-junk"
-            reason = _DRAGGED if dragged else _why_good(decision, mail, kept.get(message.sender, 0))
+            reason = _DRAGGED if dragged else _why_good(decision, mail, spam_filter)
             suspects.append(
                 Suspect(place, message.sender, message.subject, decision, chance, reason, dragged)
             )
@@ -97,19 +94,17 @@ def rank_junk(
     return Ranking(suspects, unscored)
 
 
-def _why_good(decision: Decision, mail: Mail | None, kept: int) -> str:
+def _why_good(decision: Decision, mail: Mail | None, spam_filter: SpamFilter) -> str:
     if decision.reason is Reason.USER:
         return "You have said that it is good."
     if decision.reason is Reason.RESCUED_SENDER:
         return "You have taken mail from this sender out of Junk before."
     if decision.reason is Reason.ALLOW:
         return "You have allowed this sender."
-    if mail is not None and not authentication_failed(mail.extract):
-        if mail.known_sender:
-            return "You have written to this sender."
-        if kept:
-            return f"You have kept {counted(kept, 'other message')} from this sender."
     if decision.verdict == "not-junk":
+        explanation = spam_filter.explain(mail) if mail else None
+        if explanation and explanation.score < 0 and explanation.reasons:
+            return explanation.reasons[0]
         return "It looks more like the mail that you keep than like spam."
     if decision.verdict == "unsure":
         return "It looks somewhat like spam, but junkd is not sure."

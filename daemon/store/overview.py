@@ -100,15 +100,6 @@ def totals(arrivals: Sequence[Arrival]) -> Totals:
     )
 
 
-def good_senders(sql: Sql) -> dict[str, int]:
-    """How many good examples each address has sent, for those that have sent no more junk."""
-    rows = sql.execute(
-        """SELECT sender, count(*) - sum(junk) FROM examples JOIN messages USING (fingerprint)
-        WHERE junk IS NOT NULL AND sender != '' GROUP BY sender HAVING avg(junk) <= 0.5"""
-    )
-    return dict(rows)
-
-
 def filed_during_undone_drags(sql: Sql) -> set[int]:
     """The copies that junkd filed between a move into Junk and the user's taking it back."""
     rows = sql.execute(

@@ -81,4 +81,7 @@ def test_senders_lists_the_config_the_commands_and_the_moves(run, maildir, write
     run("block", "friend.example")
     assert [rule for rule, name, _ in rules(run) if name == "friend.example"] == ["block"]
     assert "No rule allows" in run("allow", "--remove", id_of(pest), status=1).stderr
+    maildir.deliver(with_header(writer.good(), "From", "office@school.example"), "Junk")
+    run.catch_up()
+    assert "Junk holds 1 such message," in run("allow", "school.example").stdout
     assert "Many people share" in run("block", "gmail.com").stdout
