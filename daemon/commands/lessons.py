@@ -40,9 +40,9 @@ def lessons(doubtful: bool, limit: int | None, as_json: bool) -> None:
       junkd lessons --doubtful
     """
     config = current_config()
-    scores = _held_out_scores(config) if doubtful else {}
     with Store.read(config.state_dir) as store:
         held = held_lessons(store.sql)
+    scores = _impartial_scores(config, held) if doubtful else {}
     most = limit or (_SCREENFUL if sys.stdout.isatty() and not as_json else len(held))
     listed = _at_odds(held, scores) if doubtful else held
     shown = listed[:most] if doubtful else listed[-most:]
@@ -66,11 +66,12 @@ def lessons(doubtful: bool, limit: int | None, as_json: bool) -> None:
         )
 
 
-def _held_out_scores(config: Config) -> dict[str, float]:
-    from junkd.daemon.model.building import current_model
+def _impartial_scores(config: Config, held: list[Entry]) -> dict[str, float]:
+    from junkd.daemon.model.doubts import impartial_scores
 
-    with Store.open(config.state_dir) as store, progress_bar("learning", unit="steps") as bar:
-        return current_model(store, config, ticks(bar)).filter.held_out_scores()
+    is_junk = {each.fingerprint: each.verdict == "junk" for each in held if not each.withheld}
+    with Store.open(config.state_dir) as store, progress_bar("scoring", unit="steps") as bar:
+        return impartial_scores(config, store, is_junk, ticks(bar))
 
 
 def _at_odds(held: list[Entry], scores: dict[str, float]) -> list[Entry]:

@@ -36,3 +36,10 @@ def test_a_withheld_lesson_says_why(run, maildir, writer):
     assert run.json("lessons", "--doubtful") == []
     for command in (["lessons"], ["log"], ["explain", id_of(swiped)]):
         assert "taken for tidying" in run(*command).stdout
+
+
+def test_many_slips_do_not_vouch_for_each_other(run, maildir, writer):
+    run.settle_in(maildir, writer)
+    slips = [writer.spam() for _ in range(40)]
+    run("learn", "--not-junk", "-", stdin=b"".join(b"From -\n" + raw for raw in slips))
+    assert {lesson["id"] for lesson in run.json("lessons", "--doubtful")} == set(map(id_of, slips))
