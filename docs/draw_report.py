@@ -16,6 +16,7 @@ from tests.support.browser import chromium
 from tests.support.clients import MaildirClient
 from tests.support.commands import Commands
 from tests.support.junkd import Junkd
+from tests.support.waiting import wait_until
 
 DAYS = 42
 RAFFLE = Topic(
@@ -62,8 +63,9 @@ def main() -> None:
         run.settle_in(client, writer, brakes=False)
         for day in range(DAYS):
             live_a_day(run, client, writer, day)
-        run.catch_up()
-        run("report", "--output", home / "report.html")
+        with run.junkd.running():
+            wait_until(lambda: "Watching for new mail" in run.junkd.log)
+            run("report", "--output", home / "report.html")
         browser.open(home / "report.html", 1100, "light")
         (Path(__file__).parent / "images/report.png").write_bytes(browser.screenshot())
 

@@ -36,7 +36,7 @@ class GivenMail:
         paths = set(self.paths)
         self.ids = [each for each in given if each not in paths]
         for typed in self.ids:
-            if not re.fullmatch(r"\s*[0-9a-fA-F]+\s*", typed):
+            if not re.fullmatch(r"\s*[0-9a-fA-F]{4,}\s*", typed):
                 raise UsageError(
                     f"There is no file or folder {typed}, and it is no message id",
                     "Check the path; `junkd log` shows the ids.",

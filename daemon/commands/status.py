@@ -91,7 +91,9 @@ def _describe_recent(recent: Totals) -> Iterator[str]:
     if recent.spam:
         caught = recent.spam - recent.missed
         missed = f"; you moved {recent.missed:,} yourself" * bool(recent.missed)
-        yield f"  junkd caught {caught:,} of {counted(recent.spam, 'spam')}{missed}."
+        yield f"  junkd caught {caught:,} of {counted(recent.spam, 'known spam')}{missed}."
+    if recent.watched:
+        yield f'  It left {recent.watched:,} of them in the inbox, because of `action = "watch"`.'
     if recent.rescued:
         yield f"  It also filed {counted(recent.rescued, 'good message')}, which you rescued."
     elif recent.filed:

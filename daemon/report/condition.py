@@ -17,7 +17,7 @@ from junkd.models.evidence import MIN_NOT_JUNK, enough_to_file
 RECENT_DAYS = 30
 
 _SEASONED = 50
-"""The examples of each class from which docs/accuracy.md counts its figures."""
+"""With fewer examples of a class than this, junkd calls itself a beginner."""
 # Advice on the tolerance needs a pattern: this many mistakes, and this share of the mail.
 _MANY_MISTAKES, _OFTEN_MISSED, _OFTEN_RESCUED = 5, 0.25, 0.01
 
@@ -88,7 +88,7 @@ class Condition:
                 f"Not filing yet: it needs {lacking} at the least. "
                 "Archive or answer some, or run `junkd learn --not-junk PATH`."
             )
-        elif self.junk < _SEASONED:
+        elif max(self.junk, recent.spam - recent.missed) < _SEASONED:
             yield (
                 "junkd has seen little of your spam, so expect it to miss some for a while. Move "
                 "each miss to Junk rather than delete it; `junkd learn --junk PATH` takes old spam."

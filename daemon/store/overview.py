@@ -28,6 +28,8 @@ class Arrival:
     in_junk: bool
     """It came straight to Junk."""
     filed: bool
+    watched: bool
+    """It would have been filed, but its account is only watched."""
     missed: bool
     rescued: bool
     """It was filed, by junkd or the provider, and the user says that it is good."""
@@ -35,7 +37,7 @@ class Arrival:
 
 @dataclass(frozen=True)
 class Totals:
-    """How many arrivals fared in each way. All but the last two count those in the inbox."""
+    """How many arrivals fared in each way. Only the provider's came straight to Junk."""
 
     arrivals: int
     filed: int
@@ -43,11 +45,12 @@ class Totals:
     rescued: int
     provider_filed: int
     provider_rescued: int
+    watched: int = 0
 
     @property
     def spam(self) -> int:
         """As far as the user's moves tell."""
-        return self.filed - self.rescued + self.missed
+        return self.filed - self.rescued + self.watched + self.missed
 
 
 def mail_in_junk(sql: Sql) -> list[InJunk]:
@@ -78,7 +81,7 @@ def count_unscored_in_junk(sql: Sql) -> int:
 def arrivals_since(sql: Sql, since: float) -> list[Arrival]:
     """A junked newsletter is not missed spam, and tidying Junk is no rescue."""
     rows = sql.execute(
-        """SELECT a.at, score, place = 'junk', action IN ('filed', 'flagged'),
+        """SELECT a.at, score, place = 'junk', action IN ('filed', 'flagged'), action = 'watched',
             place = 'inbox' AND verdict != 'junk' AND junk IS 1,
             (action IN ('filed', 'flagged') OR place = 'junk') AND junk IS 0
         FROM arrivals a LEFT JOIN verdicts v ON v.fingerprint = a.fingerprint AND withheld IS NULL
@@ -97,6 +100,7 @@ def totals(arrivals: Sequence[Arrival]) -> Totals:
         rescued=sum(each.rescued for each in inbox),
         provider_filed=len(arrivals) - len(inbox),
         provider_rescued=sum(each.rescued for each in arrivals if each.in_junk),
+        watched=sum(each.watched for each in inbox),
     )
 
 

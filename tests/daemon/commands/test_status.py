@@ -8,6 +8,7 @@ from junkd.daemon.synthetic_mail import SEMINARS
 from tests.support.commands import with_header
 
 ACCOUNT = AccountHealth("home", "connected", None, None, 1.0)
+QUIET = Totals(0, 0, 0, 0, 0, 0)
 WELL = Condition(True, False, [ACCOUNT], 200, 200, Totals(400, 95, 5, 1, 0, 0), None)
 
 
@@ -23,7 +24,7 @@ def test_it_says_how_well_junkd_and_the_provider_are_doing(run, maildir, writer)
     run.catch_up()
 
     said = run("status").stdout
-    assert "caught 2 of 3 spams" in said and "provider put 2 more" in said
+    assert "caught 2 of 3 known spams" in said and "provider put 2 more" in said
     assert run.json("status")[0]["recent"] == {
         "days": 30,
         "arrivals": 4,
@@ -32,6 +33,7 @@ def test_it_says_how_well_junkd_and_the_provider_are_doing(run, maildir, writer)
         "rescued": 0,
         "provider_filed": 2,
         "provider_rescued": 1,
+        "watched": 0,
     }
 
 
@@ -39,8 +41,9 @@ def test_it_says_how_well_junkd_and_the_provider_are_doing(run, maildir, writer)
     ("change", "advice"),
     [
         ({}, None),
-        ({"junk": 0}, "expect it to miss some"),
-        ({"junk": 3}, "expect it to miss some"),
+        ({"junk": 30}, None),
+        ({"junk": 0, "recent": QUIET}, "expect it to miss some"),
+        ({"junk": 3, "recent": QUIET}, "expect it to miss some"),
         ({"not_junk": 4}, "6 more good messages"),
         ({"recent": Totals(400, 95, 5, 9, 0, 0)}, "a lower `tolerance`"),
         ({"recent": Totals(400, 50, 50, 0, 0, 0)}, "a higher `tolerance`"),
@@ -50,3 +53,13 @@ def test_it_says_how_well_junkd_and_the_provider_are_doing(run, maildir, writer)
 def test_the_advice_fits_the_record(change, advice):
     given = list(replace(WELL, **change).advice())
     assert [advice in each for each in given] == [True] * bool(advice)
+
+
+def test_what_a_watched_account_would_have_filed_counts_as_caught(run, maildir, writer):
+    run.settle_in(maildir, writer)
+    config = run.junkd.config_file
+    config.write_text(config.read_text() + 'action = "watch"\n')
+    maildir.deliver(writer.spam())
+    run.catch_up()
+    said = run("status").stdout
+    assert "caught 1 of 1" in said and "left 1 of them" in said
