@@ -52,7 +52,8 @@ def traits_of(message: Extract) -> Traits:
     words = f"{message.subject} {message.shown_text}".split()
     hosts = sorted({url_host(link.url) for link in message.links})
     files = [(part.filename, part.size) for part in message.parts if part.filename]
-    text = _hash(sender, proven, words, hosts, files) if len(words) >= _FEWEST_WORDS else None
+    wordy = len(words) >= _FEWEST_WORDS
+    text = _hash(sender, proven, " ".join(words), hosts, files) if wordy else None
     if not sender or authentication_failed(message) or (not proven and _is_to_itself(message)):
         return Traits(text=text)
     # A discussion list carries many people's mail, and may put its own address on all of it.

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from junkd.models.mail.domains import address_host, owner
 from junkd.models.mail.extract import Extract
@@ -53,12 +54,16 @@ def authentication(message: Extract) -> Authentication:
     iCloud and others write a header for each method. A later header never overturns a DMARC
     result, nor brings a DMARC pass after a failure, since a sender may have written it.
     """
-    domain = address_host(message.sender)
+    return _read(message.headers, address_host(message.sender))
+
+
+@lru_cache(maxsize=1)  # It is asked several times for each message.
+def _read(headers: tuple[tuple[str, str], ...], domain: str) -> Authentication:
     server: str | None = None
     hops: list[str] = []
     results: dict[str, str] = {}
     proven = False
-    for name, value in message.headers:
+    for name, value in headers:
         if (name := name.lower()) == "received":
             if server is not None:
                 break

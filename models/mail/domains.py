@@ -26,11 +26,13 @@ def canonical_address(address: str) -> str:
     return local.lower() + at + canonical_domain(host)
 
 
+@lru_cache(maxsize=256)
 def url_host(url: str) -> str:
     found = _URL_HOST.match(url)
     return canonical_domain(found[1]) if found else ""
 
 
+@lru_cache(maxsize=32)
 def address_host(header: str) -> str:
     """The host of the last address in a header: a display name may hold a false one before it."""
     hosts: list[str] = _ADDRESS_HOST.findall(header)

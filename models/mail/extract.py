@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from functools import cached_property
 from typing import Self
 
 import msgspec
@@ -31,7 +32,7 @@ class Part(msgspec.Struct, frozen=True, array_like=True):
     size: int
 
 
-class Extract(msgspec.Struct, frozen=True, omit_defaults=True):
+class Extract(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     """A bounded digest of a message, rich enough for a later tokenizer to start from.
 
     This is a stored format: add fields with defaults, and never rename one.
@@ -62,21 +63,25 @@ class Extract(msgspec.Struct, frozen=True, omit_defaults=True):
     attached_text: str = ""
     """What a reader sees on opening the attachments."""
 
-    @property
+    @cached_property
     def shown_text(self) -> str:
         """All that the reader sees: the body, and the beginning of the attachments."""
         room = MOST_ATTACHMENT_CHARS - 10 * (len(self.html_text) + len(self.text))
         attached = self.attached_text[: max(room, LEAST_ATTACHMENT_CHARS)]
         return "\n".join(filter(None, (self.html_text, self.text, attached)))
 
-    @property
+    @cached_property
     def urls(self) -> list[str]:
         """Where the reader can be taken: the links, and the first addresses in the plain text."""
         return [link.url for link in self.links] + URL.findall(self.text)[:50]
 
     def header(self, name: str) -> str:
         """The first header of that lower-case name, or an empty string."""
-        return next((value for key, value in self.headers if key.lower() == name), "")
+        return self._first_headers.get(name, "")
+
+    @cached_property
+    def _first_headers(self) -> dict[str, str]:
+        return {name.lower(): value for name, value in reversed(self.headers)}
 
     def to_bytes(self) -> bytes:
         return bytes([FORMAT_VERSION]) + zlib.compress(msgspec.msgpack.encode(self))

@@ -8,7 +8,7 @@ import regex
 _INVISIBLE = regex.compile(
     r"[\p{Default_Ignorable_Code_Point}\p{Format}[\p{Control}--\s]]+", regex.V1
 )
-_ASCII_CONTROLS = dict.fromkeys(code for code in [*range(32), 127] if not chr(code).isspace())
+_ASCII_CONTROLS = bytes(code for code in [*range(32), 127] if not chr(code).isspace())
 # A mark is decoration if it belongs to no script of its own, or sits on a letter whose script can
 # be read without marks. Thai, Devanagari, Arabic, kana and the like keep theirs.
 _DECORATION = regex.compile(
@@ -37,8 +37,14 @@ _YEAR = re.compile(r"20(?<!\d20)\d\d(?!\d)")
 
 def plain(text: str) -> str:
     """Lower case, with single spaces, and without accents, invisible or look-alike letters."""
-    text = text.translate(_ASCII_CONTROLS) if text.isascii() else _in_one_script(_bare(text))
-    return " ".join(text.lower().split())
+    return " ".join(folded(text).split())
+
+
+def folded(text: str) -> str:
+    """As `plain`, but with the spaces left as they are."""
+    if text.isascii():
+        return text.encode().translate(None, _ASCII_CONTROLS).decode().lower()
+    return _in_one_script(_bare(text)).lower()
 
 
 def undated(text: str) -> str:

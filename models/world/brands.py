@@ -3,7 +3,7 @@
 import contextlib
 import re
 import tomllib
-from functools import cache
+from functools import cache, lru_cache
 
 from junkd.models.mail.domains import owner
 from junkd.models.mail.normalise import plain
@@ -12,6 +12,7 @@ from junkd.models.world.wording import words
 
 _LONGEST_NAME = 6
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_ODD_LETTER = re.compile(r"[01I](?<=[A-Za-z][01]|[a-z]I)")
 _ODD_WORD = re.compile(r"\b(?=\w{0,15}(?:[A-Za-z][01]|[a-z]I))[A-Za-z01]{6,16}\b")
 # Characters that pass for one another in an address bar.
 _SHAPES = str.maketrans("01i35", "olles", "-")
@@ -55,6 +56,7 @@ def is_home_of(brand: str, host: str) -> bool:
     return label.replace("-", "") == brand and national and not has_cheap_ending(host)
 
 
+@lru_cache(maxsize=256)
 def imitates_brand(host: str) -> bool:
     """Whether a host is like `paypa1.com`, `paypal-help.net` or `paypal.com.example.org`.
 
@@ -73,9 +75,11 @@ def imitates_brand(host: str) -> bool:
 
 def misspells_brand(text: str) -> bool:
     """Whether a brand is written so that a search misses it, as in "N0RT0N" or "PayPaI"."""
+    if not _ODD_LETTER.search(text):
+        return False
+    names, shapes = _names_and_shapes()
     odd = {word.lower() for word in _ODD_WORD.findall(text)}
-    names = listed("distinct") | listed("ambiguous") if odd else frozenset()
-    return not set(map(_shape, odd - names)).isdisjoint(map(_shape, names))
+    return not shapes.isdisjoint(map(_shape, odd - names))
 
 
 def has_cheap_ending(host: str) -> bool:
@@ -87,6 +91,12 @@ def has_cheap_ending(host: str) -> bool:
 def listed(key: str) -> frozenset[str]:
     lists = tomllib.loads((DATA / "brands.toml").read_text(encoding="utf-8"))
     return frozenset(plain(lists[key]).replace("-", "").split())
+
+
+@cache
+def _names_and_shapes() -> tuple[frozenset[str], frozenset[str]]:
+    names = listed("distinct") | listed("ambiguous")
+    return names, frozenset(map(_shape, names))
 
 
 def _words(text: str) -> list[str]:

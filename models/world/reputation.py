@@ -47,6 +47,7 @@ class DomainKind(enum.Enum):
     DOCUMENT_HOST = enum.auto()
 
 
+@lru_cache(maxsize=256)
 def sender_kind(host: str) -> DomainKind:
     """What a host is, as the domain of an address."""
     listing, rented = _look_up(host)
@@ -59,6 +60,7 @@ def sender_kind(host: str) -> DomainKind:
     return DomainKind.WELL_KNOWN if Listing.WELL_KNOWN in listing else DomainKind.UNKNOWN
 
 
+@lru_cache(maxsize=256)
 def link_kind(host: str) -> DomainKind:
     """What a host is, as the target of a link."""
     listing, rented = _look_up(host)
@@ -73,6 +75,7 @@ def link_kind(host: str) -> DomainKind:
     return DomainKind.WELL_KNOWN if Listing.WELL_KNOWN in listing else DomainKind.UNKNOWN
 
 
+@lru_cache(maxsize=256)
 def is_shared(host: str) -> bool:
     """Whether strangers share the domain, so that one's record says nothing of another."""
     return bool(_look_up(host)[0] & ~Listing.WELL_KNOWN)
@@ -105,6 +108,7 @@ def _listed(name: str) -> Listing:
     return Listing(int(line[len(wanted) :]) if line.startswith(wanted) else 0)
 
 
+@lru_cache(maxsize=256)
 def randomness(label: str) -> float:
     """From 0 for a name that people might choose to 1 for letters drawn by lot."""
     costs = [_data("letters.bin")[index] for index in letter_triples(label[:63])]
