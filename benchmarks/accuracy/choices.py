@@ -1,0 +1,36 @@
+"""What a folder for doubtful mail and `return_good_mail` would do, for the diligent user.
+
+python -m benchmarks.accuracy.choices INDEX...
+"""
+
+import sys
+from pathlib import Path
+
+from junkd.daemon.policy.verdicts import SURELY_GOOD
+from junkd.daemon.replay.corpus import read_corpus, read_index
+from junkd.daemon.replay.simulation import Outcome, simulate
+from junkd.daemon.replay.users import USERS
+
+
+def share(outcomes: list[Outcome], low: float, high: float) -> str:
+    count = sum(not outcome.filed and low < outcome.score < high for outcome in outcomes)
+    return f"{100 * count / max(len(outcomes), 1):.1f}% ({count:,} of {len(outcomes):,})"
+
+
+def main(indexes: list[str]) -> None:
+    outcomes: list[Outcome] = []
+    for index in indexes:
+        samples = list(read_corpus(read_index(Path(index))))
+        with simulate() as simulation:
+            outcomes += USERS["diligent"](samples, simulation)
+    good = [outcome for outcome in outcomes if not outcome.junk]
+    spam = [outcome for outcome in outcomes if outcome.junk]
+    missed = [outcome for outcome in spam if not outcome.filed]
+    unsure, surely_good = (0, float("inf")), (float("-inf"), SURELY_GOOD)
+    print("| Choice | Good mail | Spam |\n|---|---|---|")
+    print(f"| Doubtful | {share(good, *unsure)} | {share(missed, *unsure)} of the missed |")
+    print(f"| Surely good | {share(good, *surely_good)} | {share(spam, *surely_good)} |")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
