@@ -13,13 +13,17 @@ from junkd.daemon.setup.user_service import as_a_service
 
 UNSURE_FOLDER = "Unsure"
 
-# The figures are those of docs/accuracy.md, in per cent. A test keeps the two equal.
+# Per cent, from the tables in docs/accuracy.md and docs/setup.md. A test keeps them equal.
 BOLDNESS = {
     # name: (tolerance, good mail filed, spam missed)
     "Careful": (0.0003, 0.03, 13.7),
     "Balanced": (None, 0.11, 5.8),
     "Bold": (0.005, 0.29, 2.5),
 }
+DOUBTFUL = (1.2, 96.2)
+"""Of good mail, and of the spam that was not filed."""
+SURELY_GOOD = (90.8, 0.0)
+"""Of good mail, and of spam."""
 
 
 def ask_all(
@@ -42,7 +46,8 @@ def _ask_about_moves(account: Account) -> Account:
     if account.folders.unsure is None:
         tell_lines(
             f"\nDoubtful mail stays in the inbox, unless it gets a folder, {UNSURE_FOLDER}.\n"
-            "That takes most of the remaining spam, and some good mail: you must look there."
+            f"On test mail that took {DOUBTFUL[1]:.0f}% of the missed spam, but also\n"
+            f"{_one_in(DOUBTFUL[0])}: you would have to look there."
         )
         if confirm("Give doubtful mail its own folder?", default=False):
             folders = msgspec.structs.replace(account.folders, unsure=UNSURE_FOLDER)
@@ -50,7 +55,8 @@ def _ask_about_moves(account: Account) -> Account:
     if not account.return_good_mail:
         tell_lines(
             "\nYour provider's own filter may put good mail in Junk. junkd can bring back what it\n"
-            "is sure of, and now and then a spam with it."
+            f"is sure of. On test mail, that was {SURELY_GOOD[0]:.0f}% of good mail "
+            f"and {SURELY_GOOD[1]:g}% of spam."
         )
         if confirm("Bring good mail back from Junk?", default=False):
             account = msgspec.structs.replace(account, return_good_mail=True)

@@ -6,7 +6,8 @@ import pytest
 
 from junkd.daemon.config import parse_config
 from junkd.daemon.oauth import issuers
-from junkd.daemon.setup import providers, user_service
+from junkd.daemon.setup import preferences, providers, user_service
+from junkd.models.filter import DEFAULT_TOLERANCE
 from tests.daemon.setup.samples import verify_unit
 
 DOCS = Path(__file__).parents[3] / "docs"
@@ -30,6 +31,20 @@ def test_the_service_page_has_valid_configs():
 def test_the_provider_page_agrees_with_init():
     for provider in providers.PROVIDERS:
         assert provider.hosts[0] in (DOCS / "providers.md").read_text()
+
+
+def percentages(page, row):
+    """Those after the first cell of the one table row that starts so."""
+    (line,) = re.findall(rf"(?m)^\| {re.escape(row)}[^|]*(\|.*)", (DOCS / page).read_text())
+    return tuple(map(float, re.findall(r"([\d.]+)%", line)))
+
+
+def test_init_quotes_the_published_figures():
+    for tolerance, *figures in preferences.BOLDNESS.values():
+        row = f"{100 * (tolerance or DEFAULT_TOLERANCE):g}%"
+        assert percentages("accuracy.md", row)[:2] == tuple(figures)
+    assert percentages("setup.md", "Doubtful") == preferences.DOUBTFUL
+    assert percentages("setup.md", "Surely good") == preferences.SURELY_GOOD
 
 
 def test_the_setup_page_has_a_valid_account_and_preset(tmp_path, monkeypatch):
