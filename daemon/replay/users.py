@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import permutations
 from typing import Protocol
 
+import numpy as np
+
 from junkd.daemon.replay.simulation import Outcome, Sample, Simulation
-from junkd.models.evidence import Evidence
-from junkd.models.filter import Example, Settings, SpamFilter
+from junkd.models.bayes import MultinomialNB
 
 EXISTING_OF_EACH_CLASS = 50
 NEWCOMERS_GOOD_MAIL = 60
@@ -181,11 +183,19 @@ def _list_of(sample: Sample) -> str | None:
 
 def _taken_by_provider(samples: Sequence[Sample]) -> frozenset[str]:
     """The provider is a textbook Naive Bayes, which judges each half after learning the other."""
-    scores: dict[str, float] = {}
-    for known, judged in ((samples[::2], samples[1::2]), (samples[1::2], samples[::2])):
-        examples = [Example(s.key, s.mail, s.junk, Evidence.FOUND) for s in known]
-        provider = SpamFilter.build(examples.__iter__, Settings(members=("multinomial",)))
-        scores |= {sample.key: provider.score(sample.mail) for sample in judged}
+    from scipy.sparse import csr_array
+
+    tokens = [sample.mail.tokens for sample in samples]
+    vocabulary, columns = np.unique(np.concatenate([np.zeros(0), *tokens]), return_inverse=True)
+    starts = np.cumsum([0, *map(len, tokens)])
+    rows = csr_array((np.ones(len(columns)), columns, starts), (len(samples), len(vocabulary)))
+    labels, log_odds = np.array([1 if s.junk else -1 for s in samples]), np.zeros(len(samples))
+    for known, judged in permutations((slice(0, None, 2), slice(1, None, 2))):
+        provider = MultinomialNB(smoothing=0.2).fit(rows[known], labels[known])
+        log_odds[judged] = provider.decision_function(rows[judged])
+    scores = dict(
+        zip([s.key for s in samples], log_odds / np.sqrt(np.diff(starts) + 1), strict=True)
+    )
     taken: list[str] = []
     for junk, share in ((True, PROVIDER_TAKES_SPAM), (False, PROVIDER_TAKES_GOOD)):
         keys = sorted((s.key for s in samples if s.junk == junk), key=lambda key: -scores[key])

@@ -16,7 +16,7 @@ from junkd.models.mail.fields import fields
 from junkd.models.mail.tokens import Tokenized, Tokens, tokenize
 
 LEAST_PADDING_WORDS = 250
-# People quote junk, and pass it on, with words of their own around it.
+# People and bounces quote junk, with words of their own around it.
 _QUOTING = re.compile(r"\s*(?:\[[^\]]*\]\s*)?(?:re|fwd?|aw|wg|tr|sv)\s*:", re.IGNORECASE)
 
 
@@ -46,7 +46,8 @@ class Mail:
     def long_text(self) -> Integers:
         """The words of a text that may be padded, in order, as places in `tokens`."""
         words = self.text_words
-        if len(words) <= LEAST_PADDING_WORDS or _QUOTING.match(self.extract.subject):
+        quotes = _QUOTING.match(self.extract.subject) or "delivery_report" in self.signals
+        if len(words) <= LEAST_PADDING_WORDS or quotes:
             words = words[:0]
         return self.tokens.searchsorted(words).astype(np.uint16)
 

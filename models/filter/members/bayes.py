@@ -31,7 +31,7 @@ class MultinomialMember(Member):
     """The multinomial's log-likelihood ratio per token. The sum itself mostly measures length."""
 
     TITLE = "multinomial Naive Bayes"
-    WORTH = (Worth(0.3, 1.0),)
+    WORTH = (Worth(0.3, 1.5),)
 
     def scores(self, row: Row) -> list[float]:
         return [float(row.log_ratios @ _frequencies(row.features))]
@@ -53,7 +53,7 @@ class AgreementMember(Member):
     """
 
     TITLE = "Naive Bayes"
-    WORTH = (Worth(1.8, 1.2), Worth(7.0, 2.5), Worth(2.0, 1.6), Worth(2.0, 3.0), Worth(17.0, 3.0))
+    WORTH = (Worth(2.0, 2.0), Worth(7.0, 3.5), Worth(2.0, 2.5), Worth(2.0, 4.5), Worth(17.0, 3.0))
 
     def scores(self, row: Row) -> list[float]:
         features, votes = row.features, _votes(row.seen, row.class_sizes)

@@ -45,7 +45,7 @@ class SvmMember(Member):
     """
 
     TITLE = "SVM"
-    WORTH = (Worth(3.5, 1.6),)
+    WORTH = (Worth(3.5, 2.5),)
 
     def __init__(self, svm: SVM, weights: Floats) -> None:
         self._svm = svm
