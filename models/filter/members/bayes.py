@@ -22,8 +22,9 @@ _VOTING = np.array(
 _TEXT_WORDS = GROUPS.index((Kind.WORD, Field.TEXT))
 # A few tokens agree by chance, so every mean is taken as if this many silent ones were added.
 _SILENT_TOKENS = 10
-# A passage is a run of words whose log ratios, each clipped to the second, add up to the first.
-_LEAST_PASSAGE = 15.0
+# A passage counts in full when the log ratios of its different words, each clipped to the second
+# number, add up to the first. Without that, long good mail was filed for a few repeated words.
+_FULL_PASSAGE = 30.0
 _MOST_A_WORD = 3.0
 
 
@@ -88,15 +89,17 @@ def _passage(row: Row, votes: Floats, whole: float) -> float:
         return 0.0
     good, junk = rates(row.seen.take(words, axis=1), row.class_sizes)
     # The stretch with the highest sum ends where the running sum is farthest above its low.
-    running = np.append(0, np.log(junk / good).clip(-_MOST_A_WORD, _MOST_A_WORD).cumsum())
+    ratios = np.log(junk / good).clip(-_MOST_A_WORD, _MOST_A_WORD)
+    running = np.append(0, ratios.cumsum())
     end = (running - np.minimum.accumulate(running)).argmax()
     start = running[: end + 1].argmin()
-    padding = len(words) - (end - start)
-    if running[end] - running[start] < _LEAST_PASSAGE or padding < LEAST_PADDING_WORDS:
+    if len(words) - (end - start) < LEAST_PADDING_WORDS:
         return 0.0
-    votes = votes.take(np.unique(words[start:end]))
+    different, firsts = np.unique(words[start:end], return_index=True)
+    strength = min(max(float(ratios[start:end].take(firsts).sum()) / _FULL_PASSAGE, 0), 1)
+    votes = votes.take(different)
     alone = votes.sum() / np.sqrt((len(votes) + _SILENT_TOKENS) * (votes @ votes + 1))
-    return max(float(alone - whole), 0.0)
+    return strength**2 * max(float(alone - whole), 0.0)
 
 
 class _FittingInOrder(Fitting):
