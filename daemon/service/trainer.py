@@ -8,7 +8,7 @@ from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError
 from junkd.daemon.model.building import Builder, wanted_settings
 from junkd.daemon.model.live_model import MATURE, LiveModel
-from junkd.daemon.policy.facts import MINUTE
+from junkd.daemon.policy.facts import MINUTE, Due
 from junkd.daemon.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -73,14 +73,18 @@ class Trainer:
             self._fail(error)
             self.settled = True
             return
-        if not model.needs_rebuild(store, settings):
+        urgent = not model.mature and sum(store.examples.counts()) >= MATURE
+        # A first run judges nothing until the model is mature, even if it has a smaller one.
+        awaited = urgent and any(
+            store.copies.count_due(account.name, Due.LEARN_FOUND) for account in config.accounts
+        )
+        if not awaited and not model.needs_rebuild(store, settings):
             self._needed_since, self.problem, self.settled = None, None, True
             if not accounts_busy:
                 model.save(store, at_least=LESSONS_PER_SAVE)
             return
         self._needed_since = self._needed_since or now
         # While lessons pour in, build only to get a first model or after a long wait.
-        urgent = not model.mature and sum(store.examples.counts()) >= MATURE
         if not accounts_busy or urgent or now - self._needed_since > MINUTE:
             self._needed_since = None
             self._builder = Builder(store.state_dir, settings, self._wake)
