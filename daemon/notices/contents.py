@@ -35,6 +35,10 @@ class Concern:
     failing: str | None = None
     """The account, if the trouble is that it fails."""
 
+    def has_lasted(self, now: float) -> bool:
+        """False for a failure that may yet pass by itself."""
+        return not self.failing or now - self.since >= telling.OUTAGE_SECONDS
+
     def is_news(self, store: Store, now: float) -> bool:
         return telling.is_news(self.since, store.notices.told_at(self.topic, now), now)
 
@@ -76,14 +80,13 @@ def write_alarm(config: Config, store: Store, urgent: Collection[str], now: floa
     new = [
         each
         for each in concerns(config, store, now)
-        if not each.failing or each.failing in urgent or now - each.since >= telling.OUTAGE_SECONDS
-        if each.is_news(store, now)
+        if (each.failing in urgent or each.has_lasted(now)) and each.is_news(store, now)
     ]
     if not new:
         return None
     letter = Letter(
         subject=f"junkd: {new[0].headline}",
-        sections=(Passage("junkd needs you", tuple(each.text for each in new)),),
+        passages=(Passage("junkd needs you", tuple(each.text for each in new)),),
         counts="",
         about="To get no alarms, set `inbox_alarms = false` in its config.",
     )
@@ -94,47 +97,51 @@ def write_digest(
     config: Config, store: Store, rank: Callable[[], Ranking], now: float
 ) -> Notice | None:
     """Of the time since the last digest. None if there is nothing new to say."""
-    follows = store.notices.latest()
-    since = store.notices.told_at(DIGEST, now) or now - telling.PERIODS.get(config.digest, 7 * DAY)
+    follows, last = store.notices.latest(), store.notices.told_at(DIGEST, now)
+    since = last or now - telling.PERIODS.get(config.digest, 7 * DAY)
     untold = [s for s in rank().suspects if store.notices.told_at(_topic(s), now) is None]
-    likely = [each for each in untold if each.is_likely][:MOST_LISTED]
-    recent = [each for each in untold if each.place.dated_at > since and each not in likely]
-    closest = recent[: max(FEWEST_LISTED - len(likely), 0)]
-    listed = likely + closest
+    recent = [each for each in untold if each.place.dated_at > since]
+    older = [each for each in untold if each.place.dated_at <= since]
+    likely = [each for each in recent + older if each.is_likely]
+    closest = [s for s in recent if not s.is_likely][: max(FEWEST_LISTED - len(likely), 0)]
     lasting = [
-        each
-        for each in concerns(config, store, now)
-        if not each.failing
-        or now - each.since >= telling.OUTAGE_SECONDS
-        or not each.is_news(store, now)
+        c for c in concerns(config, store, now) if c.has_lasted(now) or not c.is_news(store, now)
     ]
     new = [each for each in lasting if each.is_news(store, now)]
     events = [*_misread_moves(store, since), *_new_blocks(store, since)]
-    if not (listed or new or events):
+    # What did not fit into the last digest waits for the next, and is no cause for one.
+    if not (recent or new or events or (likely and not last)):
         return None
 
-    sections, several = [], len(config.accounts) > 1
-    unmark = " or mark it as not junk" * any(a.action == "flag" for a in config.accounts)
-    remedy = f"To keep one, move it to your inbox{unmark}. junkd learns from that."
-    if likely:
-        items = tuple(_item(each, several) for each in likely)
-        sections.append(Passage("In Junk, but maybe good", (remedy,), items))
-    if closest:
-        lead = () if likely else (f"Nothing new in Junk looks good. {remedy}",)
-        items = tuple(_item(each, several) for each in closest)
-        sections.append(Passage("Probably spam: the closest calls", lead, items))
+    passages = list(_in_junk(config, likely, closest))
     if lasting or events:
         heading = "What needs you" if lasting else "What junkd made of your moves"
-        sections.append(Passage(heading, (*(each.text for each in lasting), *events)))
+        passages.append(Passage(heading, (*(each.text for each in lasting), *events)))
     if likely:
         subject = f"{counted(len(likely), 'message')} in Junk may be good"
     elif lasting:
         subject = lasting[0].headline
     else:
-        subject = "what went to Junk" if listed else "what it made of your moves"
+        subject = "what went to Junk" if closest else "what it made of your moves"
     about = 'To get no digest, set `digest = "off"` in its config.' * (config.digest != "off")
-    letter = Letter(f"junkd digest: {subject}", tuple(sections), _counts(store, since), about)
-    return Notice(letter, (DIGEST, *map(_topic, listed), *(c.topic for c in new)), now, follows)
+    letter = Letter(f"junkd digest: {subject}", tuple(passages), _counts(store, since), about)
+    topics = (DIGEST, *map(_topic, likely[:MOST_LISTED] + closest), *(c.topic for c in new))
+    return Notice(letter, topics, now, follows)
+
+
+def _in_junk(config: Config, likely: list[Suspect], closest: list[Suspect]) -> Iterator[Passage]:
+    several = len(config.accounts) > 1
+    unmark = " or mark it as not junk" * any(a.action == "flag" for a in config.accounts)
+    remedy = f"To keep one, move it to your inbox{unmark}. junkd learns from that."
+    if likely:
+        items = tuple(_item(each, several) for each in likely[:MOST_LISTED])
+        rest = f"These are {len(items)} of {len(likely):,}, so look through Junk itself too. "
+        lead = rest * (len(likely) > len(items)) + remedy
+        yield Passage("In Junk, but maybe good", (lead,), items)
+    if closest:
+        items = tuple(_item(each, several) for each in closest)
+        leads = () if likely else (f"Nothing new in Junk looks good. {remedy}",)
+        yield Passage("Probably spam: the closest calls", leads, items)
 
 
 def _topic(suspect: Suspect) -> str:

@@ -65,7 +65,7 @@ class Letter:
     """What a notice says. Whatever came from a message has been through `inert`."""
 
     subject: str
-    sections: tuple[Passage, ...]
+    passages: tuple[Passage, ...]
     counts: str
     about: str
     """Why the user gets it, and how to turn it off."""
@@ -77,11 +77,11 @@ class Letter:
     def as_text(self, width: int | None = None) -> str:
         """Without a width the lines are left for the mail client to wrap."""
         blocks = []
-        for section in self.sections:
-            blocks += [section.heading.upper(), *section.paragraphs]
+        for passage in self.passages:
+            blocks += [passage.heading.upper(), *passage.paragraphs]
             blocks += [
                 f"* {item.subject}\n  {item.sender}\n  {item.when_and_where}\n  {item.reason}"
-                for item in section.items
+                for item in passage.items
             ]
         text = "\n\n".join(filter(None, [*blocks, self.counts, self._signature]))
         if width is not None:
@@ -90,16 +90,16 @@ class Letter:
 
     def as_html(self) -> str:
         parts = []
-        for section in self.sections:
-            heading = escape(section.heading)
+        for passage in self.passages:
+            heading = escape(passage.heading)
             parts.append(f'<h2 style="font-size:19px;margin:20px 0 8px">{heading}</h2>')
-            parts += [f'<p style="margin:0 0 12px">{_with_code(p)}</p>' for p in section.paragraphs]
+            parts += [f'<p style="margin:0 0 12px">{_with_code(p)}</p>' for p in passage.paragraphs]
             parts += [
                 f'<p style="{_RULED}"><b dir="auto">{escape(item.subject)}</b><br>'
                 f"{escape(item.sender)}<br>"
                 f'<span style="{_SMALL}">{escape(item.when_and_where)}</span><br>'
                 f"{escape(item.reason)}</p>"
-                for item in section.items
+                for item in passage.items
             ]
         if self.counts:
             parts.append(f'<p style="{_RULED}">{escape(self.counts)}</p>')

@@ -48,6 +48,21 @@ def test_it_is_printed_and_sent_once(run, client, writer):
     assert "Lunch on Friday" in seen(sent) and client.flags(sent, "INBOX") == ""
 
 
+def test_what_does_not_fit_waits_for_the_next(run, maildir, writer):
+    run.settle_in(maildir, writer)
+    for number in range(10):
+        maildir.deliver(with_header(writer.good(), "Subject", f"Note {number}"), "Junk")
+    run.catch_up()
+    for _ in range(2):
+        run("digest", "--send")
+    (first,) = notices(maildir)
+    assert "8 of 10" in seen(first)
+    maildir.deliver(writer.spam())
+    run.catch_up()
+    listed = re.findall(r"Note \d", seen(first) + run("digest").stdout)
+    assert sorted(listed) == [f"Note {number}" for number in range(10)]
+
+
 def test_it_is_never_filed_learned_or_counted_wherever_it_goes(run, client, writer):
     with_news(run, client, writer, block=["junkd.invalid"], settle_days=0)
     run("digest", "--send")
