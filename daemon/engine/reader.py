@@ -67,7 +67,9 @@ class Reader:
         for message in session.mailbox.read(folder, list(flags), headers_only=headers_only):
             session.beat()
             self.downloaded += len(message.raw)
-            if is_placeholder(message.raw) or (not headers_only and self._is_ours(message.raw)):
+            if is_placeholder(message.raw) or (
+                not headers_only and seal.recognise(session.store, message.raw)
+            ):
                 self.left_out.add((folder, message.uid))
                 continue
             identity = identify(message.raw, headers_only=headers_only)
@@ -97,15 +99,6 @@ class Reader:
                     session.store.messages.add_sent(session.name, sent_id)
                     session.store.messages.add_correspondents(session.name, addresses, since)
         return found + (self.identify(folder, anonymous, headers_only=False) if anonymous else [])
-
-    def _is_ours(self, raw: bytes) -> bool:
-        """Whether it is a digest or an alarm. To see one also proves that it was sent."""
-        store = self._session.store
-        if not seal.is_notice(store, raw):
-            return False
-        with store.transaction():
-            store.notices.confirm(seal.claimed_token(raw) or "")
-        return True
 
     def readable(self, copies: Iterable[Copy]) -> list[Copy]:
         now = self._session.now()

@@ -21,9 +21,7 @@ from junkd.daemon.store.store import Store
 class Parsing(Protocol):
     """The guarded parser, or a replay that has parsed its mail already."""
 
-    def start(self) -> None: ...
-
-    def parse(self, raw: bytes, *, truncated: bool) -> bytes: ...
+    def parse(self, raw: bytes, *, truncated: bool, keep_ready: float = 0.0) -> bytes: ...
 
 
 @dataclass(frozen=True)

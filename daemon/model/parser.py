@@ -33,12 +33,6 @@ class Parser:
         self._wanted_until = 0.0
         self._ended = threading.Event()
 
-    def start(self) -> None:
-        """Spare the first message the wait."""
-        with self._lock:
-            self._wanted_until = time.monotonic() + IDLE_SECONDS
-            self._channel()
-
     def parse(self, raw: bytes, *, truncated: bool, keep_ready: float = 0.0) -> bytes:
         """The extract in its stored form; that of UNREADABLE if the message defeats the parser.
 

@@ -12,7 +12,7 @@ from junkd.daemon.notices import seal
 from junkd.daemon.notices.letter import Letter
 from junkd.daemon.store.store import Store
 
-_NEWEST = 10
+_NEWEST = 100
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,8 @@ def post(store: Store, account: Account, notice: Notice) -> bool:
 
 
 def _read_back(store: Store, mailbox: Mailbox, inbox: str, token: str) -> None:
-    """Exchange stores a message in its own format, and what it hands back has lost the seal."""
+    """Fix the notice's stored form now, before anyone can have seen its token."""
     headers = mailbox.read(inbox, list(mailbox.newest(inbox, _NEWEST)), headers_only=True)
     ours = [message.uid for message in headers if seal.claimed_token(message.raw) == token]
-    for message in mailbox.read(inbox, ours if len(ours) == 1 else []):
-        if not seal.is_notice(store, message.raw):
-            with store.transaction():
-                store.notices.note_stored_form(token, seal.stored_form(message.raw))
+    for message in mailbox.read(inbox, ours):
+        seal.recognise(store, message.raw)

@@ -39,18 +39,29 @@ def claimed_token(raw: bytes) -> str | None:
     return found[1].decode() if (found := _find_id(raw)) else None
 
 
-def stored_form(raw: bytes) -> str:
-    identity = identify(raw)
-    return f"{identity.fingerprint} {(identity.trace or b'').hex()}"
-
-
 def is_notice(store: Store, raw: bytes) -> bool:
-    """For a whole message. One that its server rewrote is known by how it was read back."""
+    """For a whole message. One that its server rewrote is known by the form that it first had."""
     if not (found := _find_id(raw)):
         return False
-    if identify(raw).trace is None and found[2] == _hash(raw, found):
-        return True
-    return store.notices.stored_form(found[1].decode()) == stored_form(raw)
+    return _is_sealed(raw, found) or store.notices.may_be(found[1].decode(), _form(raw))
+
+
+def recognise(store: Store, raw: bytes) -> bool:
+    """As `is_notice`, for a message from a mailbox: it proves the arrival and fixes the form."""
+    if not (found := _find_id(raw)) or not is_notice(store, raw):
+        return False
+    with store.transaction():
+        store.notices.confirm(found[1].decode(), "" if _is_sealed(raw, found) else _form(raw))
+    return True
+
+
+def _is_sealed(raw: bytes, found: re.Match[bytes]) -> bool:
+    return identify(raw).trace is None and found[2] == _hash(raw, found)
+
+
+def _form(raw: bytes) -> str:
+    identity = identify(raw)
+    return f"{identity.fingerprint} {(identity.trace or b'').hex()}"
 
 
 def _find_id(raw: bytes) -> re.Match[bytes] | None:

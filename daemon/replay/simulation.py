@@ -123,10 +123,7 @@ class Simulation:
     def fingerprint(self, sample: Sample) -> str:
         return identify(self.held[sample.key].raw).fingerprint or ""
 
-    def start(self) -> None:
-        """As a parser, the simulation has nothing to start."""
-
-    def parse(self, raw: bytes, *, truncated: bool) -> bytes:
+    def parse(self, raw: bytes, *, truncated: bool, keep_ready: float = 0.0) -> bytes:
         return self._samples[identify(raw).fingerprint or ""].packed
 
     def _read(self, message: StoredMessage) -> Mail:

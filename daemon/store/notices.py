@@ -33,7 +33,8 @@ class Notices:
 
     def begin(self, token: str, topics: Iterable[str], now: float) -> None:
         self._sql.execute(
-            "DELETE FROM notices WHERE at < ? AND stored_form IS NULL", [now - _KEPT_SECONDS]
+            "DELETE FROM notices WHERE at < ? AND coalesce(stored_form, '') = ''",
+            [now - _KEPT_SECONDS],
         )
         self._sql.execute("INSERT INTO notices VALUES (?, ?, 0, NULL)", [token, now])
         for topic in set(topics):
@@ -42,16 +43,18 @@ class Notices:
     def cancel(self, token: str) -> None:
         self._sql.execute("DELETE FROM notices WHERE token = ?", [token])
 
-    def confirm(self, token: str) -> None:
-        self._sql.execute("UPDATE notices SET arrived = 1 WHERE token = ? AND NOT arrived", [token])
+    def confirm(self, token: str, form: str | None = None) -> None:
+        """The form is how the server hands it back, and is empty if that is as it was written."""
+        self._sql.execute(
+            """UPDATE notices SET arrived = 1, stored_form = ?
+            WHERE token = ? AND stored_form IS NULL""",
+            [form, token],
+        )
 
-    def note_stored_form(self, token: str, form: str) -> None:
-        self._sql.execute("UPDATE notices SET stored_form = ? WHERE token = ?", [form, token])
-
-    def stored_form(self, token: str) -> str | None:
-        query = "SELECT stored_form FROM notices WHERE token = ?"
-        row = self._sql.execute(query, [token]).fetchone()
-        return row[0] if row else None
+    def may_be(self, token: str, form: str) -> bool:
+        """Until a notice has been read, nobody else knows its token, so any form will do."""
+        query = "SELECT 1 FROM notices WHERE token = ?1 AND coalesce(stored_form, ?2) = ?2"
+        return bool(self._sql.execute(query, [token, form]).fetchone())
 
     def correct_clock(self, now: float) -> None:
         """A notice dated by a clock that has been put back since must not silence the next."""

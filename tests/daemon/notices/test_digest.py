@@ -125,21 +125,25 @@ def test_a_reply_to_it_vouches_for_no_forgery(run, maildir, writer):
         assert not store.messages.is_correspondent("junkd@junkd.invalid", time.time())
 
 
-def test_one_that_the_server_rewrites_is_still_known(run, maildir, writer, monkeypatch):
+@pytest.mark.parametrize("daemon_looks_first", [False, True])
+def test_one_that_the_server_rewrites_is_still_known(
+    run, maildir, writer, monkeypatch, daemon_looks_first
+):
     with_news(run, maildir, writer, block=["junkd.invalid"])
     append = MaildirMailbox.append
 
     def rewriting(self, folder, raw):
-        append(
-            self,
-            folder,
-            raw.replace(b"========", b"_000_").replace(b"\r\nDate", b"\r\nReceived: by x\r\nDate"),
-        )
+        stored = raw.replace(b"========", b"_000_")
+        append(self, folder, stored.replace(b"\r\nDate", b"\r\nReceived: by x\r\nDate"))
+        if daemon_looks_first:
+            run.junkd.catch_up()
 
     monkeypatch.setattr(MaildirMailbox, "append", rewriting)
     run("digest", "--send")
+    (sent,) = notices(maildir)
+    forged = maildir.deliver(sent.replace(b"Lunch", b"Pills"))
     run.catch_up()
-    assert len(notices(maildir)) == 1
+    assert (maildir.where(sent), maildir.where(forged)) == (["INBOX"], ["Junk"])
 
 
 @pytest.mark.parametrize("schedule", [None, "daily", "weekly"])
