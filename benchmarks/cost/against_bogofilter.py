@@ -1,7 +1,6 @@
 """Scoring, one lesson and retraining, each beside bogofilter on the same mail."""
 
 import statistics
-import subprocess
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -32,7 +31,7 @@ def train_bogofilter(home: Path, entries: Sequence[IndexLine]) -> float:
         names = home / "names"
         names.write_text("".join(f"{e.path.absolute()}\n" for e in entries if e.junk == junk))
         with names.open() as stdin:
-            seconds += meters.run(["bogofilter", "-d", home, flag, "-b"], stdin=stdin).seconds
+            seconds += meters.run(["bogofilter", "-d", home, flag, "-b"], stdin=stdin).cpu_seconds
     return seconds
 
 
@@ -102,23 +101,19 @@ def lesson(indexes: tuple[Path, ...]) -> None:
 @main.command()
 @bench.indexes_argument
 @click.option("--plot", type=Path)
-def retrain(indexes: tuple[Path, ...], plot: Path | None) -> None:
-    """The whole `junkd retrain` command against bogofilter's bulk training, at four sizes."""
-    distinct = {identify(e.path.read_bytes()).fingerprint: e for e in bench.joined(indexes)}
-    entries, rows = list(distinct.values()), []
-    for size in SIZES:
+@click.option("--examples", "sizes", type=int, multiple=True, default=SIZES)
+def retrain(indexes: tuple[Path, ...], plot: Path | None, sizes: tuple[int, ...]) -> None:
+    """The CPU time of the whole `junkd retrain` command against bogofilter's bulk training."""
+    entries, rows = bench.distinct(indexes), []
+    for size in sizes:
         with bench.scratch() as home:
             junkd = bench.taught(home, entries[:size])
-            started, peak = time.perf_counter(), 0.0
-            with subprocess.Popen([*COMMAND, "retrain"], env=junkd.environment) as process:
-                while process.poll() is None:
-                    peak = max(peak, meters.peak_mib(process.pid))
-                    time.sleep(0.02)
-            ours, theirs = time.perf_counter() - started, train_bogofilter(home, entries[:size])
+            _, ours, peak = meters.run([*COMMAND, "retrain"], env=junkd.environment)
+            theirs = train_bogofilter(home, entries[:size])
         rows.append((len(entries[:size]), ours, theirs, peak))
         click.echo(
-            f"{ours:.1f} s and {peak:.0f} MiB, bogofilter {theirs:.1f} s: {ours / theirs:.1f} "
-            f"times, and {ours / rows[0][1]:.1f} times the first size"
+            f"{size:,} examples: {ours:.1f} s and {peak:.0f} MiB, bogofilter {theirs:.1f} s: "
+            f"{ours / theirs:.1f} times"
         )
     if plot:
         draw(rows, plot)
@@ -132,7 +127,7 @@ def draw(rows: list[tuple[int, float, float, float]], file: Path) -> None:
     left.plot(sizes, theirs, "s-", label="bogofilter in bulk")
     left.legend()
     right.plot(sizes, memory, "o-")
-    for axes, label in ((left, "seconds"), (right, "junkd's peak memory, MiB")):
+    for axes, label in ((left, "seconds of CPU"), (right, "junkd's peak memory, MiB")):
         axes.set(xlabel="examples", ylabel=label, xlim=0, ylim=0)
     figure.savefig(file, dpi=100)
 

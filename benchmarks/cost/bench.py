@@ -28,6 +28,11 @@ def joined(indexes: Sequence[Path]) -> list[IndexLine]:
     return [entry for turn in turns for entry in turn if entry]
 
 
+def distinct(indexes: Sequence[Path]) -> list[IndexLine]:
+    """`joined`, without the messages that junkd takes for copies of others."""
+    return list({identify(e.path.read_bytes()).fingerprint: e for e in joined(indexes)}.values())
+
+
 def content(entry: IndexLine, serial: int | None = None) -> bytes:
     """With a serial number it is another message to junkd, so a corpus can be used many times."""
     raw = entry.path.read_bytes().replace(b"\r\n", b"\n").replace(b"\r", b"").replace(b"\0", b"")
