@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,8 +22,6 @@ from junkd.models.inputs import (
 
 __all__ = ["BernoulliNB", "MultinomialNB"]
 
-# Counts are integers in units of 2⁻³⁰, so that subtraction undoes addition for any weight.
-_ONE = 2**30
 _CAPACITY = 2**62
 
 
@@ -34,6 +32,10 @@ class _NaiveBayes(ABC):
     With `unknown="unk"` it is every word whose count is above 1; all others are one word, UNK,
     which so learns from the rare words how likely each class is to bring a new one.
     """
+
+    # Counts are integers in units of 2⁻³⁰, so that subtraction undoes addition for any weight.
+    _ONE: ClassVar[int] = 2**30
+    _COUNT: ClassVar[type[np.signedinteger[Any]]] = np.int64
 
     def __init__(
         self, smoothing: float = 1.0, unknown: Literal["ignore", "unk"] = "ignore"
@@ -90,12 +92,12 @@ class _NaiveBayes(ABC):
     @property
     def class_count_(self) -> Floats:
         """The summed weight of each class's examples."""
-        return self._class_counts / _ONE
+        return self._class_counts / self._ONE
 
     @property
     def feature_count_(self) -> Floats:
         """The weighted count of each word, in shape (2, features)."""
-        return self._counts.T / _ONE
+        return self._counts.T / self._ONE
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """Return the whole model as plain arrays, fit for `numpy.savez`."""
@@ -127,7 +129,7 @@ class _NaiveBayes(ABC):
 
     def _reset(self, n_features: int | None) -> None:
         self.n_features_ = n_features
-        self._counts = np.zeros((n_features or 0, 2), dtype=np.int64)
+        self._counts = np.zeros((n_features or 0, 2), dtype=self._COUNT)
         self._class_counts = np.zeros(2, dtype=np.int64)
         self._word_totals = np.zeros(2, dtype=np.int64)
         self._unk_counts = np.zeros(2, dtype=np.int64)
@@ -145,7 +147,9 @@ class _NaiveBayes(ABC):
         changes = np.zeros((len(rows.data) if alone else rows.width, 2), dtype=np.int64)
         class_changes = np.zeros(2, dtype=np.int64)
         total = 0.0 if afresh or sign < 0 else float((self._word_totals + self._class_counts).sum())
-        for (columns, values), label, weight in zip(rows, classes, weights * _ONE, strict=True):
+        for (columns, values), label, weight in zip(
+            rows, classes, weights * self._ONE, strict=True
+        ):
             amounts = np.rint(self._events(values) * weight)
             total += amounts.sum() + weight
             if total > _CAPACITY:
@@ -180,13 +184,13 @@ class _NaiveBayes(ABC):
     def _tally(self, counts: Integers, sign: int) -> None:
         """Enter words in the sums over the dictionary, or strike them out."""
         known = self._is_known(counts)
-        self._dictionary_size += sign * int(known.sum())
-        for label in (0, 1):
-            self._word_totals[label] += sign * counts[:, label].sum()
-            self._unk_counts[label] += sign * (counts[:, label] * ~known).sum()
+        self._dictionary_size += sign * int(np.count_nonzero(known))
+        by_class = counts.T.astype(np.int64, order="C")
+        self._word_totals += sign * by_class.sum(axis=1)
+        self._unk_counts += sign * (by_class @ ~known)
 
     def _is_known(self, counts: Integers) -> Mask:
-        return counts[:, 0] + counts[:, 1] > (_ONE if self.unknown == "unk" else 0)
+        return counts[:, 0] + counts[:, 1] > (self._ONE if self.unknown == "unk" else 0)
 
     def _word_ratios(self, counts: Integers) -> Floats:
         if not self._dictionary_size:
@@ -220,7 +224,7 @@ class MultinomialNB(_NaiveBayes):
         return values.astype(np.float64)
 
     def _ratios(self, counts: Integers) -> Floats:
-        added = self.smoothing * _ONE
+        added = self.smoothing * self._ONE
         totals = self._word_totals + added * (self._dictionary_size + (self.unknown == "unk"))
         odds = (counts[:, 1] + float(added)) / (counts[:, 0] + float(added))
         return np.asarray(np.log(odds * (totals[0] / totals[1])))
@@ -264,7 +268,7 @@ class BernoulliNB(_NaiveBayes):
 
     def _odds(self, counts: Integers, label: int) -> Floats:
         """Return P(present | class) / P(absent | class)."""
-        added, examples = float(self.smoothing * _ONE), self._class_counts[label]
+        added, examples = float(self.smoothing * self._ONE), self._class_counts[label]
         present = np.minimum(counts, examples)
         return np.asarray((present + added) / (examples - present + added))
 

@@ -33,7 +33,7 @@ def as_rows(X: Matrix, n_features: int | None = None) -> Rows:
 
 
 def _convert(X: Any) -> Rows:
-    matrix = X if is_sparse(X) else _as_numbers(X, "X")
+    matrix: Any = X if is_sparse(X) else _as_numbers(X, "X")
     if matrix.ndim != 2:
         raise InvalidInputError(f"X must be a matrix, one example a row, not shape {matrix.shape}")
     if not is_sparse(X):

@@ -72,7 +72,9 @@ class Gaussian(DotProductKernel):
 
     def from_products(self, products: Floats, left: Floats, right: Floats) -> Floats:
         # Rounding can make the distance between equal points slightly negative.
-        distances: Floats = np.maximum(left + right - 2 * products, 0)
+        distances: Floats = products * -2
+        distances += left + right
+        np.maximum(distances, 0, out=distances)
         distances *= -float(self.gamma)
         return np.exp(distances, out=distances)
 

@@ -115,6 +115,6 @@ def starts_of(sizes: NDArray[Any]) -> _Integers:
 def runs(starts: _Integers, sizes: _Integers) -> _Integers:
     """Count `sizes[i]` numbers up from each `starts[i]`."""
     ends = sizes.cumsum(dtype=np.intp)
-    numbers = (starts - ends + sizes).repeat(sizes)
+    numbers: _Integers = (starts - ends + sizes).repeat(sizes)
     numbers += np.arange(len(numbers))
     return numbers

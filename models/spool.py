@@ -15,7 +15,8 @@ class Spool:
     """A list of byte strings. The file has no name, so not even a kill leaves it behind."""
 
     def __init__(self, directory: Path | None = None) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY, dir=directory)  # noqa: SIM115
+        place = str(directory) if directory else None
+        self._file = tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY, dir=place)  # noqa: SIM115
         self._ends = [0]
 
     def __len__(self) -> int:

@@ -204,6 +204,7 @@ class _Supervisor:
             if new_model:
                 self._wake_workers(request)
             if new_model or (self._was_busy and not busy):
+                self._store.release_memory()
                 process.release_freed_memory()
             self._was_busy = busy
             self._prune(busy)

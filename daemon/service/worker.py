@@ -139,6 +139,8 @@ class Worker:
                 if now >= next_full or depth:
                     depth, next_full = max(depth, Depth.FULL), now + self.account.poll_seconds
                 outcome = rounds.run(depth)
+                if not outcome.busy:
+                    store.release_memory()
                 self._report(outcome.problem, outcome.busy, request if outcome.caught_up else -1)
                 if now - connected_at > STEADY_SECONDS:
                     self._failures = 0

@@ -69,3 +69,7 @@ class Store:
 
     def check_integrity(self) -> None:
         database.check_integrity(self.connection, self.state_dir / database.DATABASE_NAME)
+
+    def release_memory(self) -> None:
+        """Each connection caches 2 MiB of pages, which the kernel has too."""
+        self.connection.execute("PRAGMA shrink_memory")

@@ -80,13 +80,17 @@ class Labelled:
 class TokenCounts(MultinomialNB):
     """The library's multinomial Naive Bayes, opened up so that an example can be left out."""
 
+    # Half the memory. Weights are quarters, and 20,000 examples fill a 25th of the range.
+    _ONE = 2**8
+    _COUNT = np.int32
+
     @classmethod
     def counting(cls, lessons: Iterable[Labelled], width: int) -> Self:
         """The same as `partial_fit` on each lesson, but the totals are taken only once."""
         counts = cls(smoothing=1.0, unknown="unk")
         counts._reset(width)
         for lesson in lessons:
-            features, unit = lesson.features, np.int64(lesson.weight * 2**30)
+            features, unit = lesson.features, np.int32(lesson.weight * cls._ONE)
             counts._counts[:, int(lesson.junk)][features.columns] += features.repeats * unit
             counts._class_counts[int(lesson.junk)] += unit
         counts._counts[UNK] = 0
@@ -95,7 +99,7 @@ class TokenCounts(MultinomialNB):
 
     def of(self, columns: Integers) -> Floats:
         """Each token's weighted count in good mail (first row) and in junk (second row)."""
-        unit = np.float32(2.0**-30)
+        unit = np.float32(1 / self._ONE)
         return self._counts.take(columns, axis=0).T.astype(np.float32, order="C") * unit
 
     def log_ratios_without(self, lesson: Labelled) -> Floats:
@@ -103,7 +107,7 @@ class TokenCounts(MultinomialNB):
         features = lesson.features
         before = self._counts.take(features.columns, axis=0)
         after = before.copy()
-        own = features.repeats * (features.columns != UNK) * np.int64(lesson.weight * 2**30)
+        own = features.repeats * (features.columns != UNK) * np.int32(lesson.weight * self._ONE)
         after[:, int(lesson.junk)] -= own
         without = copy.copy(self)
         without._word_totals, without._unk_counts = self._word_totals + 0, self._unk_counts + 0

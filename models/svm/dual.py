@@ -100,7 +100,7 @@ class Dual:
         for gains in rising, -falling:
             movable = np.flatnonzero(among & np.isfinite(gains))
             halves.append(movable[np.argsort(-gains[movable])[: count // 2]])
-        return np.union1d(*halves)
+        return _distinct(np.concatenate(halves))
 
     def update_intercept(self) -> None:
         """Set b to the mean g of the free vectors, or else to the middle of the KKT interval."""
@@ -166,7 +166,7 @@ class Dual:
 
     def fetch(self, positions: Integers) -> None:
         """Make sure that these vectors' rows are in the cache."""
-        absent = np.unique(positions[~self.cache.present[positions]])
+        absent = _distinct(positions[~self.cache.present[positions]])
         for start in range(0, len(absent), BATCH_ROWS):
             batch = absent[start : start + BATCH_ROWS]
             self.cache.store(batch, self.vectors.against(self.vectors.index.rows(batch)))
@@ -194,3 +194,8 @@ class Dual:
                 return
             self.move(best, limits[best])
             owed = owed - room if abs(owed - room) > 1e-12 * abs(room) else 0.0
+
+
+def _distinct(positions: Integers) -> Integers:
+    """As `np.unique`, which would load all of `numpy.ma` into the daemon."""
+    return np.bincount(positions).nonzero()[0]

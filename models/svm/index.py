@@ -14,7 +14,7 @@ from junkd.models.svm.columns import Columns
 _TAIL_ROWS = 48
 # A dense product beats a sparse one on a feature that at least this share of pairs have in common.
 _DENSE_SHARE = 0.012
-_DENSE_CELLS = 2**22
+_DENSE_CELLS = 2**21
 _DENSE_MIN_ROWS = 48
 # A feature that this share of vectors have is stored densely: as small, and far faster to multiply.
 _FREQUENT_SHARE = 1 / 3
@@ -80,8 +80,9 @@ class FeatureIndex:
         block = self.frequent_values[:, older]
         places, lines = block.nonzero()
         frequent = lines, self.frequent.take(places), block[places, lines]
-        entries = map(np.concatenate, zip(self.main.entries(older), frequent, strict=True))
-        found = Rows.of_entries(*entries, shape=(len(older), self.n_features))
+        pairs: Any = zip(self.main.entries(older), frequent, strict=True)
+        lines, columns, values = map(np.concatenate, pairs)
+        found = Rows.of_entries(lines, columns, values, (len(older), self.n_features))
         return Rows.stack([found, self._tail.take(newer)])
 
     def row_products(self, columns: Integers, values: Floats) -> Floats:
@@ -98,6 +99,14 @@ class FeatureIndex:
             finally:
                 row[columns] = 0
         return products
+
+    def combination(self, weights: Floats, columns: Integers) -> Floats:
+        """Return Σ weightsᵢ · vectorᵢ, in these columns only."""
+        split, tail = self.main.height, self._tail
+        sums = np.zeros(self.n_features)
+        np.add.at(sums, tail.indices, tail.data * weights[split:].repeat(tail.sizes))
+        sums[self.frequent] += self.frequent_values @ weights[:split]
+        return sums.take(columns) + self.main.take(columns).dot(weights)
 
     def products(self, rows: Rows) -> Floats:
         """Return the dot product of each row with every vector."""

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from junkd.models.errors import InvalidInputError
 from junkd.models.inputs import (
     Floats,
+    Integers,
     Key,
     Matrix,
     as_keys,
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 # Fewer new examples than this are placed faster by pairwise steps alone than with cvxopt.
 _BULK = 32
 _MERCER_SAMPLE = 256
+_STEP = 1e-3
 
 
 class SVM:
@@ -160,6 +162,28 @@ class SVM:
         """Return K(xᵢ, x) for one sparse row, in the order of `support_keys_`."""
         return self._kernel_values(indices, values)[self._dual.support]
 
+    def cosines(self, indices: ArrayLike, values: ArrayLike) -> Floats:
+        """Return the cosine between one sparse row and each support vector."""
+        vectors, (columns, numbers) = self._dual.vectors, self._row(indices, values)
+        lengths = np.sqrt(vectors.norms * (numbers @ numbers) + 1e-12)
+        return np.asarray(vectors.index.row_products(columns, numbers) / lengths)[
+            self._dual.support
+        ]
+
+    def slopes(self, indices: ArrayLike, values: ArrayLike) -> Floats:
+        """Return the slope of f in each entry of one sparse row, by way of the products xᵢᵀx.
+
+        The indices must rise, and the kernel must be a built-in one.
+        """
+        vectors, (columns, numbers) = self._dual.vectors, self._row(indices, values)
+        kernel: Any = self.kernel
+        products = vectors.index.row_products(columns, numbers).astype(np.float64)
+        here, before = (
+            kernel.from_products(products - back, vectors.norms, numbers @ numbers)
+            for back in (0, _STEP)
+        )
+        return vectors.index.combination(self._dual.coef * (here - before) / _STEP, columns)
+
     def diagnostics(self) -> Diagnostics:
         """Return the margins, slacks, kinds and optimality of the examples held."""
         dual, held = self._dual, self._dual.held
@@ -274,7 +298,10 @@ class SVM:
     def _kernel_values(self, indices: ArrayLike, values: ArrayLike) -> Floats:
         if self.n_features_ is None:
             return np.zeros(0)
-        return self._dual.vectors.against_row(*as_row(indices, values, self.n_features_))
+        return self._dual.vectors.against_row(*self._row(indices, values))
+
+    def _row(self, indices: ArrayLike, values: ArrayLike) -> tuple[Integers, Floats]:
+        return as_row(indices, values, self.n_features_ or 0)
 
 
 def _effective_rows(examples: LabelledRows) -> list[int]:

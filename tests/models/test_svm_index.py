@@ -35,4 +35,14 @@ def test_the_index_mirrors_a_dense_matrix(dtype, chunk, monkeypatch):
         assert_array_equal(index.rows(chosen).to_dense(), mirror[chosen])
         queries = draw(random.choice([1, 3, 60]))
         assert_allclose(index.products(as_rows(queries)), queries @ mirror.T, atol=1e-4)
+        weights, some = random.normal(size=len(mirror)), np.arange(0, 60, 2)
+        assert_allclose(index.combination(weights, some), weights @ mirror[:, some], atol=1e-4)
     assert len(index.frequent)
+
+
+def test_row_numbers_widen_when_they_outgrow_two_bytes():
+    mirror = np.arange(1.0, 70_001)[:, None] * [1, 0]
+    index = FeatureIndex(2, np.float64)
+    for half in np.split(mirror, 2):
+        index.append(as_rows(half))
+    assert_array_equal(index.row_products(np.array([0]), np.ones(1)), mirror[:, 0])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from junkd.models.filter.arrays import Arrays, Section, sections
 from junkd.models.filter.features import FACTS, Features, Labelled, Row, rates
 from junkd.models.filter.members.member import Fitting, Member, Shares, Training, Worth
-from junkd.models.inputs import Floats, Integers, as_rows
+from junkd.models.inputs import Floats, Integers
 from junkd.models.mail.dictionary import UNK
 from junkd.models.mail.fields import Field
 from junkd.models.mail.tokens import GROUPS, Kind
@@ -71,13 +71,9 @@ class SvmMember(Member):
 
     def add_shares(self, row: Row, weights: Floats, shares: Shares) -> None:
         """Each entry of the vector, times the score's slope in it by way of the products xᵢᵀx."""
-        vectors, products, norms = self._products(row)
-        kernel: Any = self._svm.kernel
-        step = 1e-3
-        rises = kernel.from_products(products, *norms) - kernel.from_products(
-            products - step, *norms
-        )
-        slopes = weights[0] * (self._svm.dual_coef_ * rises / step) @ vectors
+        present, values = self._vector(row)
+        slopes = np.zeros(self._svm.n_features_ or 0)
+        slopes[present] = weights[0] * self._svm.slopes(present, values)
         columns = row.features.columns
         shares.tokens += _values(row.features, self._weights.take(columns)) * slopes.take(columns)
         shares.facts += _FACT_LENGTH * row.facts * slopes[len(self._weights) :][: len(FACTS)]
@@ -87,8 +83,7 @@ class SvmMember(Member):
         return len(self._svm.dual_coef_)
 
     def neighbours(self, row: Row) -> list[tuple[str, bool, float]]:
-        _, products, (theirs, own) = self._products(row)
-        cosines = products / np.sqrt(theirs * own + 1e-12)
+        cosines = self._svm.cosines(*self._vector(row))
         keys, coefficients = self._svm.support_keys_, self._svm.dual_coef_
         return [
             (str(keys[at]), bool(coefficients[at] > 0), float(cosines[at]))
@@ -104,13 +99,6 @@ class SvmMember(Member):
 
     def _vector(self, row: Row) -> tuple[Integers, Floats]:
         return _vector(row, self._weights.take(row.features.columns), len(self._weights))
-
-    def _products(self, row: Row) -> tuple[Any, Floats, tuple[Floats, Floats]]:
-        """The support vectors, their products with the row, and the squared norms of both."""
-        vectors = self._svm.support_vectors_
-        columns, values = self._vector(row)
-        products = vectors[:, columns] @ values.astype(np.float64)
-        return vectors, products, (as_rows(vectors).squared_norms(), np.asarray(values @ values))
 
 
 class _SvmFitting(Fitting):

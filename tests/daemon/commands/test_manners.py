@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from junkd.daemon.store.store import Store
-from tests.support.junkd import COMMAND
+from tests.support.junkd import COMMAND, fill
 
 HEAVY = {"numpy", "scipy", "cvxopt", "matplotlib", "sqlite_utils", "imapclient"}
 
@@ -20,6 +20,20 @@ def test_looking_loads_no_numeric_library(junkd, command):
     loaded = {line.rpartition("|")[2].strip() for line in junkd(command).err.splitlines()}
     assert "click" in loaded
     assert not loaded & HEAVY
+
+
+def test_the_daemon_files_and_learns_without_the_libraries_of_a_build(junkd, maildir, writer):
+    junkd.configure(maildir)
+    fill(maildir, writer)
+    junkd.catch_up()
+    with junkd.running(environment={"PYTHONPROFILEIMPORTTIME": "1"}):
+        spam = maildir.deliver(writer.spam())
+        junkd.wait_for_daemon()
+        maildir.move(spam, "Junk", "INBOX")
+        junkd.wait_for_daemon()
+    assert junkd.status()["moves"]["not_junk"] == 1
+    loaded = {line.rpartition("|")[2].strip() for line in junkd.log.splitlines()}
+    assert loaded & HEAVY == {"numpy"}
 
 
 def test_the_parser_process_loads_no_numeric_library():
