@@ -1,12 +1,10 @@
 """A notice as plain text, as HTML, and as a mail message."""
 
-import email.policy
 import email.utils
 import re
 import socket
 import textwrap
 from dataclasses import dataclass
-from email.message import EmailMessage
 from html import escape
 
 from junkd.daemon.notices import seal
@@ -107,7 +105,11 @@ class Letter:
         return _PAGE.format(title=escape(self.subject), content="\n".join(parts))
 
     def as_mail(self, token: str, recipient: str | None, now: float) -> bytes:
-        message = EmailMessage(email.policy.SMTP)
+        # These take 1.4 MiB, which a daemon that sends no notice is spared.
+        from email.message import EmailMessage
+        from email.policy import SMTP
+
+        message = EmailMessage(SMTP)
         message["From"] = f"junkd <junkd@{seal.DOMAIN}>"
         if recipient and re.fullmatch(
             r"[\w+-]+(\.[\w+-]+)*@[\w-]+(\.[\w-]+)+", recipient, re.ASCII
