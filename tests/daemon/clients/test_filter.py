@@ -7,10 +7,11 @@ import sys
 import pytest
 
 from junkd.daemon.commands import filter as delivery
-from junkd.daemon.delivery import stamp
+from junkd.daemon.delivery import header_value, stamp
 from junkd.daemon.errors import JunkdError
 from junkd.daemon.model.model_file import MODEL_NAME, read_header
 from junkd.daemon.policy.lessons import STRONG, Cause, Label
+from junkd.daemon.policy.verdicts import Reason
 from junkd.daemon.store.store import Store
 from junkd.daemon.synthetic_mail import Writer
 from tests.daemon.clients.recipes import install, recipe, write
@@ -139,3 +140,8 @@ def test_the_delivery_recipes(run, agent):
     assert (folder, held.rstrip()) == ("INBOX", good.rstrip())
     (home / ".local/bin/junkd").unlink()
     assert deliver(writer.spam())[0] == "INBOX"
+
+
+def test_the_header_keeps_to_its_four_reasons():
+    given = {header_value("junk", 1, reason).rpartition("=")[2] for reason in Reason}
+    assert given == {"model", "user", "allow", "block"}
