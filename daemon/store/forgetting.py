@@ -51,7 +51,10 @@ def forget(
             for table in ("arrivals", "lessons", "filings", "moves", "correspondents", "sent"):
                 store.sql.execute(f"DELETE FROM {table} WHERE account = ?", [name])
             store.sql.execute("DELETE FROM accounts WHERE name = ?", [name])
-            store.sql.execute("DELETE FROM meta WHERE key = 'survey:' || ?", [name])
+            store.sql.execute(  # an account's keys are "purpose:name"
+                "DELETE FROM meta WHERE instr(key, ':') AND substr(key, instr(key, ':') + 1) = ?",
+                [name],
+            )
         store.meta.disown_model()
     # Free pages and the write-ahead log may still hold earlier versions of those rows.
     store.sql.execute("VACUUM")
