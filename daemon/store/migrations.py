@@ -150,7 +150,10 @@ def _first_format(db: Database) -> None:
 
 @migrations(name="0002-standing")
 def _standing(db: Database) -> None:
-    """`examples` now holds what the model is trained on, and `verdicts` what the user said."""
+    """`examples` now holds what the model is trained on, and `verdicts` what the user said.
+
+    Earlier acts were never weighed, so a heap that moved within a minute makes no sender rules.
+    """
     schema = """
     ALTER TABLE lessons ADD COLUMN withheld TEXT;
     ALTER TABLE messages ADD COLUMN answers_user INTEGER NOT NULL DEFAULT 0;
@@ -165,7 +168,10 @@ def _standing(db: Database) -> None:
     ) WITHOUT ROWID;
     CREATE INDEX verdicts_withheld ON verdicts (withheld, lesson) WHERE withheld IS NOT NULL;
     INSERT INTO verdicts
-        SELECT e.fingerprint, e.junk, lesson, coalesce(at, 0), NULL, e.junk OR cause IS NOT 'learn'
+        SELECT e.fingerprint, e.junk, lesson, coalesce(at, 0), NULL,
+            (e.junk OR cause IS NOT 'learn') AND (cause IS NOT 'move' OR count(*) OVER (
+                PARTITION BY e.junk, cause ORDER BY at RANGE BETWEEN 60 PRECEDING AND 60 FOLLOWING
+            ) < iif(e.junk, 50, 20))
         FROM examples e LEFT JOIN lessons ON number = lesson
         WHERE e.evidence = 'verdict' AND e.junk IS NOT NULL;
 

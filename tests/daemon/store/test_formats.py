@@ -81,3 +81,18 @@ def test_an_installation_of_the_first_release_carries_on(source, junkd, writer, 
     with Store.open(junkd.state_dir) as store:
         said = [store.examples.user_said_junk(identify(raw).fingerprint) for raw in before["INBOX"]]
     assert said.count(False) == 1
+
+
+@pytest.mark.parametrize(
+    ("junk", "seconds_apart", "standing"), [(0, 0, 0), (1, 0, 0), (1, 600, 52)]
+)
+def test_a_heap_that_was_moved_under_the_first_release_makes_no_sender_rules(
+    tmp_path, junk, seconds_apart, standing
+):
+    shutil.copy(FORMATS / "0001-first-format.db", tmp_path / "junkd.db")
+    with contextlib.closing(sqlite3.connect(tmp_path / "junkd.db", isolation_level=None)) as old:
+        old.execute("UPDATE examples SET junk = ?, evidence = 'verdict'", [junk])
+        old.execute("UPDATE lessons SET cause = 'move', at = 1e9 + number * ?", [seconds_apart])
+    with Store.open(tmp_path) as store:
+        query = "SELECT count(*), sum(stands) FROM verdicts"
+        assert store.sql.execute(query).fetchone() == (ROWS["examples"], standing)
