@@ -54,6 +54,7 @@ class Rounds:
         outcome = RoundResult(busy=self._observer.look(depth))
         # The user's verdicts come first, so that they count for the very next message.
         outcome.busy |= self._teacher.teach_verdicts() > 0
+        waits_for_model = self._teacher.waits_for_model()
         # A mailbox that refuses moves is asked again at each full look, and not in between.
         if depth or self._refusal is None:
             self._refusal = None
@@ -69,7 +70,7 @@ class Rounds:
             self._reader.release()
         missing = [session.missing_folder(name) for name in session.layout.missing]
         outcome.problem = self._refusal or next(iter(missing), None)
-        outcome.caught_up &= not outcome.busy
+        outcome.caught_up &= not outcome.busy and not waits_for_model
         return outcome
 
     def _file(self, outcome: RoundResult) -> None:

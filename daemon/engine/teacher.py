@@ -10,11 +10,20 @@ from junkd.daemon.policy import lessons
 from junkd.daemon.policy.facts import DAY, GOOD_ROLES, VERDICTS_DUE, Copy, Due, Role
 from junkd.daemon.policy.lessons import Cause, Label
 from junkd.daemon.policy.standing import traits_of
-from junkd.daemon.policy.weighing import CLEAR_OUT_SIZE, Lesson, Weight, Withheld, weigh
+from junkd.daemon.policy.weighing import (
+    CLEAR_OUT_SIZE,
+    SLIP_SECONDS,
+    Lesson,
+    Weight,
+    Withheld,
+    weigh,
+)
 from junkd.daemon.store.messages import StoredMessage, message_id
 
 BATCH = 50
 """Small, so that new mail never waits long behind it."""
+
+_ACTS = (*VERDICTS_DUE, Due.LEARN_HANDLED)
 
 
 class Teacher:
@@ -26,7 +35,7 @@ class Teacher:
 
     def teach_verdicts(self) -> int:
         # A large act is weighed in large parts, lest its last few messages pass for a small one.
-        due = self._due(VERDICTS_DUE, 2 * CLEAR_OUT_SIZE)
+        due = self._acts(VERDICTS_DUE, 2 * CLEAR_OUT_SIZE)
         part = due if len(due) < 2 * CLEAR_OUT_SIZE else due[:CLEAR_OUT_SIZE]
         return self._teach(part, self._label_when_due)
 
@@ -34,7 +43,7 @@ class Teacher:
         return self._teach(self._due([Due.LEARN_FOUND]), self._label_when_due)
 
     def teach_handled(self) -> int:
-        return self._teach(self._due([Due.LEARN_HANDLED]), self._label_when_due)
+        return self._teach(self._acts([Due.LEARN_HANDLED]), self._label_when_due)
 
     def teach_settled(self) -> int:
         session = self._session
@@ -46,6 +55,13 @@ class Teacher:
 
     def has_first_examples_left(self) -> bool:
         return bool(self._due([Due.LEARN_FOUND]))
+
+    def waits_for_model(self) -> bool:
+        return not self._session.shared.model.loaded and bool(self._due(_ACTS))
+
+    def _acts(self, kinds: Sequence[Due], batch: int = BATCH) -> list[Copy]:
+        """Weighing an act takes the model, which an upgrade has to build anew."""
+        return self._due(kinds, batch) if self._session.shared.model.loaded else []
 
     def _due(self, kinds: Sequence[Due], batch: int = BATCH) -> list[Copy]:
         copies = self._session.store.copies.due(self._session.name, kinds, self._limit(batch))
@@ -68,6 +84,7 @@ class Teacher:
         labels = {copy.id: label for copy in copies if (label := label_of(copy))}
         loaded = self._reader.load([copy for copy in copies if copy.id in labels])
         weights = self._weigh(loaded, labels)
+        rescued_senders = set()
         with store.transaction():
             for copy in copies:
                 if copy.id not in labels:
@@ -80,8 +97,9 @@ class Teacher:
                 if weight.withheld is Withheld.TIDYING:
                     copy = replace(copy, was_junk=session.role(copy.folder) is not Role.INBOX)
                 elif copy.due is Due.LEARN_RESCUE and weight.stands and message.sender:
-                    store.senders.look_again_in_junk(message.sender, now)
+                    rescued_senders.add(message.sender)
                 store.copies.save(_done(copy))
+            store.senders.look_again_in_junk(rescued_senders, session.now())
         for (copy, message), weight in zip(loaded, weights, strict=True):
             if copy.due in VERDICTS_DUE:
                 session.log.info(
@@ -98,16 +116,19 @@ class Teacher:
         self, loaded: list[tuple[Copy, StoredMessage]], labels: dict[int, Label]
     ) -> list[Weight]:
         """Only what the user did can be ambiguous."""
-        if not any(copy.due in (*VERDICTS_DUE, Due.LEARN_HANDLED) for copy, _ in loaded):
+        if not any(copy.due in _ACTS for copy, _ in loaded):
             return [Weight()] * len(loaded)
         session, verdicts = self._session, self._session.store.verdicts
         together, acts = {message.fingerprint for _, message in loaded}, []
+        junked_from = session.store.filings.junked_from(
+            [copy.id for copy, _ in loaded if copy.due is Due.LEARN_RESCUE],
+            session.now() - SLIP_SECONDS,
+        )
         for copy, message in loaded:
             session.beat()
-            mail, score = session.shared.read(message), 0.0
-            if session.shared.model.loaded:
-                with session.shared.model.borrow() as spam_filter:
-                    score = held_out_score(spam_filter, message.fingerprint, mail)
+            mail = session.shared.read(message)
+            with session.shared.model.borrow() as spam_filter:
+                score = held_out_score(spam_filter, message.fingerprint, mail)
             traits = traits_of(mail.extract)
             written_to = traits.sender is not None and (mail.known_sender or mail.answers_user)
             acts.append(
@@ -120,6 +141,7 @@ class Teacher:
                     familiar=written_to or verdicts.is_familiar(traits, together),
                     bulk=traits.newsletter is not None,
                     subscribed=verdicts.is_subscribed(traits, message.fingerprint),
+                    put_back=junked_from.get(copy.id) == copy.folder,
                 )
             )
         return weigh(acts)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from junkd.daemon.policy.facts import Flag, Role
+from junkd.daemon.policy.facts import DAY, Flag, Role
 from junkd.daemon.policy.lessons import HANDLED_FLAGS, STRONG, Label
 from junkd.models.evidence import Evidence
 
@@ -18,6 +18,8 @@ four corpora, even with no junk example; of a heap of spam learned as good, at m
 FEW = 3
 MANY = 20
 CLEAR_OUT_SIZE = 50
+SLIP_SECONDS = 7 * DAY
+"""How long a move into Junk can be taken back by reversing it: from one digest to the next."""
 
 
 class Withheld(StrEnum):
@@ -51,12 +53,14 @@ class Lesson:
     """Of the folder that it now lies in. None for the `learn` command."""
     flags: Flag = Flag.NONE
     score: float = 0.0
-    """The model's log-odds without this message's own earlier lesson; 0 if there is no model."""
+    """The model's log-odds without this message's own earlier lesson."""
     familiar: bool = False
     """The user writes to the sender, or keeps other mail of theirs."""
     bulk: bool = False
     subscribed: bool = False
     """The user had been getting this newsletter."""
+    put_back: bool = False
+    """It is back in the folder from which the user junked it, within SLIP_SECONDS."""
 
     @property
     def looks_good(self) -> bool:
@@ -116,6 +120,8 @@ def _withheld(lesson: Lesson, wholesale: bool) -> Withheld | None:
         wanted_once = lesson.subscribed or (lesson.bulk and lesson.looks_good)
         return Withheld.NEWSLETTER if wanted_once else None
     if lesson.role is None or lesson.looks_good or lesson.flags & (Flag.ANSWERED | Flag.FLAGGED):
+        return None
+    if lesson.put_back:  # the model has learned the slip, so its score says nothing
         return None
     if label == Label(False, STRONG):
         swiped = lesson.role is not Role.INBOX and lesson.score > SURE

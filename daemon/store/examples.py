@@ -57,7 +57,7 @@ class Examples:
             [fingerprint, not junk],
         ).fetchone()
         label = _label(*before) if before else None
-        if label != self.label(fingerprint):
+        if label != self.label(fingerprint) or (label and label.evidence == STRONG):
             number = self._log(fingerprint, label, Cause.FOLDER_ROLE, account, now)
             if label and label.evidence == STRONG:
                 self._verdicts.record(fingerprint, label.junk, number, _FULL_WEIGHT, now)

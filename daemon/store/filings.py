@@ -4,7 +4,8 @@ A move and a commit cannot be atomic, so a filing passes through states:
 requested (by a command) -> intended (committed before the move) -> sent -> done (seen).
 """
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from junkd.daemon.policy.facts import ASKED_FOR, Copy, Due, Intent, Move, Purpose
@@ -101,6 +102,12 @@ class Filings:
             [account, folder],
         )
         return [(fingerprint, None if junk is None else bool(junk)) for fingerprint, junk in rows]
+
+    def junked_from(self, copy_ids: Sequence[int], since: float) -> dict[int, str]:
+        """The folder from which the user last moved each of these into Junk."""
+        query = """SELECT copy, source FROM moves WHERE junk AND at >= ?
+            AND copy IN (SELECT value FROM json_each(?)) ORDER BY id"""
+        return dict(self._sql.execute(query, [since, json.dumps(copy_ids)])) if copy_ids else {}
 
     def get(self, filing_id: int) -> Filing | None:
         return next(iter(self._select("id = ?", [filing_id])), None)

@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass
 
 from junkd.daemon.policy.facts import DAY
 from junkd.daemon.policy.standing import Precedent, Traits, standing
-from junkd.daemon.policy.verdicts import Reason
+from junkd.daemon.policy.verdicts import Reason, SenderLists
 from junkd.daemon.policy.weighing import Weight, Withheld
 from junkd.daemon.store.database import Sql
 
@@ -15,7 +15,6 @@ RETURN_SECONDS = 30 * DAY
 _TRAITS = "t.sender, t.newsletter, t.list_id, t.text"
 _PRECEDENTS = 100
 _RECENT_TIDYINGS = 6
-_COVERED = "(m.sender = ?1 OR substr(m.sender, -length(?1) - 1) IN ('@' || ?1, '.' || ?1))"
 
 
 @dataclass(frozen=True)
@@ -113,20 +112,19 @@ class Senders:
     def set(self, name: str, allow: bool, now: float) -> None:
         self._sql.execute("INSERT OR REPLACE INTO senders VALUES (?, ?, ?)", [name, allow, now])
         if allow:
-            self.look_again_in_junk(name, now)
+            self.look_again_in_junk([name], now)
 
     def remove(self, name: str, allow: bool) -> bool:
         """Whether there was such a rule. One that moves made is lifted too."""
-        by_moves = any(
-            rule.allow == allow and name in (rule.name, rule.name.rpartition("@")[2])
-            for rule in self._from_moves()
+        covers = SenderLists([name], []).find
+        by_moves = any(rule.allow == allow and covers(rule.name) for rule in self._from_moves())
+        rows = self._sql.execute(
+            """SELECT fingerprint, sender FROM verdicts JOIN messages USING (fingerprint)
+            WHERE stands AND junk != ?""",
+            [allow],
         )
-        self._sql.execute(
-            f"""UPDATE verdicts SET stands = 0 WHERE junk != ?2 AND EXISTS (
-                SELECT 1 FROM messages m
-                WHERE m.fingerprint = verdicts.fingerprint AND {_COVERED})""",
-            [name, allow],
-        )
+        for lifted in [fingerprint for fingerprint, sender in rows if covers(sender)]:
+            self._sql.execute("UPDATE verdicts SET stands = 0 WHERE fingerprint = ?", [lifted])
         query = "DELETE FROM senders WHERE name = ? AND allow = ?"
         return bool(self._sql.execute(query, [name, allow]).rowcount) or by_moves
 
@@ -137,15 +135,22 @@ class Senders:
     def rules(self) -> list[SenderRule]:
         return self.typed() + self._from_moves()
 
-    def look_again_in_junk(self, name: str, now: float) -> None:
-        """Have this sender's mail that the provider put in Junk judged again."""
-        self._sql.execute(
-            f"""UPDATE copies SET due = 'judge' WHERE due IS NULL AND gone_at IS NULL
-            AND origin = 'delivered' AND id IN (
-                SELECT copy FROM arrivals a JOIN messages m USING (fingerprint)
-                WHERE place = 'junk' AND at > ?2 AND {_COVERED})""",
-            [name, now - RETURN_SECONDS],
+    def look_again_in_junk(self, names: Collection[str], now: float) -> None:
+        """Have these senders' mail that the provider put in Junk judged again."""
+        if not names:
+            return
+        covers = SenderLists(names, []).find
+        rows = self._sql.execute(
+            """SELECT copy, sender FROM arrivals JOIN messages USING (fingerprint)
+            WHERE place = 'junk' AND at > ?""",
+            [now - RETURN_SECONDS],
         )
+        for copy_id in [copy_id for copy_id, sender in rows if covers(sender)]:
+            self._sql.execute(
+                """UPDATE copies SET due = 'judge'
+                WHERE id = ? AND due IS NULL AND gone_at IS NULL AND origin = 'delivered'""",
+                [copy_id],
+            )
 
     def _from_moves(self) -> list[SenderRule]:
         rows = self._sql.execute(

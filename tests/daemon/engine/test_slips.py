@@ -144,3 +144,40 @@ def test_it_notices_at_once_when_lessons_have_made_it_deaf(junkd, maildir, write
     for label, deaf in (("--not-junk", True), ("--junk", False)):
         junkd("learn", label, tmp_path / "spam")
         assert ("collapsed" in junkd("status").out) == deaf
+
+
+@pytest.mark.parametrize(("count", "folder"), [(25, "INBOX"), (1, "Old")])
+def test_moving_mail_back_takes_back_a_slip_into_junk(engine, maildir, count, folder):
+    """The model has learned the slip by then, so the mail looks like spam to it."""
+    maildir.create("Old")
+    slipped = [engine.deliver(maildir, "spam", folder, "S", stranger=True) for _ in range(count)]
+    engine.start(maildir)
+    move(engine, maildir, slipped, folder, "Junk")
+    assert trained_as(engine, slipped) == {True}
+    move(engine, maildir, slipped, "Junk", folder)
+    assert trained_as(engine, slipped) == {False}
+
+
+def test_a_junked_message_stays_junk_when_its_tidying_is_withdrawn(engine, maildir):
+    maildir.create("Away")
+    raw = engine.deliver(maildir, "spam", flags="S")
+    engine.start(maildir)
+    move(engine, maildir, [raw], "INBOX", "Junk")
+    move(engine, maildir, [raw], "Junk", "Away")
+    assert trained_as(engine, [raw]) == {True}
+    engine.start(maildir, account={"folders": {"trash": ["Trash", "Away"]}})
+    assert engine.store.examples.user_said_junk(fingerprint(raw)) is True
+
+
+def test_tidying_is_known_for_that_while_the_model_is_being_rebuilt(junkd, maildir, writer):
+    """As at the first start after an upgrade."""
+    fill(maildir, writer, good=40, junk=30)
+    junkd.configure(maildir)
+    junkd.catch_up()
+    (junkd.state_dir / "model").unlink()
+    for raw in maildir.messages("Junk")[:10]:
+        maildir.move(raw, "Junk", "Archive")
+    junkd.catch_up()
+    status = junkd.status()
+    assert (status["moves"]["not_junk"], status["learned"]) == (10, {"junk": 30, "not_junk": 40})
+    assert junkd("lessons", "--json").out.count('"tidying"') == 10

@@ -169,3 +169,12 @@ def test_a_reply_to_the_users_own_mail_is_known_as_one(post, engine, maildir):
     answers = [post("desk@shop.example", References=f"<x@y> <{n}@home.example>") for n in "qz"]
     stored = [engine.store.messages.get(fingerprint(raw)) for raw in answers]
     assert [message.answers_user for message in stored] == [True, False]
+
+
+def test_a_rule_is_lifted_for_the_senders_that_it_covers_and_no_others(post, engine):
+    for sender in ("ann@shop.example", "mary.ann@shop.example", "bob@mail.club.example"):
+        post.move(post(sender, kind="spam", folder="Junk"), "INBOX")
+    senders = engine.store.senders
+    assert senders.remove("ann@shop.example", allow=True)
+    assert senders.remove("club.example", allow=True)
+    assert [rule.name for rule in senders.rules()] == ["mary.ann@shop.example"]
