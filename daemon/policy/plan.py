@@ -335,7 +335,9 @@ class _Planner:
         old = self._current(old)
         same = replace(self._relocate(old, new), flags=old.flags, seen_at=old.seen_at)
         if self._role(old) is not self._role(new):
-            same = replace(same, due=None, staying_since=None)
+            # Mail of a Junk that was renamed, or emptied into a new folder, can still be rescued.
+            was_junk = self._role(old) is Role.JUNK and self._role(new) is not Role.INBOX
+            same = replace(same, due=None, staying_since=None, was_junk=was_junk or same.was_junk)
         self._store(lessons.after_flag_change(same, new.flags, self._role(new), self.seen.now))
         self.live.add(self._current(same))
 

@@ -246,6 +246,10 @@ def test_renaming_junk_and_making_a_new_one_rescues_nothing(engine, client):
     assert engine.lessons(filed) == []
     assert engine.tally == (1, 0, 0)
 
+    client.move(filed, "Last year", "INBOX")
+    engine.settle()
+    assert engine.tally == (1, 0, 1)
+
 
 def test_a_deleted_original_that_went_unseen_does_not_hide_a_rescue(engine, backend):
     raw = engine.deliver(backend, "missed", "Archive")
