@@ -180,9 +180,12 @@ def _new_blocks(store: Store, since: float) -> Iterator[str]:
     if rules:
         names = ", ".join(inert(rule.name, 100) for rule in rules[:MOST_LISTED])
         more = f" and {len(rules) - MOST_LISTED} more" * (len(rules) > MOST_LISTED)
+        what, them, one = (
+            ("newsletters", "them", "one") if rules[1:] else ("newsletter", "it", "it")
+        )
         yield (
-            f"You have junked the newsletter of {names}{more}, so junkd now blocks it. "
-            "To get it again, move an issue from Junk to your inbox."
+            f"You have junked the {what} of {names}{more}, so junkd now blocks {them}. "
+            f"To get {one} again, move an issue from Junk to your inbox."
         )
 
 

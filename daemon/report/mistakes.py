@@ -8,6 +8,7 @@ from junkd.daemon.config import Config
 from junkd.daemon.model.deciding import Decider
 from junkd.daemon.model.history import DamagedMessageError, to_mail
 from junkd.daemon.policy.verdicts import Decision, Reason
+from junkd.daemon.policy.weighing import Withheld
 from junkd.daemon.store.overview import (
     InJunk,
     count_unscored_in_junk,
@@ -83,6 +84,8 @@ def rank_junk(
             progress()
         if message is None or decision is None:
             unscored += 1
+        elif _was_tidied(store, place.fingerprint):
+            continue
         elif decision.reason is Reason.MODEL or decision.verdict == "not-junk":
             chance = 1 - decision.probability if decision.reason is Reason.MODEL else 1.0
             dragged = place.copy_id in during_drags and decision.verdict == "not-junk"
@@ -92,6 +95,12 @@ def rank_junk(
             )
     suspects.sort(key=lambda each: (-each.chance_good, each.decision.score))
     return Ranking(suspects, unscored)
+
+
+def _was_tidied(store: Store, fingerprint: str) -> bool:
+    """Spam often comes twice, and tidying one copy away does not call the other good."""
+    said = store.verdicts.get(fingerprint)
+    return said is not None and said[1].withheld is Withheld.TIDYING
 
 
 def _why_good(decision: Decision, mail: Mail | None, spam_filter: SpamFilter) -> str:

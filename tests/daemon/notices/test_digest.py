@@ -219,6 +219,19 @@ def test_of_two_that_are_written_at_once_one_is_sent(run, maildir, writer, monke
     assert len(notices(maildir)) == 1
 
 
+def test_the_twin_of_tidied_spam_is_not_called_good(run, maildir, writer):
+    spam = writer.spam()
+    twins = [b"Received: by mx.home.example id %d\n" % number + spam for number in range(2)]
+    run.settle_in(maildir, writer)
+    for raw in twins:
+        maildir.deliver(raw)
+    run.catch_up()
+    maildir.move(twins[0], "Junk", "Archive")
+    run.catch_up()
+    said = run("digest").stdout
+    assert "tidying" in said and "may be good" not in said
+
+
 def test_it_tells_of_tidying_and_of_a_blocked_newsletter(run, maildir, writer):
     run.settle_in(maildir, writer)
     for raw in sorted(maildir.messages("Junk"))[:8]:
