@@ -211,6 +211,7 @@ def _show_folders(layout: "Layout") -> None:
 
 def _show_preview(config: Config, account: Account, mailbox: Mailbox, layout: "Layout") -> None:
     from junkd.daemon.setup.preview import preview
+    from junkd.models.evidence import MIN_NOT_JUNK
 
     try:
         with progress_bar("previewing", unit="steps") as bar:
@@ -222,13 +223,14 @@ def _show_preview(config: Config, account: Account, mailbox: Mailbox, layout: "L
     learned = f"{seen.learned_junk:,} junk and {seen.learned_good:,} good messages"
     if not seen.ready:
         say(f"No preview: {learned} are too few to learn from.")
-        say("junkd starts filing once you have moved a few messages to Junk and kept some.")
+        say(f"junkd starts filing once you have read and kept {MIN_NOT_JUNK} good messages.")
         return
     say(f"Preview, from a sample of {learned} (nothing was moved):")
-    say(
-        f"  Of {counted(seen.junk_judged, 'newer message')} in {layout.junk}, "
-        f"it would have caught {seen.junk_caught:,}."
-    )
+    if seen.junk_judged:
+        say(
+            f"  Of {counted(seen.junk_judged, 'newer message')} in {layout.junk}, "
+            f"it would have caught {seen.junk_caught:,}."
+        )
     say(
         f"  Of {counted(seen.inbox_judged, 'newer or unread message')} in {layout.inbox}, "
         f"it would have filed {len(seen.would_file):,}{':' if seen.would_file else '.'}"
@@ -239,6 +241,9 @@ def _show_preview(config: Config, account: Account, mailbox: Mailbox, layout: "L
         say(f"    and {len(seen.would_file) - _SHOWN:,} more")
     if seen.would_file:
         say("  junkd files only new mail; `junkd sweep` cleans up what is there.")
+    if not seen.junk_judged:
+        say("With little or no spam to learn from, junkd begins by filing only the plainest.")
+        say("Move the rest to Junk, also what is in your inbox now, and it soon catches more.")
 
 
 def _show_next_steps(config: Config, syncs: list[Sync], named: Path | None) -> None:

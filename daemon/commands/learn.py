@@ -52,7 +52,7 @@ class BulkLesson:
             else:
                 yield file
 
-    def teach(self, messages: Iterator[tuple[str, StoredMessage]]) -> None:
+    def teach(self, messages: Iterator[tuple[str, StoredMessage]], named: set[str]) -> None:
         from junkd.daemon.model.building import current_model
         from junkd.daemon.model.history import teach_by_command, to_mail
         from junkd.daemon.model.parser import UNREADABLE
@@ -67,7 +67,8 @@ class BulkLesson:
                 if before is None and len(batch) >= _MANY:
                     before = current_model(store, config).filter
                 if before is not None and before.ready:
-                    for message in readable:
+                    # An id corrects a lesson, and the model that learned it is bound to disagree.
+                    for message in (m for m in readable if m.fingerprint not in named):
                         chance = probability(before.score(to_mail(message)))
                         self.contradicted += (1 - chance if self._junk else chance) > _SURE
                 with store.transaction(durable=True):
@@ -102,15 +103,14 @@ def learn(junk: bool, not_junk: bool, ignore_labels: bool, paths: tuple[str, ...
     with Store.open(config.state_dir) as store:
         lesson = BulkLesson(config, store, junk)
         choose = iter if ignore_labels else lesson.not_marked_otherwise
-        lesson.teach(
-            given.read(config, store, lambda f: choose(lesson.not_from_junkd(f)), as_new=False)
-        )
+        named = set(map(store.messages.resolve, given.ids))
+        mail = given.read(config, store, lambda f: choose(lesson.not_from_junkd(f)), as_new=False)
+        lesson.teach(mail, named)
         if lesson.learned and not control.poke(config.state_dir):
             with progress_bar("learning", unit="steps") as bar:
                 save_progress(store, current_model(store, config, ticks(bar)))
         _summarise(lesson, junk)
-        if given.ids and not junk:
-            named = set(map(store.messages.resolve, given.ids))
+        if named and not junk:
             for place in mail_in_junk(store.sql):
                 if place.fingerprint in named:
                     name = message_id(place.fingerprint)

@@ -91,7 +91,8 @@ def _describe_recent(recent: Totals) -> Iterator[str]:
     if recent.spam:
         caught = recent.spam - recent.missed
         missed = f"; you moved {recent.missed:,} yourself" * bool(recent.missed)
-        yield f"  junkd caught {caught:,} of {counted(recent.spam, 'known spam')}{missed}."
+        unknown = " It knows of a miss only if you move it to Junk." * (not recent.missed)
+        yield f"  junkd caught {caught:,} of {counted(recent.spam, 'known spam')}{missed}.{unknown}"
     if recent.watched:
         yield f'  It left {recent.watched:,} of them in the inbox, because of `action = "watch"`.'
     if recent.rescued:

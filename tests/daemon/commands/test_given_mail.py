@@ -179,6 +179,14 @@ def test_a_bulk_lesson_that_contradicts_the_model_is_remarked_on(run, maildir, w
     assert "6 of 12 contradict" in run("learn", "--not-junk", "-", stdin=mbox(mixed)).stderr
 
 
+def test_correcting_slips_by_their_ids_is_not_called_a_slip(run, maildir, writer):
+    run.settle_in(maildir, writer)
+    slips = [writer.spam() for _ in range(60)]
+    run("learn", "--not-junk", "-", stdin=mbox(slips))
+    corrected = run("learn", "--junk", *map(id_of, slips))
+    assert "Learned 60 messages" in corrected.stdout and not corrected.stderr
+
+
 def test_an_id_stands_for_its_message(run, maildir, writer):
     run.settle_in(maildir, writer)
     missed, filed = maildir.deliver(writer.write(SEMINARS)), maildir.deliver(writer.spam())

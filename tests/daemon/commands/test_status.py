@@ -19,6 +19,7 @@ def test_it_says_how_well_junkd_and_the_provider_are_doing(run, maildir, writer)
     missed = maildir.deliver(with_header(writer.write(SEMINARS), "From", "build@office.example"))
     lost, _ = (maildir.deliver(write(), "Junk") for write in (writer.good, writer.spam))
     run.catch_up()
+    assert "2 of 2 known spams. It knows of a miss only if" in run("status").stdout
     maildir.move(missed, "INBOX", "Junk")
     maildir.move(lost, "Junk", "INBOX")
     run.catch_up()

@@ -99,6 +99,7 @@ def test_a_found_maildir_takes_enter_and_gets_a_junk_folder(junkd):
         junkd, ("Which one?", ""), ("for spam?", ""), ("deleted mail?", ""), *USUAL_ANSWERS
     )
     assert "1. ~/Maildir" in screen and "No preview" in screen
+    assert "kept 10 good messages" in screen
     assert maildir.folders() == ["INBOX", "Junk", "Lists"]
     assert junkd.config.accounts[0].maildir == maildir.root
 
@@ -123,6 +124,12 @@ def test_the_only_maildir_needs_no_option(junkd, run, writer, systemd):
     assert "\x1b" not in shown
     assert snapshot(maildir.root) == before
     assert [(a.name, a.maildir) for a in junkd.config.accounts] == [("home", maildir.root)]
+
+
+def test_the_preview_says_what_an_empty_junk_means(junkd, run, writer, systemd):
+    fill(MaildirClient(junkd.home / "Maildir"), writer, junk=0)
+    shown = run("init").stdout
+    assert "only the plainest" in shown and "would have caught" not in shown
 
 
 def test_it_does_not_guess_between_mailboxes(junkd, run):
