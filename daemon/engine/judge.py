@@ -119,10 +119,11 @@ class Judge:
         state, window = store.accounts.get(session.name), max(brakes.WINDOW, just_arrived)
         arrivals = store.arrivals.latest(session.name, brakes.HISTORY + window)
         if state.paused_since is not None:
-            if not brakes.may_resume(arrivals, window, state.brake_from):
+            verdicts = store.arrivals.verdicts_on_wave(session.name, state.brake_from)
+            if not brakes.may_resume(arrivals, window, state.brake_from, verdicts):
                 return True
             store.accounts.resume(session.name)
-            session.log.info("Arrivals are normal again, so filing resumes.")
+            session.log.info("The wave was spam, so filing resumes.")
         elif pause := brakes.pause_for(arrivals, window, state.brake_from):
             store.accounts.update(
                 session.name,

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 WINDOW = 50
 HISTORY = 1000
 CALM_WINDOW = 10
+CONFIRMATIONS = 3
+"""So many held messages, moved to Junk by the user, show that the wave is spam."""
 
 _PRIOR_SHARE, _PRIOR_WEIGHT = 0.5, 20
 
@@ -29,7 +31,12 @@ def pause_for(arrivals: Sequence[tuple[int, bool]], window: int, after: int) -> 
     return Pause(f"{reason}, where about {usual:.0%} is usual", arrivals[-len(recent)][0] - 1)
 
 
-def may_resume(arrivals: Sequence[tuple[int, bool]], window: int, after: int) -> bool:
+def may_resume(
+    arrivals: Sequence[tuple[int, bool]], window: int, after: int, verdicts: Sequence[bool]
+) -> bool:
+    """`verdicts` are the user's own on the mail of the wave that looks like junk."""
+    if len(verdicts) >= CONFIRMATIONS and all(verdicts):
+        return True
     recent = _recent(arrivals, window, after)
     # What came during the pause must not pass for usual.
     usual = usual_share([junk for number, junk in arrivals[:-window] if number <= after])

@@ -59,6 +59,15 @@ class Arrivals:
         )
         return {copy_id for (copy_id,) in rows}
 
+    def verdicts_on_wave(self, account: str, after: int) -> list[bool]:
+        """Whether the user junked, or else rescued, what the model has called junk since then."""
+        rows = self._sql.execute(
+            """SELECT junk FROM arrivals JOIN verdicts USING (fingerprint) WHERE account = ?
+            AND place = 'inbox' AND id > ? AND verdict = 'junk' AND withheld IS NULL""",
+            [account, after],
+        )
+        return [bool(junk) for (junk,) in rows]
+
     def latest(self, account: str, limit: int) -> list[tuple[int, bool]]:
         """The id of each arrival in the inbox, and whether the model took it for junk."""
         rows = self._sql.execute(

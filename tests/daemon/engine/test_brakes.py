@@ -49,6 +49,18 @@ def test_a_wave_is_held_until_good_mail_gets_through_again(engine, maildir):
 
 
 @pytest.mark.usefixtures("usual")
+def test_junking_held_mail_shows_that_the_wave_is_spam(engine, maildir):
+    wave = arrive(engine, maildir, *["spam"] * 60)
+    for raw in wave[:3]:
+        engine.settle()
+        assert is_paused(engine)
+        maildir.move(raw, "INBOX", "Junk")
+        arrive(engine, maildir, "spam")
+    engine.settle()
+    assert not is_paused(engine) and set(wave) <= set(maildir.messages("Junk"))
+
+
+@pytest.mark.usefixtures("usual")
 def test_status_says_why_and_resume_files_what_was_held(engine, maildir, junkd):
     arrive(engine, maildir, *["spam"] * 60)
     engine.settle()
