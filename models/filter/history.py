@@ -17,6 +17,8 @@ from junkd.models.world import is_shared
 HISTORY = ("address", "domain", "list", "links", "written_to", "answers_user")
 """The names of the values that `History.of` gives."""
 
+# Anyone can write a friend's address in From, so without proof its good name counts for less.
+_UNPROVEN_TRUST = 0.25
 _READ_LINKS = 20
 _NAME_CHARS = 120
 
@@ -27,6 +29,8 @@ class Provenance:
 
     names: tuple[tuple[str, ...], ...]
     """The names under which its address, its domain, its list and its links are counted."""
+    trust: float
+    """How far the From address is believed, where it speaks for the message."""
     written_to: bool
     answers_user: bool
 
@@ -46,7 +50,8 @@ def origin_of(message: Extract, known_sender: bool, answers_user: bool) -> Prove
         tuple(sys.intern(f"{kind} {name[:_NAME_CHARS]}") for name in dict.fromkeys(each) if name)
         for kind, each in found.items()
     )
-    return Provenance(names, known_sender and not checked.failed, answers_user)
+    trust = 1.0 if checked.proven_domain else _UNPROVEN_TRUST
+    return Provenance(names, trust, known_sender and not checked.failed, answers_user)
 
 
 class History:
@@ -77,7 +82,13 @@ class History:
                 good, junk = max(good - own_good, 0), max(junk - own_junk, 0)
                 total += (junk - good) / (junk + good + 0.5)
             values.append(total / max(len(names), 1))
-        return [*values, -float(origin.written_to), -float(origin.answers_user)]
+        sender = [max(value, origin.trust * value) for value in values[:2]]
+        return [
+            *sender,
+            *values[2:],
+            -origin.trust * origin.written_to,
+            -float(origin.answers_user),
+        ]
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return {"seen": np.frombuffer(msgspec.msgpack.encode(self._seen), np.uint8)}
