@@ -31,7 +31,7 @@ _OUTPUT_FILE = click.Path(dir_okay=False, readable=False, writable=True, path_ty
 @click.option(
     "--model",
     type=click.Choice(["svm", "bayes", "multinomial", "bernoulli"]),
-    help="Run one model alone, not the ensemble of svm and bayes.",
+    help="Run one model alone, not the whole ensemble.",
 )
 @click.option(
     "--kernel", type=click.Choice(["linear", "polynomial", "gaussian"]), help="The SVM's kernel."

@@ -35,6 +35,8 @@ _MOST_BASE_RATE = 1.5
 _USUAL_THRESHOLD = 3.7
 _TAIL_SCALE = 1.7
 _USUAL_RESCUES = 4.0
+# A large archive is full of near copies, and so has a cleaner record than new mail will.
+_LEAST_EXCESS = 0.5
 
 _NEWTON_STEPS = 20
 
@@ -144,4 +146,4 @@ def _anchor(log_odds: Floats, good: Floats) -> float:
     """
     passed, expected = good @ (log_odds > _USUAL_THRESHOLD), DEFAULT_TOLERANCE * good.sum()
     excess = (_USUAL_RESCUES + passed) / (_USUAL_RESCUES + expected)
-    return _USUAL_THRESHOLD + _TAIL_SCALE * math.log(excess)
+    return _USUAL_THRESHOLD + _TAIL_SCALE * math.log(max(excess, _LEAST_EXCESS))

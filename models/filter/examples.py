@@ -8,7 +8,7 @@ import numpy as np
 
 from junkd.models import world
 from junkd.models.evidence import Evidence
-from junkd.models.filter.history import Provenance, origin_of
+from junkd.models.filter.history import Provenance, provenance_of
 from junkd.models.filter.sketch import Sketch, sketch
 from junkd.models.inputs import Integers
 from junkd.models.mail.extract import Extract
@@ -57,8 +57,8 @@ class Mail:
         return world.signals(self.extract)
 
     @cached_property
-    def origin(self) -> Provenance:
-        return origin_of(self.extract, self.known_sender, self.answers_user)
+    def provenance(self) -> Provenance:
+        return provenance_of(self.extract, self.known_sender, self.answers_user)
 
     @cached_property
     def sketch(self) -> Sketch:

@@ -35,14 +35,14 @@ class Features:
     """How many tokens each of `GROUPS` has."""
     long_text: Integers
     signals: dict[str, float]
-    origin: Provenance
+    provenance: Provenance
     embedding: Floats | None = None
 
     @classmethod
     def of(cls, mail: Mail, columns: Integers) -> Self:
         sizes = group_sizes(mail.tokens)
         return cls(
-            columns, mail.tokenized.repeats, sizes, mail.long_text, mail.signals, mail.origin
+            columns, mail.tokenized.repeats, sizes, mail.long_text, mail.signals, mail.provenance
         )
 
     def spread(self, by_group: Floats) -> Floats:
@@ -129,7 +129,7 @@ class Memory:
 
         def noted() -> Iterator[Labelled]:
             for lesson in lessons:
-                history.add(lesson.features.origin, lesson.junk, lesson.weight)
+                history.add(lesson.features.provenance, lesson.junk, lesson.weight)
                 yield lesson
                 progress()
 
@@ -138,12 +138,12 @@ class Memory:
     def add(self, lesson: Labelled) -> None:
         matrix = lesson.features.matrix(self.counts.n_features_ or 0)
         self.counts.partial_fit(matrix, [lesson.label], [lesson.weight])
-        self.history.add(lesson.features.origin, lesson.junk, lesson.weight)
+        self.history.add(lesson.features.provenance, lesson.junk, lesson.weight)
 
     def remove(self, lesson: Labelled) -> None:
         matrix = lesson.features.matrix(self.counts.n_features_ or 0)
         self.counts.unlearn(matrix, [lesson.label], [lesson.weight])
-        self.history.add(lesson.features.origin, lesson.junk, -lesson.weight)
+        self.history.add(lesson.features.provenance, lesson.junk, -lesson.weight)
 
 
 class Row:
@@ -181,7 +181,7 @@ class Row:
 
     @cached_property
     def history(self) -> list[float]:
-        return self._memory.history.of(self.features.origin, *self._own)
+        return self._memory.history.of(self.features.provenance, *self._own)
 
     @property
     def facts(self) -> Floats:

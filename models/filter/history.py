@@ -35,7 +35,7 @@ class Provenance:
     answers_user: bool
 
 
-def origin_of(message: Extract, known_sender: bool, answers_user: bool) -> Provenance:
+def provenance_of(message: Extract, known_sender: bool, answers_user: bool) -> Provenance:
     """Proven, unchecked and forged mail are counted apart, so a forger inherits no good name."""
     checked, host = authentication(message), address_host(message.sender)
     proof = "proven" if checked.proven_domain else "forged" if checked.failed else "unchecked"
@@ -60,34 +60,36 @@ class History:
     def __init__(self) -> None:
         self._seen: dict[str, tuple[float, float]] = {}
 
-    def add(self, origin: Provenance, junk: bool, weight: float) -> None:
+    def add(self, provenance: Provenance, junk: bool, weight: float) -> None:
         """Count a message. A negative weight takes it back."""
-        for names in origin.names:
+        for names in provenance.names:
             for name in names:
                 good, bad = self._seen.pop(name, (0.0, 0.0))
                 seen = (good, bad + weight) if junk else (good + weight, bad)
                 if max(seen) > 0:
                     self._seen[name] = seen
 
-    def of(self, origin: Provenance, own_good: float = 0.0, own_junk: float = 0.0) -> list[float]:
+    def of(
+        self, provenance: Provenance, own_good: float = 0.0, own_junk: float = 0.0
+    ) -> list[float]:
         """Values from −1, always good, to 1, always junk, with the message's own weight left out.
 
         A name's value is (junk − good) / (junk + good + ½), so a stranger's is 0.
         """
         values = []
-        for names in origin.names:
+        for names in provenance.names:
             total = 0.0
             for name in names:
                 good, junk = self._seen.get(name, (0.0, 0.0))
                 good, junk = max(good - own_good, 0), max(junk - own_junk, 0)
                 total += (junk - good) / (junk + good + 0.5)
             values.append(total / max(len(names), 1))
-        sender = [max(value, origin.trust * value) for value in values[:2]]
+        sender = [max(value, provenance.trust * value) for value in values[:2]]
         return [
             *sender,
             *values[2:],
-            -origin.trust * origin.written_to,
-            -float(origin.answers_user),
+            -provenance.trust * provenance.written_to,
+            -float(provenance.answers_user),
         ]
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:

@@ -24,7 +24,7 @@ class _Packed(msgspec.Struct, array_like=True):
     repeats: bytes
     long_text: bytes
     signals: dict[str, float]
-    origin: Provenance
+    provenance: Provenance
 
 
 class _PackedTokens(msgspec.Struct, array_like=True):
@@ -49,7 +49,7 @@ class Shelved(NamedTuple):
 def shelve(example: Example, spool: Spool) -> Shelved:
     mail = example.mail
     arrays = mail.tokens.tobytes(), mail.tokenized.repeats.tobytes(), mail.long_text.tobytes()
-    spool.append(msgspec.msgpack.encode(_Packed(*arrays, mail.signals, mail.origin)))
+    spool.append(msgspec.msgpack.encode(_Packed(*arrays, mail.signals, mail.provenance)))
     return Shelved(example.key, example.junk, example.evidence, len(spool) - 1)
 
 
@@ -83,7 +83,7 @@ class Lessons:
             group_sizes(tokens),
             np.frombuffer(packed.long_text, np.uint16),
             packed.signals,
-            packed.origin,
+            packed.provenance,
             self.embeddings[at] if self.embeddings else None,
         )
         return Labelled(example.key, features, example.junk, self.weights[at])

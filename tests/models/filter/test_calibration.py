@@ -26,9 +26,9 @@ def junk_filed(record):
     return np.mean(calibration.log_odds(record.scores[record.junk]) > calibration.threshold(0.001))
 
 
-def drawn(size, seed):
+def drawn(size):
     """Mail whose true log-odds are three times its score, and half of which is junk."""
-    chance = np.random.default_rng(seed)
+    chance = np.random.default_rng(0)
     junk = chance.random(size) < 0.5
     scores = chance.normal(np.where(junk, 3, -3), 2**0.5)
     return Record.of(scores[:, None], junk.tolist(), [Evidence.VERDICT] * size)
@@ -44,13 +44,13 @@ def test_the_tolerance_holds_beyond_the_examples(tolerance):
     assert tolerance / 20 < passed.mean() <= tolerance
 
 
-def test_the_threshold_follows_how_hard_the_mail_is():
-    hard, easy = calibrate(drawn(20_000, 0), [Worth(3.0, 1.0)]), fitted(mailbox(size=10_000))
-    assert hard.threshold(0.001) > fitted(mailbox()).threshold(0.001) > easy.threshold(0.001)
+def test_a_long_clean_record_lowers_the_threshold_but_not_far():
+    short, long, huge = (fitted(mailbox(size=n)).threshold(0.001) for n in (300, 3_000, 20_000))
+    assert short > long > huge > 2.5
 
 
 def test_calibration_finds_what_a_score_is_worth():
-    calibration = calibrate(drawn(20_000, 0), [Worth(1.0, 1.0)])
+    calibration = calibrate(drawn(20_000), [Worth(1.0, 1.0)])
     assert calibration.weights[0] == pytest.approx(3, abs=0.5)
 
 

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from junkd.models import world
 from junkd.models.evidence import MIN_NOT_JUNK, Evidence
 from junkd.models.filter import Example, Mail, Settings, SpamFilter
 from junkd.models.mail.extract import extract
@@ -119,6 +120,35 @@ def test_an_explanation_names_the_telling_word_and_the_nearest_example(language)
     key, junk, _ = spam_filter.explain(neutral).neighbours[0]
     again = next(example for example in examples if example.key == key)
     assert spam_filter.explain(again.mail).neighbours[0][:2] == (key, junk)
+
+
+def test_reasons_are_what_carried_the_score(trained, language):
+    cold = SpamFilter.build([language.example(False) for _ in range(60)].copy)
+    reasons = cold.explain(PHISH).reasons
+    assert len(reasons) == 3
+    assert not any("your junk" in reason for reason in reasons)
+    assert world.describe("brand_as_name") in reasons
+    for junk, likeness in ((True, "like your junk"), (False, "like your good mail")):
+        assert f"wording is {likeness}" in trained.explain(language.mail(junk)).reasons[0]
+
+
+def test_reasons_quote_no_mark_and_no_part_of_the_users_address(language):
+    def lure():
+        return f"| © me@example.net example jackpot {language.text(True, 10, leaning=0)}"
+
+    examples = language.examples(60) + [language.example(True, body=lure()) for _ in range(15)]
+    said = " ".join(SpamFilter.build(examples.copy).explain(mail(lure())).reasons)
+    assert '"jackpot"' in said
+    assert not any(noise in said for noise in ("|", "©", "example"))
+
+
+def test_a_repeated_word_counts_more_in_the_multinomial(language):
+    examples = language.examples(60)
+    examples += [language.example(True, body=f"jackpot {language.text(True)}") for _ in range(15)]
+    model = SpamFilter.build(examples.copy, Settings(members=("multinomial",)))
+    text = language.text(True, leaning=0)
+    twice, often = (model.score(mail(f"{text} {'jackpot ' * times}")) for times in (2, 9))
+    assert often > twice
 
 
 @pytest.mark.parametrize("name", [*HOSTILE, "empty"])
