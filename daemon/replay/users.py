@@ -61,11 +61,11 @@ def owner(
 
 
 def newcomer(samples: Sequence[Sample], junkd: Simulation, seed: int = 0) -> Iterator[Outcome]:
-    """Start with the first good mail and an empty Junk. All the rest arrives."""
-    found = [sample for sample in samples if not sample.junk][:NEWCOMERS_GOOD_MAIL]
-    junkd.first_run((sample, False) for sample in found)
-    arrivals = [sample for sample in samples if sample.key not in junkd.held]
-    yield from live_with(DILIGENT, arrivals, junkd, random.Random(seed))
+    """Start with the first good mail. The spam of that time is gone, as Junk has been emptied."""
+    good_places = [at for at, sample in enumerate(samples) if not sample.junk]
+    start = max(good_places[:NEWCOMERS_GOOD_MAIL], default=-1) + 1
+    junkd.first_run((sample, False) for sample in samples[:start] if not sample.junk)
+    yield from live_with(DILIGENT, samples[start:], junkd, random.Random(seed))
 
 
 def untidy(samples: Sequence[Sample], junkd: Simulation, seed: int = 0) -> Iterator[Outcome]:
