@@ -47,7 +47,7 @@ class Ledger:
     """One entry for each key, in the order of learning.
 
     junk, evidence: the label as it was given.
-    weight: how much the models learned from it; 0 if it was doubted.
+    weight: how much the models learned from it; 0 if it was doubted or awaits a rebuild.
     founding: it was there when the generation was built.
     scores: what the members made of it without having learned it.
     """

@@ -103,7 +103,7 @@ class SpamFilter:
             scores = self._ensemble.scores(row)
         record = Record.of(scores[None], [example.junk], [example.evidence])
         doubted = self._calibration.doubted(record)[0]
-        weight = 0.0 if doubted else WEIGHTS[example.evidence]
+        weight = 0.0 if doubted or self._awaits_rebuild(example.junk) else WEIGHTS[example.evidence]
         if weight:
             self._ensemble.learn(key, mail, row, example.junk, weight)
         self._ledger.add(key, example.junk, example.evidence, weight, False, scores)
@@ -172,6 +172,15 @@ class SpamFilter:
         not_junk, junk = self._ledger.class_sizes
         self._state = _State(FEATURE_VERSION, self._ensemble.settings, (not_junk, junk))
         self._calibrate()
+
+    def _awaits_rebuild(self, junk: bool) -> bool:
+        """Whether this class has doubled, so that its lessons wait for the rebuild that is due.
+
+        They would shift every score away from those that the calibration knows.
+        """
+        founders = self._state.founders
+        doubled = self._ledger.class_sizes[junk] >= 2 * founders[junk]
+        return doubled and enough_to_file(founders[1], founders[0])
 
     def _note_change(self) -> None:
         self._state.changes += 1

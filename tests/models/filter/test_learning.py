@@ -87,6 +87,16 @@ def test_growth_calls_for_a_rebuild(trained, language):
     assert trained.needs_rebuild
 
 
+def test_the_first_junk_puts_no_good_mail_at_risk_before_the_rebuild(language):
+    model = SpamFilter.build([language.example(False) for _ in range(60)].copy)
+    good = [language.example(False) for _ in range(20)]
+    for _ in range(8):
+        model.learn(language.example(True, Evidence.VERDICT))
+        assert model.needs_rebuild
+        assert max(scores(model, good)) < model.threshold() - 2
+    assert model.support_vectors == 0
+
+
 def test_a_loaded_filter_judges_and_learns_like_the_saved_one(trained, language):
     trained.learn(language.example(True, Evidence.VERDICT))
     trained.unlearn("m1", Language().example(False).mail)
