@@ -38,6 +38,7 @@ _WITHHELD = {
     "go-away": "unread, and like spam",
     "clear-out": "taken for a clear-out",
     "newsletter": "for this newsletter only",
+    "heap": "for this sender only",
 }
 
 

@@ -15,6 +15,8 @@ from junkd.models.evidence import Evidence
 SURE = 3.0
 """Log-odds of 20 to 1, either way. Of a heap of good mail, two thirds or more lay under −3 on
 four corpora, even with no junk example; of a heap of spam learned as good, at most a third."""
+CERTAIN = 2 * SURE
+"""Ten such spams moved to the inbox together, and all learned, cut filing from 65 of 70 to 10."""
 FEW = 3
 MANY = 20
 CLEAR_OUT_SIZE = 50
@@ -29,6 +31,7 @@ class Withheld(StrEnum):
     GO_AWAY = "go-away"
     CLEAR_OUT = "clear-out"
     NEWSLETTER = "newsletter"
+    HEAP = "heap"
 
     @property
     def sentence(self) -> str:
@@ -40,6 +43,7 @@ _SENTENCES = {
     Withheld.GO_AWAY: "It looks like spam and was archived unread, so it is not taken for good.",
     Withheld.CLEAR_OUT: "It went to Junk with much good mail, so junkd took that for a clear-out.",
     Withheld.NEWSLETTER: "It is a newsletter, so junking it counts against that newsletter alone.",
+    Withheld.HEAP: "It came back with much that looks like spam, so it only shields its sender.",
 }
 
 
@@ -66,6 +70,13 @@ class Lesson:
     def looks_good(self) -> bool:
         return self.familiar or self.score < -SURE
 
+    @property
+    def is_meant(self) -> bool:
+        """As a "good" lesson, it is believed whatever came with it."""
+        handled = bool(self.flags & (Flag.ANSWERED | Flag.FLAGGED))
+        # Of mail that is put back, the model has learned the slip, so its score says nothing.
+        return self.role is None or self.looks_good or handled or self.put_back
+
 
 @dataclass(frozen=True)
 class Weight:
@@ -90,8 +101,19 @@ def weigh(lessons: Sequence[Lesson]) -> list[Weight]:
         if each.label.junk:
             weights.append(Weight(withheld, stands=withheld is not Withheld.CLEAR_OUT))
         else:  # nobody vouches for each sender of a whole archive
-            weights.append(Weight(withheld, stands=not withheld and sizes[key] < MANY))
+            stands = not withheld and sizes[key] < MANY
+            if not withheld and sizes[key] > FEW and _is_one_too_many(each, acts[key]):
+                withheld = Withheld.HEAP
+            weights.append(Weight(withheld, stands))
     return weights
+
+
+def _is_one_too_many(lesson: Lesson, act: Sequence[Lesson]) -> bool:
+    """Of the sure spam that one act rescues, the model learns the few likeliest mistakes."""
+    if lesson.label.evidence is not STRONG or lesson.is_meant or lesson.score <= CERTAIN:
+        return False
+    sure = [each for each in act if each.score > SURE and not each.is_meant]
+    return not any(each is lesson for each in sorted(sure, key=lambda each: each.score)[:FEW])
 
 
 def _size(act: Sequence[Lesson]) -> int:
@@ -119,9 +141,7 @@ def _withheld(lesson: Lesson, wholesale: bool) -> Withheld | None:
             return Withheld.CLEAR_OUT
         wanted_once = lesson.subscribed or (lesson.bulk and lesson.looks_good)
         return Withheld.NEWSLETTER if wanted_once else None
-    if lesson.role is None or lesson.looks_good or lesson.flags & (Flag.ANSWERED | Flag.FLAGGED):
-        return None
-    if lesson.put_back:  # the model has learned the slip, so its score says nothing
+    if lesson.is_meant:
         return None
     if label == Label(False, STRONG):
         swiped = lesson.role is not Role.INBOX and lesson.score > SURE

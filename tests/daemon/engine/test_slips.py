@@ -41,8 +41,18 @@ def test_sure_spam_that_leaves_junk_is_tidying(engine, maildir, spam, count, fol
 
 
 def test_a_run_of_rescues_to_the_inbox_is_believed(engine, maildir, spam):
-    move(engine, maildir, spam[:10], "Junk", "INBOX")
-    assert trained_as(engine, spam[:10]) == {False}
+    for start in range(0, 9, 3):
+        move(engine, maildir, spam[start : start + 3], "Junk", "INBOX")
+    assert trained_as(engine, spam[:9]) == {False}
+
+
+def test_of_a_heap_of_sure_spam_in_the_inbox_the_model_learns_three(engine, maildir, spam):
+    heap = spam[:10]
+    move(engine, maildir, heap, "Junk", "INBOX")
+    assert all(maildir.where(raw) == ["INBOX"] for raw in heap)
+    assert sum(trained_as(engine, [raw]) == {False} for raw in heap) == 3
+    shielded = {rule.name for rule in engine.store.senders.rules() if rule.allow}
+    assert shielded == {engine.store.messages.get(fingerprint(raw)).sender for raw in heap}
 
 
 def test_good_mail_is_rescued_even_among_tidied_spam(engine, maildir, spam):
