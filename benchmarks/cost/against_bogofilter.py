@@ -21,7 +21,7 @@ from junkd.models.filter import Mail
 from junkd.models.mail.extract import extract
 from tests.support.junkd import COMMAND
 
-SIZES = (2_000, 5_000, 10_000, 20_000)
+SIZES = (2_000, 5_000, 20_000)
 LESSONS = 300
 
 

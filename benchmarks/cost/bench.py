@@ -10,8 +10,10 @@ from pathlib import Path
 import click
 
 from junkd.daemon.mailboxes.identity import identify
+from junkd.daemon.model.history import teach_by_command, to_stored
 from junkd.daemon.replay.corpus import IndexLine, read_index
 from junkd.daemon.store.store import Store
+from junkd.models.mail.extract import extract
 from tests.support.clients import ImapClient, MaildirClient
 from tests.support.dovecot import Dovecot
 from tests.support.junkd import Junkd
@@ -46,19 +48,15 @@ def scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
-def linked(paths: Sequence[Path], parent: Path) -> Path:
-    """A folder that stands for more files than a command line holds."""
-    folder = Path(tempfile.mkdtemp(dir=parent))
-    for number, path in enumerate(paths):
-        (folder / f"{number:06}").symlink_to(path.absolute())
-    return folder
-
-
 def taught(home: Path, entries: Sequence[IndexLine]) -> Junkd:
-    junkd = Junkd(home)
+    """Stores what `junkd learn` would, but builds no model yet."""
+    junkd, now = Junkd(home), time.time()
     junkd.configure()
-    for flag, junk in (("--junk", True), ("--not-junk", False)):
-        junkd("learn", flag, linked([e.path for e in entries if e.junk == junk], home))
+    with Store.open(junkd.state_dir) as store, store.transaction():
+        for entry in entries:
+            raw = entry.path.read_bytes()
+            message = to_stored(store, identify(raw).fingerprint or "", extract(raw), now)
+            teach_by_command(store, [message], entry.junk, now)
     return junkd
 
 
