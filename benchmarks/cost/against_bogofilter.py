@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import click
-from matplotlib.figure import Figure
 
 from benchmarks.cost import bench, meters
 from junkd.daemon.mailboxes.files import read_messages
@@ -21,7 +20,7 @@ from junkd.models.filter import Mail
 from junkd.models.mail.extract import extract
 from tests.support.junkd import COMMAND
 
-SIZES = (2_000, 5_000, 20_000)
+SIZES = (2_000, 20_000)
 LESSONS = 300
 
 
@@ -100,36 +99,19 @@ def lesson(indexes: tuple[Path, ...]) -> None:
 
 @main.command()
 @bench.indexes_argument
-@click.option("--plot", type=Path)
 @click.option("--examples", "sizes", type=int, multiple=True, default=SIZES)
-def retrain(indexes: tuple[Path, ...], plot: Path | None, sizes: tuple[int, ...]) -> None:
+def retrain(indexes: tuple[Path, ...], sizes: tuple[int, ...]) -> None:
     """The CPU time of the whole `junkd retrain` command against bogofilter's bulk training."""
-    entries, rows = bench.distinct(indexes), []
+    entries = bench.distinct(indexes)
     for size in sizes:
         with bench.scratch() as home:
             junkd = bench.taught(home, entries[:size])
             _, ours, peak = meters.run([*COMMAND, "retrain"], env=junkd.environment)
             theirs = train_bogofilter(home, entries[:size])
-        rows.append((len(entries[:size]), ours, theirs, peak))
         click.echo(
             f"{size:,} examples: {ours:.1f} s and {peak:.0f} MiB, bogofilter {theirs:.1f} s: "
             f"{ours / theirs:.1f} times"
         )
-    if plot:
-        draw(rows, plot)
-
-
-def draw(rows: list[tuple[int, float, float, float]], file: Path) -> None:
-    sizes, ours, theirs, memory = zip(*rows, strict=True)
-    figure = Figure(figsize=(8, 3), layout="constrained")
-    left, right = figure.subplots(1, 2)
-    left.plot(sizes, ours, "o-", label="junkd retrain")
-    left.plot(sizes, theirs, "s-", label="bogofilter in bulk")
-    left.legend()
-    right.plot(sizes, memory, "o-")
-    for axes, label in ((left, "seconds of CPU"), (right, "junkd's peak memory, MiB")):
-        axes.set(xlabel="examples", ylabel=label, xlim=0, ylim=0)
-    figure.savefig(file, dpi=100)
 
 
 if __name__ == "__main__":

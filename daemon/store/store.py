@@ -21,10 +21,11 @@ from junkd.daemon.store.senders import Senders, Verdicts
 class Store:
     """The database, as the rest of junkd sees it."""
 
-    def __init__(self, state_dir: Path, sql: database.Sql, connection: sqlite3.Connection) -> None:
+    def __init__(self, state_dir: Path, connection: sqlite3.Connection) -> None:
         self.state_dir = state_dir
-        self.sql = sql
+        self.sql: database.Sql = connection
         self.connection = connection
+        sql = self.sql
         self.meta = Meta(sql)
         self.accounts = Accounts(sql)
         self.notices = Notices(sql)
@@ -41,7 +42,7 @@ class Store:
     def open(cls, state_dir: Path) -> Iterator[Self]:
         connection = database.open_for_writing(state_dir)
         with contextlib.closing(connection), database.reporting(state_dir):
-            yield cls(state_dir, connection, connection)
+            yield cls(state_dir, connection)
 
     @classmethod
     @contextlib.contextmanager
@@ -53,7 +54,7 @@ class Store:
                 yield store
             return
         with contextlib.closing(connection), database.reporting(state_dir):
-            yield cls(state_dir, connection, connection)
+            yield cls(state_dir, connection)
 
     def transaction(self, *, durable: bool = False) -> contextlib.AbstractContextManager[None]:
         return database.transaction(self.connection, durable=durable)

@@ -59,7 +59,7 @@ def check_state(config: Config) -> Iterator[Finding]:
             yield from _check_embeddings(config)
             return
         with contextlib.closing(connection), database.reporting(state):
-            store = Store(state, connection, connection)
+            store = Store(state, connection)
             store.check_integrity()
             if os.access(path, os.W_OK):
                 yield Finding("database", "ok", f"{path} is sound.")
