@@ -78,7 +78,7 @@ def read_calendar(source: str, budget: ReadingBudget) -> Page:
     budget.allows(limits.MAX_CALENDAR_CHARS - len(source), "attachments")
     texts, links = [], []
     source = re.sub(r"\r\n?", "\n", source[: limits.MAX_CALENDAR_CHARS])
-    for line in Contentlines.from_ical(source):
+    for line in Contentlines.from_ical(source):  # type: ignore[no-untyped-call]
         if not line.upper().startswith(_CALENDAR_TEXTS + _CALENDAR_LINKS):
             continue
         try:
