@@ -20,9 +20,9 @@ BOLDNESS = {
     "Balanced": (None, 0.11, 5.8),
     "Bold": (0.005, 0.29, 2.5),
 }
-DOUBTFUL = (1.4, 96.2)
+DOUBTFUL = (1.2, 90.5)
 """Of good mail, and of the spam that was not filed."""
-SURELY_GOOD = (91.8, 0.0)
+SURELY_GOOD = (92.0, 0.0)
 """Of good mail, and of spam."""
 
 
