@@ -71,7 +71,9 @@ class Teacher:
         return batch + len(self._reader.retries)
 
     def _label_when_due(self, copy: Copy) -> Label | None:
-        return lessons.label_when_due(copy, self._session.role(copy.folder))
+        said = self._session.store.verdicts.get(copy.fingerprint or "")
+        tidied = said is not None and not said[0] and said[1].withheld is not None
+        return lessons.label_when_due(copy, self._session.role(copy.folder), tidied=tidied)
 
     def _label_for_staying(self, copy: Copy) -> Label | None:
         on_arrival = self._session.store.arrivals.decision(copy.id)

@@ -151,10 +151,13 @@ def after_flag_change(copy: Copy, flags: Flag, role: Role, now: float) -> Copy:
     return copy
 
 
-def label_when_due(copy: Copy, role: Role) -> Label | None:
+def label_when_due(copy: Copy, role: Role, *, tidied: bool) -> Label | None:
+    """`tidied` mail left Junk in what was taken for tidying. Nobody answers or flags spam."""
     if copy.due in VERDICTS_DUE:
         return Label(copy.due is Due.LEARN_JUNK, STRONG)
     in_junk = role is Role.JUNK
+    if tidied and role in _KEPT_ROLES and copy.flags & (Flag.ANSWERED | Flag.FLAGGED):
+        return Label(False, STRONG)
     if Flag.JUNK in copy.flags and not in_junk:
         return None
     return Label(in_junk, Evidence.FOUND if copy.due is Due.LEARN_FOUND else Evidence.HANDLED)

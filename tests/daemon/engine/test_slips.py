@@ -3,7 +3,7 @@
 import pytest
 
 from junkd.daemon.policy.facts import DAY
-from junkd.daemon.store import hearing
+from junkd.daemon.store import hearing, overview
 from tests.support.commands import with_header
 from tests.support.engine import RESCUE, fingerprint
 from tests.support.junkd import fill
@@ -191,3 +191,33 @@ def test_tidying_is_known_for_that_while_the_model_is_being_rebuilt(junkd, maild
     status = junkd.status()
     assert (status["moves"]["not_junk"], status["learned"]) == (10, {"junk": 30, "not_junk": 40})
     assert junkd("lessons", "--json").out.count('"tidying"') == 10
+
+
+def test_an_answer_rescues_what_came_to_the_inbox_in_a_heap(engine, maildir, spam):
+    move(engine, maildir, spam, "Junk", "INBOX")
+    maildir.set_flags(spam[0], "INBOX", "RS")
+    engine.settle()
+    assert (trained_as(engine, spam[:1]), trained_as(engine, spam[1:])) == ({False}, {True})
+
+
+def test_the_work_of_finding_undone_drags_grows_with_their_size_alone(engine, maildir):
+    engine.start(maildir, brakes=False)
+
+    def database_steps_after_a_drag_of(count):
+        good = [engine.deliver(maildir, "good", flags="S") for _ in range(count)]
+        for _ in range(count):
+            engine.deliver(maildir, "spam")
+        engine.settle()
+        move(engine, maildir, good, "INBOX", "Junk")
+        meanwhile = engine.deliver(maildir, "spam")
+        engine.settle()
+        move(engine, maildir, good, "Junk", "INBOX")
+        steps = []
+        engine.store.connection.set_progress_handler(lambda: steps.append(1), 1)
+        found = overview.filed_during_undone_drags(engine.store.sql)
+        engine.store.connection.set_progress_handler(None, 1)
+        assert engine.store.copies.of_message("home", fingerprint(meanwhile))[0].id in found
+        return len(steps)
+
+    small = database_steps_after_a_drag_of(8)
+    assert database_steps_after_a_drag_of(32) < 7 * small  # five times the mail in all
