@@ -18,7 +18,7 @@ UNREADABLE = Extract(defects=("unreadable",))
 CPU_SECONDS = 2.0
 WALL_SECONDS = 30.0
 MEMORY_BYTES = 1024**3
-# The child holds 15 MiB or more, and takes about a fifth of a second to start again.
+# The child holds 15 MiB or more, and takes a quarter of a second to start again.
 IDLE_SECONDS = 5.0
 
 
