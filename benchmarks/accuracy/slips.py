@@ -48,6 +48,7 @@ def newsletters(good):
 SLIPS = {
     "ten spams archived from Junk": lambda j, junk, good, missed: together(j, junk[:10], "Archive"),
     "the same, one by one": lambda j, junk, good, missed: one_by_one(j, junk[:10], "Archive"),
+    "ten spams moved to the inbox": lambda j, junk, good, missed: together(j, junk[:10], "INBOX"),
     "Junk tidied into a folder": lambda j, junk, good, missed: together(j, junk, "Old"),
     "five missed spams archived": lambda j, junk, good, missed: archive_missed(j, missed, False),
     "the same, read first": lambda j, junk, good, missed: archive_missed(j, missed, True),

@@ -100,11 +100,11 @@ def weigh(lessons: Sequence[Lesson]) -> list[Weight]:
         withheld = _withheld(each, wholesale[key])
         if each.label.junk:
             weights.append(Weight(withheld, stands=withheld is not Withheld.CLEAR_OUT))
+        elif withheld:
+            weights.append(Weight(withheld, stands=withheld is Withheld.HEAP))
         else:  # nobody vouches for each sender of a whole archive
-            stands = not withheld and sizes[key] < MANY
-            if not withheld and sizes[key] > FEW and _is_one_too_many(each, acts[key]):
-                withheld = Withheld.HEAP
-            weights.append(Weight(withheld, stands))
+            heap = sizes[key] > FEW and _is_one_too_many(each, acts[key])
+            weights.append(Weight(Withheld.HEAP if heap else None, stands=sizes[key] < MANY))
     return weights
 
 
@@ -144,8 +144,9 @@ def _withheld(lesson: Lesson, wholesale: bool) -> Withheld | None:
     if lesson.is_meant:
         return None
     if label == Label(False, STRONG):
-        swiped = lesson.role is not Role.INBOX and lesson.score > SURE
-        return Withheld.TIDYING if swiped or wholesale else None
+        if lesson.role is Role.INBOX:
+            return Withheld.HEAP if wholesale else None
+        return Withheld.TIDYING if wholesale or lesson.score > SURE else None
     unread = not lesson.flags & (Flag.SEEN | HANDLED_FLAGS)
     if label.evidence is Evidence.HANDLED and unread and lesson.score > 0:
         return Withheld.GO_AWAY

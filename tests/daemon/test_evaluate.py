@@ -11,6 +11,7 @@ from junkd.daemon.replay.corpus import read_corpus, read_index
 from junkd.daemon.replay.figures import Figures
 from junkd.daemon.replay.simulation import simulate
 from junkd.daemon.replay.users import USERS
+from junkd.models.filter import SpamFilter
 from junkd.models.metrics import ranking_error
 from tests.models.synthetic_mail import Language
 from tests.support.junkd import fill
@@ -73,12 +74,14 @@ def test_a_message_is_scored_before_it_is_learned(run, corpus, tmp_path):
     (tmp_path / "index").write_text(f"spam {corpus}/mail 0\n")
     done = run("evaluate", tmp_path / "index", "--results", tmp_path / "results")
     assert "1 of 1" in done.stdout
-    assert (tmp_path / "results").read_text() == "spam 0.0 ham\n"
+    (sample,) = read_corpus(read_index(tmp_path / "index"))
+    untaught = SpamFilter().score(sample.mail)
+    assert (tmp_path / "results").read_text() == f"spam {untaught!r} ham\n"
 
 
 def test_each_model_and_kernel_can_be_chosen(run, corpus, tmp_path):
     results = set()
-    for choice in ([], ["--model", "bernoulli"], ["--model", "svm"], ["--kernel", "gaussian"]):
+    for choice in ([], ["--model", "bernoulli"], ["--model", "svm"], ["--kernel", "linear"]):
         run("evaluate", corpus / "short", "--results", tmp_path / "results", *choice)
         results.add((tmp_path / "results").read_text())
     assert len(results) == 4

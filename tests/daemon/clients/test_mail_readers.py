@@ -41,7 +41,7 @@ def test_neomutt(run, mail, mistakes):
     with pane("neomutt -n", install(run.junkd)) as neomutt:
         neomutt.wait_for("MISSED")
         neomutt.type("1\r,e")
-        neomutt.wait_for("Verdict: ")
+        neomutt.wait_for("the chance that it is spam")
         assert id_of(missed) in neomutt.screen
         neomutt.wait_for("Press any key")
         neomutt.type(" ")
@@ -69,7 +69,7 @@ def test_aerc(run, mail, mistakes):
     with pane("aerc", environment) as aerc:
         aerc.wait_for("MISSED")
         aerc.type("g,e")
-        aerc.wait_for("Verdict: ")
+        aerc.wait_for("the chance that it is spam")
         assert id_of(missed) in aerc.screen
         aerc.wait_for("press any key")
         aerc.type("q")

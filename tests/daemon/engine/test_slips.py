@@ -37,7 +37,7 @@ def test_sure_spam_that_leaves_junk_is_tidying(engine, maildir, spam, count, fol
     engine.settle(after=10 * DAY)
     assert len(maildir.messages(folder)) == len(engine.store.verdicts.withheld_since(0)) == count
     assert trained_as(engine, spam) == {True}
-    assert not engine.store.senders.rules()
+    assert bool(engine.store.senders.rules()) == (folder == "INBOX"), "they may be true rescues"
 
 
 def test_a_run_of_rescues_to_the_inbox_is_believed(engine, maildir, spam):
