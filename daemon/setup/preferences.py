@@ -16,9 +16,9 @@ UNSURE_FOLDER = "Unsure"
 # Per cent, from the tables in docs/accuracy.md and docs/setup.md. A test keeps them equal.
 BOLDNESS = {
     # name: (tolerance, good mail filed, spam missed)
-    "Careful": (0.0003, 0.03, 13.7),
-    "Balanced": (None, 0.11, 5.8),
-    "Bold": (0.005, 0.29, 2.5),
+    "Careful": (0.0003, 0.0, 18.4),
+    "Balanced": (None, 0.25, 10.1),
+    "Bold": (0.005, 1.27, 2.9),
 }
 DOUBTFUL = (1.2, 90.5)
 """Of good mail, and of the spam that was not filed."""
