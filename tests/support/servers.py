@@ -35,6 +35,7 @@ autocreate_quota: 0
 autocreate_inbox_folders: Junk|Trash|Sent|Archive
 xlist-junk: Junk
 delete_mode: immediate
+munge8bit: no
 """
 _CYRUS_CONF = """\
 START {{
