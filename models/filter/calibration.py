@@ -32,7 +32,7 @@ _MOST_BASE_RATE = 1.5
 
 # In the usual mailbox, the default tolerance's share of good mail passes this score, and e times
 # less passes for each further rise by the scale. That is believed as much as this many rescues.
-_USUAL_THRESHOLD = 3.7
+_USUAL_THRESHOLD = 3.9
 _TAIL_SCALE = 1.7
 _USUAL_RESCUES = 4.0
 # A large archive is full of near copies, and so has a cleaner record than new mail will.
