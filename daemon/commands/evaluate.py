@@ -31,7 +31,7 @@ _OUTPUT_FILE = click.Path(dir_okay=False, readable=False, writable=True, path_ty
 @click.option(
     "--model",
     type=click.Choice(["svm", "bayes", "multinomial", "bernoulli"]),
-    help="Run one model alone, not the whole ensemble.",
+    help="Run this model alone.",
 )
 @click.option(
     "--kernel", type=click.Choice(["linear", "polynomial", "gaussian"]), help="The SVM's kernel."
@@ -75,6 +75,13 @@ def evaluate(
       newcomer         starts with 60 good messages and an empty Junk
       untidy           starts with an empty Junk and spam among the read mail
       behind-provider  gets only the spam that another filter let through
+
+    \b
+    The models (the filter joins the first three, its prior and your history):
+      svm          the kernel SVM, over tokens, the prior's signals and history
+      bayes        how well the Naive Bayes log ratios of the tokens agree
+      multinomial  multinomial Naive Bayes, as its mean log ratio per token
+      bernoulli    Bernoulli Naive Bayes, only for comparison
 
     \b
     Example:
