@@ -18,8 +18,8 @@ HEADER = b"X-Junkd"
 _READ_BYTES = 2 * 1024 * 1024 + 1024
 """A little more than junkd reads of any message, so that the judge can tell that it goes on."""
 
-# Recipes match on the header, so it keeps to its four reasons.
-_HEADER_REASONS = {
+# Recipes and scripts match on `reason`, so the header and the JSON keep to its four values.
+PLAIN_REASONS = {
     "junked-list": "block",
     "rescued-sender": "allow",
     "repeat": "user",
@@ -50,7 +50,7 @@ def deliver(config_file: "str | os.PathLike[str] | None", stray_argument: str = 
 
 
 def header_value(verdict: str, score: float, reason: str) -> str:
-    return f"{verdict}; score={score:.2f}; reason={_HEADER_REASONS.get(reason, reason)}"
+    return f"{verdict}; score={score:.2f}; reason={PLAIN_REASONS.get(reason, reason)}"
 
 
 def message_start(start: bytes) -> int:

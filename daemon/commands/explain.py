@@ -10,6 +10,7 @@ from junkd.daemon.commands import wording
 from junkd.daemon.commands.common import current_config, json_option, print_json
 from junkd.daemon.commands.given_mail import GivenMail
 from junkd.daemon.config import Config
+from junkd.daemon.delivery import PLAIN_REASONS
 from junkd.daemon.policy.lessons import Label
 from junkd.daemon.policy.verdicts import Decision, Reason, probability
 from junkd.daemon.policy.weighing import Withheld
@@ -122,7 +123,8 @@ def case_json(case: Case) -> dict[str, object]:
     return {
         **wording.message_json(case.message),
         "verdict": decision.verdict,
-        "reason": decision.reason,
+        "reason": PLAIN_REASONS.get(decision.reason, decision.reason),
+        "rule": decision.reason,
         "probability": decision.probability,
         "score": decision.score,
         "threshold": case.threshold if case.ready else None,

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from junkd.daemon.delivery import PLAIN_REASONS
 from junkd.daemon.store.journal import Entry
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.text import iso_time, printable
@@ -83,7 +84,8 @@ def entry_json(entry: Entry) -> dict[str, Any]:
         **message_json(entry),
         "account": entry.account,
         "verdict": entry.verdict,
-        "reason": entry.reason,
+        "reason": PLAIN_REASONS.get(entry.reason or "", entry.reason),
+        "rule": entry.reason if entry.event == "decision" else None,
         "action": entry.action,
         "place": entry.place,
         "score": entry.score,
