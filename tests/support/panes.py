@@ -32,6 +32,8 @@ class Pane:
 
 @contextlib.contextmanager
 def pane(command, environment):
+    # Parallel workers inherit these from readline, and curses would go by them.
+    environment = {k: v for k, v in environment.items() if k not in ("LINES", "COLUMNS")}
     # pytest's own folders can be too long for a socket's name.
     with tempfile.TemporaryDirectory(prefix="tmux-") as folder:
         opened = Pane(f"{folder}/socket", environment | {"SHELL": "/bin/sh"})
