@@ -16,11 +16,11 @@ UNSURE_FOLDER = "Unsure"
 # Per cent, from the tables in docs/accuracy.md and docs/setup.md. A test keeps them equal.
 BOLDNESS = {
     # name: (tolerance, good mail filed, spam missed)
-    "Careful": (0.0003, 0.0, 18.4),
-    "Balanced": (None, 0.25, 10.1),
-    "Bold": (0.005, 1.27, 2.9),
+    "Careful": (0.0003, 0.0, 19.4),
+    "Balanced": (None, 0.0, 10.5),
+    "Bold": (0.005, 1.01, 3.5),
 }
-DOUBTFUL = (1.2, 90.5)
+DOUBTFUL = (1.2, 90.9)
 """Of good mail, and of the spam that was not filed."""
 SURELY_GOOD = (92.0, 0.0)
 """Of good mail, and of spam."""
