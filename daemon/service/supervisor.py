@@ -36,6 +36,7 @@ from junkd.models.evidence import enough_to_file
 log = logging.getLogger(__name__)
 
 STOP_SECONDS = 5.0
+_GUARD_SECONDS = 1.0
 
 
 def serve(
@@ -139,8 +140,7 @@ class _Supervisor:
                     if caught_up and not self._announced:
                         self._announce()
                     self._ping()
-                    pause = self._systemd.watchdog_seconds / 4 or MINUTE
-                    self._wakeup.wait(min(pause, MINUTE))
+                    self._rest(min(self._systemd.watchdog_seconds / 4 or MINUTE, MINUTE))
                 if once and signal.SIGINT in self._signals:
                     raise KeyboardInterrupt
                 self._note_serving(False)
@@ -156,6 +156,14 @@ class _Supervisor:
                 for health in self._health.values():
                     health.finish()
                 self._heartbeat.finish()
+
+    def _rest(self, seconds: float) -> None:
+        """A deleted lock keeps no second daemon out, so even an idle one must soon notice."""
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            if self._wakeup.wait(min(left, _GUARD_SECONDS)):
+                return
+            self._guard.check()
 
     def _look(self, _: bytes) -> bytes:
         self._poked = True

@@ -9,6 +9,7 @@ import stat
 import pytest
 
 from junkd.daemon.errors import StateError
+from junkd.daemon.policy.facts import MINUTE
 from junkd.daemon.service import control
 from junkd.daemon.store import database
 from junkd.daemon.store.store import Store
@@ -96,6 +97,18 @@ def test_a_daemon_that_loses_its_state_stops_and_moves_nothing(trained, maildir,
     assert "was deleted or replaced" in trained.log
     assert maildir.where(spam) == ["INBOX"]
     assert state.exists() == (loss != "deleted")
+
+
+def test_an_idle_daemon_that_loses_its_state_stops_before_its_next_poll(trained, maildir):
+    trained.configure(maildir, account={"poll_seconds": 600})
+    with trained.start() as daemon:
+        try:
+            wait_until(lambda: control.wait_for_daemon(trained.state_dir))
+            shutil.rmtree(trained.state_dir)
+            assert daemon.wait(0.9 * MINUTE) == 1  # nothing else wakes it within a minute
+        finally:
+            daemon.kill()
+    assert "was deleted or replaced" in trained.log
 
 
 @pytest.mark.parametrize("exists", [False, True])
