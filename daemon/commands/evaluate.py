@@ -77,7 +77,7 @@ def evaluate(
       behind-provider  gets only the spam that another filter let through
 
     \b
-    The models (the filter joins the first three, its prior and your history):
+    The models (the filter joins the first three with its other members):
       svm          the kernel SVM, over tokens, the prior's signals and history
       bayes        how well the Naive Bayes log ratios of the tokens agree
       multinomial  multinomial Naive Bayes, as its mean log ratio per token

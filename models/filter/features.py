@@ -14,7 +14,7 @@ from junkd.models.filter.examples import Mail
 from junkd.models.filter.history import HISTORY, History, Provenance
 from junkd.models.inputs import Floats, Integers
 from junkd.models.mail.dictionary import UNK
-from junkd.models.mail.tokens import group_sizes
+from junkd.models.mail.tokens import TEXT_WORDS, group_sizes
 from junkd.models.rows import Rows
 
 FACTS = (*world.SIGNALS, *HISTORY)
@@ -44,6 +44,12 @@ class Features:
         return cls(
             columns, mail.tokenized.repeats, sizes, mail.long_text, mail.signals, mail.provenance
         )
+
+    @property
+    def word_places(self) -> Integers:
+        """The places of the text's different words among the tokens."""
+        start = int(self.group_sizes[:TEXT_WORDS].sum())
+        return np.arange(start, start + int(self.group_sizes[TEXT_WORDS]))
 
     def spread(self, by_group: Floats) -> Floats:
         """Give each token the value of its group."""
@@ -154,7 +160,7 @@ class Row:
     ) -> None:
         self.features = features
         self._memory = memory
-        self._left_out = left_out
+        self.left_out = left_out
         self._own = [0.0, 0.0]
         if left_out:
             self._own[left_out.junk] = left_out.weight
@@ -167,16 +173,16 @@ class Row:
     def seen(self) -> Floats:
         """Each token's count in good mail (first row) and in junk (second row)."""
         seen = self._memory.counts.of(self.features.columns)
-        if self._left_out:
-            own = seen[int(self._left_out.junk)]
-            np.maximum(own - self.features.repeats * np.float32(self._left_out.weight), 0, out=own)
+        if self.left_out:
+            own = seen[int(self.left_out.junk)]
+            np.maximum(own - self.features.repeats * np.float32(self.left_out.weight), 0, out=own)
         return seen
 
     @cached_property
     def log_ratios(self) -> Floats:
         """What one occurrence of each token adds to the multinomial's log-odds."""
-        if self._left_out:
-            return self._memory.counts.log_ratios_without(self._left_out)
+        if self.left_out:
+            return self._memory.counts.log_ratios_without(self.left_out)
         return self._memory.counts.log_ratios(self.features.columns)
 
     @cached_property

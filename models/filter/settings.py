@@ -10,7 +10,7 @@ DEFAULT_TOLERANCE = 0.001
 """The share of good mail that may end up in Junk."""
 
 KernelName = Literal["linear", "polynomial", "gaussian"]
-MemberName = Literal["svm", "bayes", "multinomial", "bernoulli", "world", "history"]
+MemberName = Literal["svm", "bayes", "multinomial", "bernoulli", "nearest", "world", "history"]
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -20,7 +20,7 @@ class Settings(msgspec.Struct, frozen=True):
     C: float = 10.0
     gamma: float = 0.25
     degree: int = 2
-    members: tuple[MemberName, ...] = ("svm", "bayes", "multinomial", "world", "history")
+    members: tuple[MemberName, ...] = ("svm", "bayes", "multinomial", "nearest", "world", "history")
     """`bayes` is the agreement of the multinomial's tokens, and `world` is the shipped prior."""
     embedding_model: str | None = None
     """A folder filled by `embeddings.download`, to add sentence embeddings to the kernel."""

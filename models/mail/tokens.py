@@ -28,6 +28,7 @@ class Kind(IntEnum):
 
 
 GROUPS = [(kind, field) for kind in Kind for field in Field]
+TEXT_WORDS = GROUPS.index((Kind.WORD, Field.TEXT))
 MAX_FIELD_BYTES = 6_000
 # So that one message, by saying a word over and over, cannot decide what the word means.
 MAX_REPEATS = 15

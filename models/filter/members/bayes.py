@@ -13,13 +13,12 @@ from junkd.models.filter.members.member import Fitting, Member, Shares, Training
 from junkd.models.inputs import Floats
 from junkd.models.mail.dictionary import UNK
 from junkd.models.mail.fields import Field
-from junkd.models.mail.tokens import GROUPS, Kind
+from junkd.models.mail.tokens import GROUPS, TEXT_WORDS, Kind
 
 _VIEWS = ([Field.SUBJECT], [Field.TEXT], [field for field in Field if field > Field.TEXT])
 _VOTING = np.array(
     [[k is not Kind.GRAM and f in view for k, f in GROUPS] for view in _VIEWS], float
 )
-_TEXT_WORDS = GROUPS.index((Kind.WORD, Field.TEXT))
 # A few tokens agree by chance, so every mean is taken as if this many silent ones were added.
 _SILENT_TOKENS = 10
 # A passage counts in full when the log ratios of its different words, each clipped to the second
@@ -59,8 +58,8 @@ class AgreementMember(Member):
     def scores(self, row: Row) -> list[float]:
         features, votes = row.features, _votes(row.seen, row.class_sizes)
         subject, text, envelope = _VOTING @ features.sums(votes) / _lengths(votes, features)
-        new_words = features.sums(row.seen[0] + row.seen[1] == 0)[_TEXT_WORDS]
-        novelty = new_words / (features.group_sizes[_TEXT_WORDS] + _SILENT_TOKENS)
+        new_words = features.sums(row.seen[0] + row.seen[1] == 0)[TEXT_WORDS]
+        novelty = new_words / (features.group_sizes[TEXT_WORDS] + _SILENT_TOKENS)
         return [subject, text, envelope, novelty, _passage(row, votes, text)]
 
     def add_shares(self, row: Row, weights: Floats, shares: Shares) -> None:
