@@ -65,12 +65,14 @@ def main(indexes, users, shuffles, messages, tolerances, kernel, without, consta
     results = {(user, tolerance): {} for user in users for tolerance in tolerances}
     for index in indexes:
         orders = read_orders(index, shuffles, messages, without)
+        # Every corpus calls its index file the same, so the folder names it.
+        corpus = index.parent.name if index.name == "index" else index.name
         for (user, tolerance), by_corpus in results.items():
             runs = [
                 replay(user, each, seed, settings, tolerance) for seed, each in enumerate(orders)
             ]
-            by_corpus[index.name] = runs
-            click.echo(f"{user} {tolerance} {index.name}: {summary([runs])}")
+            by_corpus[corpus] = runs
+            click.echo(f"{user} {tolerance} {corpus}: {summary([runs])}")
     for (user, tolerance), by_corpus in results.items():
         click.echo(f"{user} {tolerance} together: {summary(by_corpus.values())}")
         outcomes = {name: [o for run in runs for o in run] for name, runs in by_corpus.items()}

@@ -16,13 +16,13 @@ UNSURE_FOLDER = "Unsure"
 # Per cent, from the tables in docs/accuracy.md and docs/setup.md. A test keeps them equal.
 BOLDNESS = {
     # name: (tolerance, good mail filed, spam missed)
-    "Careful": (0.0003, 0.0, 19.4),
-    "Balanced": (None, 0.0, 10.5),
-    "Bold": (0.005, 1.01, 3.5),
+    "Careful": (0.0003, 0.0, 15.7),
+    "Balanced": (None, 0.0, 9.5),
+    "Bold": (0.005, 1.27, 3.1),
 }
-DOUBTFUL = (1.2, 90.9)
+DOUBTFUL = (1.4, 86.8)
 """Of good mail, and of the spam that was not filed."""
-SURELY_GOOD = (92.0, 0.0)
+SURELY_GOOD = (92.8, 0.0)
 """Of good mail, and of spam."""
 
 
