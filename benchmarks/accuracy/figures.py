@@ -65,8 +65,7 @@ def main(indexes, users, shuffles, messages, tolerances, kernel, without, consta
     results = {(user, tolerance): {} for user in users for tolerance in tolerances}
     for index in indexes:
         orders = read_orders(index, shuffles, messages, without)
-        # Every corpus calls its index file the same, so the folder names it.
-        corpus = index.parent.name if index.name == "index" else index.name
+        corpus = corpus_name(index)
         for (user, tolerance), by_corpus in results.items():
             runs = [
                 replay(user, each, seed, settings, tolerance) for seed, each in enumerate(orders)
@@ -81,6 +80,11 @@ def main(indexes, users, shuffles, messages, tolerances, kernel, without, consta
         from junkd.daemon.replay.plots import draw
 
         draw(outcomes, plot)
+
+
+def corpus_name(index):
+    """Every corpus calls its index file the same, so the folder names it."""
+    return index.parent.name if index.name == "index" else index.name
 
 
 def read_orders(index, shuffles, messages, without):

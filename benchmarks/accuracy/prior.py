@@ -8,6 +8,8 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 
+from benchmarks.accuracy.figures import corpus_name
+from junkd.daemon.replay.corpus import read_index
 from junkd.models.mail.extract import extract
 from junkd.models.world import SIGNALS, prior_log_odds, signals
 
@@ -16,10 +18,10 @@ def measure(indexes: list[Path]) -> dict[str, list[dict[str, float]]]:
     """The signals of every message, by corpus and class."""
     groups = defaultdict(list)
     for index in indexes:
-        for line in index.read_text().splitlines():
-            label, path = line.split(maxsplit=1)
-            message = extract((index.parent / path).read_bytes())
-            groups[f"{index.parent.name} {label}"].append(signals(message))
+        for entry in read_index(index):
+            label = "spam" if entry.junk else "ham"
+            message = extract(entry.path.read_bytes())
+            groups[f"{corpus_name(index)} {label}"].append(signals(message))
     return dict(sorted(groups.items()))
 
 

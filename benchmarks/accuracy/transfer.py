@@ -6,6 +6,7 @@ python -m benchmarks.accuracy.transfer LEARNED_INDEX INDEX...
 import sys
 from pathlib import Path
 
+from benchmarks.accuracy.figures import corpus_name
 from benchmarks.accuracy.slips import filed
 from junkd.daemon.replay.corpus import read_corpus, read_index
 from junkd.daemon.replay.simulation import simulate
@@ -18,4 +19,5 @@ if __name__ == "__main__":
         for index in others:
             samples = list(read_corpus(read_index(index)))
             count = len(filed(junkd, samples))
-            print(f"{index.name}: {count} of {len(samples)} filed ({count / len(samples):.1%})")
+            share = count / len(samples)
+            print(f"{corpus_name(index)}: {count} of {len(samples)} filed ({share:.1%})")
