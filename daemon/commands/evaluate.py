@@ -144,8 +144,13 @@ def _check_outputs(results: Path | None, plot: Path | None) -> None:
         if path and not path.parent.is_dir():
             raise UsageError(f"There is no folder {path.parent}", "Check the path.")
     if plot:
-        from junkd.daemon.replay.plots import FORMATS
-
+        try:
+            from junkd.daemon.replay.plots import FORMATS
+        except ModuleNotFoundError as error:
+            raise JunkdError(
+                "--plot needs matplotlib, which is in the extra junkd[plots]",
+                "Run `./install plots` in junkd's folder.",
+            ) from error
         if plot.suffix[1:].lower() not in FORMATS:
             raise UsageError(f"Cannot tell the format of {plot}", "End it in .png, .svg or .pdf.")
 

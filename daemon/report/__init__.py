@@ -1,1 +1,1 @@
-"""The HTML report: what goes into it, its plots and its page."""
+"""The HTML report: what goes into it, its charts and its page."""

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from junkd.daemon.config import Config
 from junkd.daemon.policy.facts import DAY
-from junkd.daemon.report import plots
+from junkd.daemon.report import charts
 from junkd.daemon.report.condition import find_condition
 from junkd.daemon.report.mistakes import rank_junk
 from junkd.daemon.store.messages import message_id
@@ -24,7 +24,6 @@ DAYS = 90
 
 _MOST_SHOWN = 50
 _CLOSEST = 3
-_PLOTS = {"volume": plots.volume, "corrections": plots.corrections, "scores": plots.scores}
 
 
 def render_report(
@@ -41,7 +40,6 @@ def render_report(
         arrivals = arrivals_since(store.sql, now - DAYS * DAY)
         condition = find_condition(config, store, now)
     shown = ranking.likely(_MOST_SHOWN) or ranking.suspects[:_CLOSEST]
-    series = plots.Series(arrivals, date.fromtimestamp(now), threshold)
 
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -57,7 +55,7 @@ def render_report(
     style = _resource("report.css")
     return environment.from_string(_resource("report.html")).render(
         style=style,
-        style_hash=_base64(hashlib.sha256(style.encode()).digest()),
+        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
         now=now,
         days=DAYS,
         ready=ready,
@@ -67,14 +65,10 @@ def render_report(
         scored=len(ranking.suspects),
         unscored=ranking.unscored,
         totals=totals(arrivals),
-        plots={name: _in_both_themes(plot, series) for name, plot in _PLOTS.items() if arrivals},
+        charts=charts.lay_out(arrivals, date.fromtimestamp(now), threshold) if arrivals else {},
+        width=charts.WIDTH,
+        height=charts.HEIGHT,
     )
-
-
-def _in_both_themes(plot: plots.Plot, series: plots.Series) -> list[str]:
-    """As images, since inline SVG would need the page to allow inline styles."""
-    drawn = (plots.draw(plot, series, theme) for theme in (plots.LIGHT, plots.DARK))
-    return [f"data:image/svg+xml;base64,{_base64(svg)}" for svg in drawn]
 
 
 def _with_code(sentence: str) -> Markup:
@@ -85,7 +79,3 @@ def _with_code(sentence: str) -> Markup:
 
 def _resource(name: str) -> str:
     return resources.files(__package__).joinpath(name).read_text("utf-8")
-
-
-def _base64(data: bytes) -> str:
-    return base64.b64encode(data).decode()

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -85,6 +86,13 @@ def test_each_model_and_kernel_can_be_chosen(run, corpus, tmp_path):
         run("evaluate", corpus / "short", "--results", tmp_path / "results", *choice)
         results.add((tmp_path / "results").read_text())
     assert len(results) == 4
+
+
+def test_a_plot_without_matplotlib_names_the_extra(run, corpus, tmp_path, monkeypatch):
+    monkeypatch.delitem(sys.modules, "junkd.daemon.replay.plots", raising=False)
+    monkeypatch.setitem(sys.modules, "matplotlib.axes", None)
+    result = run("evaluate", corpus / "short", "--plot", tmp_path / "curves.svg")
+    assert result.exit_code == 1 and "./install plots" in result.stderr
 
 
 def test_the_plot(run, corpus, tmp_path):

@@ -77,9 +77,7 @@ def test_hostile_text_stays_text_and_nothing_is_loaded(report, browser):
     assert any(MARKUP in subject for subject in texts(browser, ".subject"))
     assert is_plain(report.path.read_text())
     assert texts(browser, "script, a, [href], .mail img") == []
-    assert [url for url in browser.requests if not url.startswith("data:")] == [
-        report.path.as_uri()
-    ]
+    assert browser.requests == [report.path.as_uri()]
     assert browser.complaints == []
 
     # Had markup slipped through, the policy would not let it run.
@@ -91,18 +89,33 @@ def test_hostile_text_stays_text_and_nothing_is_loaded(report, browser):
 
 @pytest.mark.parametrize("width", [320, 1100])
 def test_it_fits_the_screen_in_light_and_dark(report, browser, width):
-    def brightness(style):
-        colour = browser.evaluate(f"getComputedStyle(document.body).{style}")
+    def brightness(style, selector="body"):
+        colour = browser.evaluate(f"getComputedStyle(document.querySelector('{selector}')).{style}")
         return sum(map(int, re.findall(r"\d+", colour)[:3])) / 3
 
-    plots = []
     for scheme, sign in (("light", 1), ("dark", -1)):
         browser.open(report.path, width, scheme)
-        assert sign * (brightness("backgroundColor") - brightness("color")) > 150
+        page = brightness("backgroundColor")
+        assert sign * (page - brightness("color")) > 150
+        for shape in ("svg text", "rect.good", "rect.junk", "circle.good"):
+            assert sign * (page - brightness("fill", shape)) > 100
         assert browser.evaluate("document.documentElement.scrollWidth") <= width
-        drawn = "[...document.images].filter(i => i.naturalWidth && i.width > 250)"
-        plots += browser.evaluate(f"{drawn}.map(i => i.currentSrc)")
-    assert len(set(plots)) == 6
+        widths = browser.evaluate("[...document.querySelectorAll('svg')].map(e => e.clientWidth)")
+        assert len(widths) == 3 and min(widths) > 250
+
+
+def test_the_bars_read_against_their_axis_give_the_totals(report, browser):
+    browser.open(report.path, 1100, "light")
+    volume, corrections = browser.evaluate(
+        """[...document.querySelectorAll('svg')].slice(0, 2).map(chart => {
+            const [zero, next] = chart.querySelectorAll('text')
+            const unit = (zero.getBBox().y - next.getBBox().y) / next.textContent
+            return [...chart.querySelectorAll('rect')].map(bar => bar.getBBox().height / unit)
+        })"""
+    )
+    arrived, _, missed, rescued = map(int, texts(browser, ".totals dd"))
+    assert sum(volume) == pytest.approx(arrived, abs=0.05)
+    assert sum(corrections) == pytest.approx(missed + rescued, abs=0.05)
 
 
 def test_a_report_before_any_mail_and_to_a_wrong_path(junkd):
