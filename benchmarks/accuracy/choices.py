@@ -1,11 +1,10 @@
-"""What a folder for doubtful mail and `return_good_mail` would do, for the diligent user.
+"""What a folder for doubtful mail and `return_good_mail` would do, for the diligent user."""
 
-python -m benchmarks.accuracy.choices INDEX...
-"""
-
-import sys
 from pathlib import Path
 
+import click
+
+from benchmarks.corpora import indexes_argument
 from junkd.daemon.policy.verdicts import SURELY_GOOD
 from junkd.daemon.replay.corpus import read_corpus, read_index
 from junkd.daemon.replay.simulation import Outcome, simulate
@@ -17,10 +16,13 @@ def share(outcomes: list[Outcome], low: float, high: float) -> str:
     return f"{100 * count / max(len(outcomes), 1):.1f}% ({count:,} of {len(outcomes):,})"
 
 
-def main(indexes: list[str]) -> None:
+@click.command()
+@indexes_argument
+def main(indexes: tuple[Path, ...]) -> None:
+    """What a folder for doubtful mail and `return_good_mail` would do."""
     outcomes: list[Outcome] = []
     for index in indexes:
-        samples = list(read_corpus(read_index(Path(index))))
+        samples = list(read_corpus(read_index(index)))
         with simulate() as simulation:
             outcomes += USERS["diligent"](samples, simulation)
     good = [outcome for outcome in outcomes if not outcome.junk]
@@ -30,7 +32,3 @@ def main(indexes: list[str]) -> None:
     print("| Choice | Good mail | Spam |\n|---|---|---|")
     print(f"| Doubtful | {share(good, *unsure)} | {share(missed, *unsure)} of the missed |")
     print(f"| Surely good | {share(good, *surely_good)} | {share(spam, *surely_good)} |")
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])

@@ -1,16 +1,15 @@
 """1-ROCA% without and with sentence embeddings, for mailboxes of a few examples.
 
 Each mailbox is the mail just before a point of the corpus, and is tested on the mail just after.
-The model is downloaded into FOLDER.
-
-    python -m benchmarks.accuracy.embeddings FOLDER INDEX...
 """
 
-import sys
 from functools import cache
 from pathlib import Path
 from statistics import mean
 
+import click
+
+from benchmarks.corpora import indexes_argument
 from junkd.daemon.replay.corpus import read_corpus, read_index
 from junkd.daemon.replay.simulation import Sample
 from junkd.models.evidence import Evidence
@@ -35,13 +34,16 @@ def error(messages: list[Sample], point: float, size: int, settings: Settings) -
     return ranking_error(scores, [message.junk for message in tested])
 
 
-if __name__ == "__main__":
-    folder, *indexes = sys.argv[1:]
+@click.command()
+@click.argument("folder")
+@indexes_argument
+def main(folder: str, indexes: tuple[Path, ...]) -> None:
+    """Ranking error without and with embeddings. The model is downloaded into FOLDER."""
     download(Path(folder))
     # Each message is met at every size.
     embedder(folder).embed = cache(embedder(folder).embed)
     for index in indexes:
-        messages = list(read_corpus(read_index(Path(index))))
+        messages = list(read_corpus(read_index(index)))
         for size in EXAMPLES_A_CLASS:
             plain, embedded = (
                 mean(error(messages, point, size, settings) for point in POINTS)

@@ -2,20 +2,20 @@
 
 The filter learns two thirds of a corpus, and judges the other spam in each disguise. In a small
 corpus each third is judged in turn; in a large one, the last.
-
-    python -m benchmarks.accuracy.evasion INDEX...
 """
 
 import base64
 import random
 import re
-import sys
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from html import escape
 from pathlib import Path
 
+import click
+
+from benchmarks.corpora import indexes_argument
 from junkd.daemon.replay.corpus import read_corpus, read_index
 from junkd.daemon.replay.simulation import Sample
 from junkd.models.evidence import Evidence
@@ -214,9 +214,12 @@ def measure(index: Path) -> dict[str, float]:
     return {name: count / judged for name, count in filed.items()}
 
 
-if __name__ == "__main__":
-    for index in sys.argv[1:]:
-        shares = measure(Path(index))
+@click.command()
+@indexes_argument
+def main(indexes: tuple[Path, ...]) -> None:
+    """How much spam is still filed in each disguise."""
+    for index in indexes:
+        shares = measure(index)
         print(f"{index}\n{'filed':>42}{'kept':>8}")
         for name, share in shares.items():
             control = shares[CONTROLS.get(name, "unchanged")]

@@ -1,7 +1,4 @@
-"""The figures of docs/accuracy.md: simulated users on several corpora, through the real engine.
-
-python -m benchmarks.accuracy.figures --user diligent INDEX...
-"""
+"""The figures of docs/accuracy.md: simulated users on several corpora, through the real engine."""
 
 import importlib
 import random
@@ -13,6 +10,7 @@ from statistics import geometric_mean, mean
 import click
 import numpy as np
 
+from benchmarks.corpora import corpus_name, indexes_argument
 from junkd.daemon.policy.verdicts import SURELY_GOOD
 from junkd.daemon.replay.corpus import read_corpus, read_index
 from junkd.daemon.replay.figures import Figures
@@ -45,7 +43,7 @@ class Ablated(Mail):
 
 
 @click.command()
-@click.argument("indexes", nargs=-1, required=True, type=Path)
+@indexes_argument
 @click.option("--user", "users", multiple=True, default=["diligent"], type=click.Choice(USERS))
 @click.option("--shuffles", default=5, help="Of a small corpus. A large one keeps its order.")
 @click.option("--messages", default=":", metavar="FROM:TO", help="A part of each large corpus.")
@@ -55,6 +53,7 @@ class Ablated(Mail):
 @click.option("--set", "constants", multiple=True, metavar="MODULE.NAME=NUMBER")
 @click.option("--plot", type=Path, help="Draw the last user's curves.")
 def main(indexes, users, shuffles, messages, tolerances, kernel, without, constants, plot):
+    """Accuracy for simulated users, through the real engine."""
     for constant in constants:
         path, value = constant.split("=")
         module, name = f"junkd.models.filter.{path}".rsplit(".", 1)
@@ -80,11 +79,6 @@ def main(indexes, users, shuffles, messages, tolerances, kernel, without, consta
         from junkd.daemon.replay.plots import draw
 
         draw(outcomes, plot)
-
-
-def corpus_name(index):
-    """Every corpus calls its index file the same, so the folder names it."""
-    return index.parent.name if index.name == "index" else index.name
 
 
 def read_orders(index, shuffles, messages, without):
@@ -128,7 +122,3 @@ def describe_scores(outcomes):
     given, junk = [o.probability for o in outcomes], [o.junk for o in outcomes]
     for claimed, found, size in zip(*reliability(given, junk, PROBABILITY_EDGES), strict=True):
         click.echo(f"  given {claimed:.3f}: {found:.3f} of {size} were spam")
-
-
-if __name__ == "__main__":
-    main()

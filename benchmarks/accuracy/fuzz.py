@@ -1,7 +1,4 @@
-"""Look for mail that crashes the parsing or makes it slow. Each input is named by its seed.
-
-python -m benchmarks.accuracy.fuzz CPU_SECONDS [FIRST_SEED]
-"""
+"""Look for mail that crashes the parsing or makes it slow. Each input is named by its seed."""
 
 import signal
 import sys
@@ -9,6 +6,8 @@ import time
 import traceback
 from itertools import count
 from typing import NoReturn
+
+import click
 
 from junkd.daemon.model.parser import CPU_SECONDS
 from tests.models.mail.mutants import check, mutant
@@ -22,13 +21,13 @@ def give_up(*_: object) -> NoReturn:
     raise TooSlowError
 
 
-def fuzz(seconds: float, first_seed: int) -> int:
+def fuzz(until: float, first_seed: int) -> int:
     """Print each failure, and return how many there were."""
     signal.signal(signal.SIGPROF, give_up)
     failures, slowest = 0, (0.0, first_seed)
     for seed in count(first_seed):
         raw, start = mutant(seed), time.process_time()
-        if start > seconds:
+        if start > until:
             break
         signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
         try:
@@ -43,5 +42,9 @@ def fuzz(seconds: float, first_seed: int) -> int:
     return failures
 
 
-if __name__ == "__main__":
-    sys.exit(bool(fuzz(float(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0)))
+@click.command()
+@click.argument("cpu_seconds", type=float)
+@click.option("--first-seed", default=0)
+def main(cpu_seconds: float, first_seed: int) -> None:
+    """Read damaged messages, and fail on a crash or on one that is too slow."""
+    sys.exit(bool(fuzz(time.process_time() + cpu_seconds, first_seed)))

@@ -1,14 +1,12 @@
-"""Measures the shipped prior alone, with nothing learned: each signal's mean, and the scores.
+"""Measures the shipped prior alone, with nothing learned: each signal's mean, and the scores."""
 
-python -m benchmarks.accuracy.prior INDEX...
-"""
-
-import sys
 from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.accuracy.figures import corpus_name
+import click
+
+from benchmarks.corpora import corpus_name, indexes_argument
 from junkd.daemon.replay.corpus import read_index
 from junkd.models.mail.extract import extract
 from junkd.models.world import SIGNALS, prior_log_odds, signals
@@ -38,7 +36,8 @@ def print_table(groups: dict[str, list[dict[str, float]]]) -> None:
         row(name, [f"{fmean(s.get(name, 0) for s in group):.1%}" for group in groups.values()])
 
 
-if __name__ == "__main__":
-    if not sys.argv[1:]:
-        sys.exit(__doc__)
-    print_table(measure(list(map(Path, sys.argv[1:]))))
+@click.command()
+@indexes_argument
+def main(indexes: tuple[Path, ...]) -> None:
+    """The prior alone, with nothing learned: its scores and each signal."""
+    print_table(measure(list(indexes)))

@@ -2,21 +2,20 @@
 
 Each mailbox has 120 junk and 160 good examples. The user then slips, and the spam that
 follows in the corpus is judged. Filing is counted against the same mailbox before the slip.
-
-    python -m benchmarks.accuracy.slips INDEX...
 """
 
 import random
-import sys
 from collections import defaultdict
 from pathlib import Path
 
+import click
+
+from benchmarks.corpora import indexes_argument
 from junkd.daemon.config import Config
 from junkd.daemon.model.deciding import Decider
 from junkd.daemon.replay.corpus import read_corpus, read_index
 from junkd.daemon.replay.simulation import simulate
 
-SHUFFLES = 5
 JUNK, GOOD, TESTED = 120, 160, 100
 
 
@@ -88,12 +87,16 @@ def measure(samples, seed):
             yield name, (*counts, len(filed(junkd, tested)), lost, len(filed(junkd, later_good)))
 
 
-if __name__ == "__main__":
-    for index in sys.argv[1:]:
-        lines = read_index(Path(index))
+@click.command()
+@indexes_argument
+@click.option("--shuffles", default=5)
+def main(indexes: tuple[Path, ...], shuffles: int) -> None:
+    """How much of the filing is left after a careless act."""
+    for index in indexes:
+        lines = read_index(index)
         samples = list(read_corpus(random.Random(0).sample(lines, min(len(lines), 1500))))
         results = defaultdict(list)
-        for seed in range(SHUFFLES):
+        for seed in range(shuffles):
             for name, counts in measure(samples, seed):
                 results[name].append(counts)
         print(f"{index}\n{'':<32}before  kept at once  after retrain  good mail filed")

@@ -20,7 +20,6 @@ from tests.support.junkd import Junkd
 
 Client = MaildirClient | ImapClient
 
-indexes_argument = click.argument("indexes", nargs=-1, required=True, type=Path)
 dovecot_option = click.option("--dovecot", is_flag=True, help="On IMAP, not on a maildir.")
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from benchmarks.corpora import INDEX
 from benchmarks.cost import bench, meters
 from junkd.daemon.policy.facts import Due
 from junkd.daemon.replay.corpus import IndexLine, read_index
@@ -22,11 +23,13 @@ HOUR = 3600
 
 
 @click.command()
-@click.argument("index", type=Path)
+@click.argument("index", type=INDEX)
 @bench.dovecot_option
 @click.option("--messages", default=200_000)
 @click.option("--idle-seconds", default=120)
-def main(index: Path, dovecot: bool, messages: int, idle_seconds: int) -> None:
+@click.option("--events", default=30, help="How many arrivals and moves are timed.")
+def main(index: Path, dovecot: bool, messages: int, idle_seconds: int, events: int) -> None:
+    """The first run, idling, an arrival and a move, in a mailbox of 50 folders."""
     entries = read_index(index)
     serials = itertools.count(messages)
     spam = (bench.content(entry, next(serials)) for entry in reversed(entries) if entry.junk)
@@ -45,7 +48,7 @@ def main(index: Path, dovecot: bool, messages: int, idle_seconds: int) -> None:
                     first_run(store, daemon.pid, client, list(itertools.islice(spam, 10)), started)
                     junkd.wait_for_daemon()
                     idle(daemon.pid, idle_seconds)
-                    events(store, daemon.pid, client, list(itertools.islice(spam, 30)))
+                    time_events(store, daemon.pid, client, list(itertools.islice(spam, events)))
                 finally:
                     daemon.terminate()
 
@@ -97,7 +100,7 @@ def first_run(
 
 
 def idle(pid: int, seconds: int) -> None:
-    time.sleep(10)
+    time.sleep(min(seconds, 10))
     cpu, written = meters.cpu_seconds(pid), meters.figure(pid, "io", "write_bytes")
     time.sleep(seconds)
     click.echo(
@@ -107,7 +110,7 @@ def idle(pid: int, seconds: int) -> None:
     )
 
 
-def events(store: Store, pid: int, client: bench.Client, spam: list[bytes]) -> None:
+def time_events(store: Store, pid: int, client: bench.Client, spam: list[bytes]) -> None:
     costs: dict[str, list[float]] = {"arrival": [], "move": []}
     for raw in spam:
         cpu = meters.cpu_seconds(pid)
@@ -121,7 +124,3 @@ def events(store: Store, pid: int, client: bench.Client, spam: list[bytes]) -> N
         costs["move"].append(meters.cpu_seconds(pid) - cpu)
     for event, cpu_seconds in costs.items():
         click.echo(f"CPU for one {event}: {meters.spread(cpu_seconds)}")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,4 +1,4 @@
-"""A daemon that holds 20,000 examples: its memory, bursts, many accounts and a long soak."""
+"""A daemon that holds many examples: its memory, bursts, many accounts and a long soak."""
 
 import itertools
 import subprocess
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from benchmarks.corpora import indexes_argument
 from benchmarks.cost import bench, meters
 from junkd.daemon.store.store import Store
 from tests.support.clients import MaildirClient
@@ -15,9 +16,11 @@ from tests.support.junkd import COMMAND, Junkd
 
 
 @click.command()
-@bench.indexes_argument
+@indexes_argument
 @click.option("--soak", default=100_000, help="How many arrivals.")
-def main(indexes: tuple[Path, ...], soak: int) -> None:
+@click.option("--burst", default=500, help="How many come at once; then ten times as many.")
+def main(indexes: tuple[Path, ...], soak: int, burst: int) -> None:
+    """Many accounts, bursts, filing during a retrain, and memory over a long run."""
     entries = bench.joined(indexes)
     serials = itertools.count()
     mail = (bench.content(entry, next(serials)) for entry in itertools.cycle(entries))
@@ -25,10 +28,10 @@ def main(indexes: tuple[Path, ...], soak: int) -> None:
     with bench.scratch() as home:
         junkd = bench.taught(home, entries)
         click.echo(junkd("retrain").out, nl=False)
-        accounts(junkd, spam)
+        accounts(junkd, spam, burst)
         for dovecot in (False, True):
             with bench.mailbox(home, dovecot) as client:
-                bursts(junkd, client, mail)
+                bursts(junkd, client, mail, burst)
         client = MaildirClient(home / "soak")
         junkd.configure(client, brakes=False)
         with junkd.running() as daemon:
@@ -44,12 +47,12 @@ def filing_delay(store: Store, client: bench.Client, raw: bytes) -> float:
     return time.perf_counter() - delivered
 
 
-def accounts(junkd: Junkd, spam: Iterator[bytes]) -> None:
+def accounts(junkd: Junkd, spam: Iterator[bytes], arrivals: int) -> None:
     for count in (1, 10):
         clients = [MaildirClient(junkd.home / f"{count}-{number}") for number in range(count)]
         junkd.configure(*clients, brakes=False)
         with junkd.running() as daemon, Store.read(junkd.state_dir) as store:
-            turns = itertools.islice(itertools.cycle(clients), 300)
+            turns = itertools.islice(itertools.cycle(clients), arrivals)
             delays = [filing_delay(store, client, next(spam)) for client in turns]
             click.echo(
                 f"{count} accounts: {meters.resident_mib(daemon.pid):.0f} MiB, and "
@@ -58,18 +61,18 @@ def accounts(junkd: Junkd, spam: Iterator[bytes]) -> None:
             )
 
 
-def bursts(junkd: Junkd, client: bench.Client, mail: Iterator[bytes]) -> None:
+def bursts(junkd: Junkd, client: bench.Client, mail: Iterator[bytes], burst: int) -> None:
     """The mail is all there when the daemon starts; the time of a start alone is taken off."""
     junkd.configure(client, brakes=False)
     junkd.catch_up()
     seconds = []
-    for size in (0, 500, 5000):
+    for size in (0, burst, 10 * burst):
         for raw in itertools.islice(mail, size):
             client.deliver(raw)
         seconds.append(meters.run([*COMMAND, "run", "--once"], **quietly(junkd)).seconds)
     start, small, large = seconds
     click.echo(
-        f"{type(client).__name__}: 500 at once in {small - start:.1f} s, 5,000 in "
+        f"{type(client).__name__}: {burst:,} at once in {small - start:.1f} s, {10 * burst:,} in "
         f"{large - start:.1f} s: {(large - start) / (small - start):.1f} times"
     )
 
@@ -93,8 +96,8 @@ def soak_in(
 ) -> None:
     """In rounds of 1,000, after each of which the user deletes the lot."""
     readings = []
-    for _ in range(arrivals // 1000):
-        for raw in itertools.islice(mail, 1000):
+    for done in range(0, arrivals, 1000):
+        for raw in itertools.islice(mail, min(arrivals - done, 1000)):
             client.deliver(raw)
         junkd.wait_for_daemon()
         for file in list(client.root.glob("**/new/*")):
@@ -106,7 +109,3 @@ def soak_in(
 
 def quietly(junkd: Junkd) -> dict[str, object]:
     return {"env": junkd.environment, "stderr": subprocess.DEVNULL}
-
-
-if __name__ == "__main__":
-    main()

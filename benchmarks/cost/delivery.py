@@ -6,20 +6,20 @@ from pathlib import Path
 
 import click
 
+from benchmarks.corpora import indexes_argument
 from benchmarks.cost import bench, meters
 from tests.support.clients import MaildirClient
 
-EXAMPLES = 2_000
-
 
 @click.command()
-@bench.indexes_argument
+@indexes_argument
 @click.option("--deliveries", default=200, help="Beside the daemon; a tenth as many without it.")
-def main(indexes: tuple[Path, ...], deliveries: int) -> None:
-    """Each message goes to the installed command and to a bare Python, in turns."""
+@click.option("--examples", default=2_000)
+def main(indexes: tuple[Path, ...], deliveries: int, examples: int) -> None:
+    """The time that `junkd filter` takes, in turns with a Python that does nothing."""
     entries = bench.joined(indexes)
     with bench.scratch() as home:
-        junkd = bench.taught(home, entries[:EXAMPLES])
+        junkd = bench.taught(home, entries[:examples])
         junkd.configure(MaildirClient(home / "Maildir"))
 
         def measure(title: str, count: int) -> None:
@@ -28,7 +28,7 @@ def main(indexes: tuple[Path, ...], deliveries: int) -> None:
                 [sys.executable, "-c", ""],
             )
             seconds: tuple[list[float], list[float]] = [], []
-            for entry in entries[EXAMPLES : EXAMPLES + count]:
+            for entry in entries[examples : examples + count]:
                 for command, times in zip(commands, seconds, strict=True):
                     with entry.path.open("rb") as mail:
                         times.append(meters.run(command, stdin=mail, env=junkd.environment).seconds)
@@ -38,7 +38,3 @@ def main(indexes: tuple[Path, ...], deliveries: int) -> None:
         with junkd.running():
             measure("Beside a daemon", deliveries)
         measure("Alone", deliveries // 10)
-
-
-if __name__ == "__main__":
-    main()

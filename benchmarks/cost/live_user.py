@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from benchmarks.corpora import INDEX
 from benchmarks.cost import bench, meters
 from junkd.daemon.replay.corpus import read_index
 from junkd.daemon.store.store import Store
@@ -18,12 +19,13 @@ from tests.support.waiting import wait_until
 
 
 @click.command()
-@click.argument("index", type=Path)
+@click.argument("index", type=INDEX)
 @bench.dovecot_option
 @click.option("--cyrus", is_flag=True, help="On Cyrus, which tests/run unpacks.")
 @click.option("--existing", default=2000, help="How many messages are there before junkd starts.")
 @click.option("--arrivals", type=int, help="Stop after this many.")
 def main(index: Path, dovecot: bool, cyrus: bool, existing: int, arrivals: int | None) -> None:
+    """Accuracy and delay at the running daemon, for a user who moves only mistakes."""
     entries = read_index(index)
     fates: Counter[tuple[bool, bool]] = Counter()
     delays, server_delays = [], []
@@ -81,7 +83,3 @@ def notification_delay(client: ImapClient) -> float:
             delivered = time.perf_counter()
             listener.imap.idle_check(timeout=30)
             return time.perf_counter() - delivered
-
-
-if __name__ == "__main__":
-    main()

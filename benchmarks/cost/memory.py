@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from benchmarks.corpora import INDEX, indexes_argument
 from benchmarks.cost import bench, meters
 from junkd.daemon.model.parser import IDLE_SECONDS
 from junkd.daemon.replay.corpus import IndexLine, read_index
@@ -19,12 +20,12 @@ MOVES = 20
 
 
 @click.command()
-@bench.indexes_argument
+@indexes_argument
 @bench.dovecot_option
-@click.option("--arriving", type=Path, required=True, help="The index of the mail that comes.")
+@click.option("--arriving", type=INDEX, required=True, help="The index of the mail that comes.")
 @click.option("--examples", "sizes", type=int, multiple=True, default=(600, 20_000))
 def main(indexes: tuple[Path, ...], dovecot: bool, arriving: Path, sizes: tuple[int, ...]) -> None:
-    """Teach from INDEXES, and measure once the daemon has also filed and learned some mail."""
+    """Memory of the idle daemon, taught from INDEXES, and of a rebuild."""
     entries = bench.distinct(indexes)
     for size in sizes:
         with bench.scratch() as home, bench.mailbox(home, dovecot) as client:
@@ -60,7 +61,3 @@ def report(when: str, pid: int) -> None:
         f"  idle, {when}: PSS {sum(map(meters.proportional_mib, family)):.0f} MiB, "
         f"resident {sum(map(meters.resident_mib, family)):.0f} MiB; processes: {len(family)}"
     )
-
-
-if __name__ == "__main__":
-    main()

@@ -1,7 +1,7 @@
 """What an ambiguous act most likely meant, and so whether the model should learn from it.
 
 The mail always stays where the user put it, and the act is stored. A withheld lesson only leaves
-the model as it was. `python -m benchmarks.accuracy.slips` measures these rules.
+the model as it was. `python -m benchmarks slips` measures these rules.
 """
 
 from collections.abc import Sequence

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from benchmarks.corpora import INDEX, indexes_argument
 from benchmarks.cost import bench, meters
 from junkd.daemon.mailboxes.files import read_messages
 from junkd.daemon.mailboxes.identity import identify
@@ -34,16 +35,14 @@ def train_bogofilter(home: Path, entries: Sequence[IndexLine]) -> float:
     return seconds
 
 
-@click.group()
-def main() -> None:
-    pass
-
-
-@main.command()
-@click.argument("index", type=Path)
-@click.argument("others", nargs=-1, type=Path)
+@click.command()
+@click.argument("index", type=INDEX)
+@click.argument("others", nargs=-1, type=INDEX)
 def scoring(index: Path, others: tuple[Path, ...]) -> None:
-    """Learn every second message of INDEX; score the rest, and each of OTHERS. Best of three."""
+    """CPU to score a message, beside other filters.
+
+    Each learns every second message of INDEX, then scores the rest and OTHERS. Best of three.
+    """
     entries = read_index(index)
     sets = {index: entries[1::2]} | {other: read_index(other) for other in others}
     with bench.scratch() as home:
@@ -70,19 +69,20 @@ def scoring(index: Path, others: tuple[Path, ...]) -> None:
                 )
 
 
-@main.command()
-@bench.indexes_argument
-def lesson(indexes: tuple[Path, ...]) -> None:
-    """With 10,000 examples held: from a message's bytes to SQLite and both models."""
+@click.command()
+@indexes_argument
+@click.option("--examples", default=10_000, help="How many are held before.")
+def lesson(indexes: tuple[Path, ...], examples: int) -> None:
+    """The time for one lesson, from a message's bytes to SQLite and both models."""
     entries = bench.joined(indexes)
     with bench.scratch() as home:
-        junkd = bench.taught(home, entries[:10_000])
+        junkd = bench.taught(home, entries[:examples])
         junkd("retrain")
-        train_bogofilter(home, entries[:10_000])
+        train_bogofilter(home, entries[:examples])
         ours, theirs = [], []
         with Store.open(junkd.state_dir) as store:
             model = current_model(store, junkd.config)
-            for entry in entries[10_000 : 10_000 + LESSONS]:
+            for entry in entries[examples : examples + LESSONS]:
                 started, raw, now = time.perf_counter(), entry.path.read_bytes(), time.time()
                 message = to_stored(store, identify(raw).fingerprint or "", extract(raw), now)
                 with store.transaction():
@@ -97,8 +97,8 @@ def lesson(indexes: tuple[Path, ...]) -> None:
     click.echo(f"{statistics.median(ours) / statistics.median(theirs):.2f} times")
 
 
-@main.command()
-@bench.indexes_argument
+@click.command()
+@indexes_argument
 @click.option("--examples", "sizes", type=int, multiple=True, default=SIZES)
 def retrain(indexes: tuple[Path, ...], sizes: tuple[int, ...]) -> None:
     """The CPU time of the whole `junkd retrain` command against bogofilter's bulk training."""
@@ -112,7 +112,3 @@ def retrain(indexes: tuple[Path, ...], sizes: tuple[int, ...]) -> None:
             f"{size:,} examples: {ours:.1f} s and {peak:.0f} MiB, bogofilter {theirs:.1f} s: "
             f"{ours / theirs:.1f} times"
         )
-
-
-if __name__ == "__main__":
-    main()
