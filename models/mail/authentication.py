@@ -1,23 +1,28 @@
-"""SPF, DKIM and DMARC results, as the user's own provider recorded them (RFC 8601)."""
+"""SPF, DKIM, DMARC and ARC results, as the user's own server recorded them (RFC 8601, 8617)."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from junkd.models.mail.domains import address_host, owner
+import msgspec
+
+from junkd.models.mail.domains import owner
 from junkd.models.mail.extract import Extract
+from junkd.models.mail.own_headers import (
+    COMMENT,
+    RESULTS,
+    ServerHabits,
+    own_headers,
+    route_of,
+    writer_of,
+)
 
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*+"')
-_COMMENT = re.compile(r"\((?:[^()]|\([^()]*+\))*+\)")
-_RESULT = re.compile(r"(?:^|;)\s*(spf|dkim|dmarc|compauth)\s*=\s*([a-z]+)([^;]*)")
+_RESULT = re.compile(r"(?:^|;)\s*(spf|dkim|dmarc|compauth|arc)\s*=\s*([a-z]+)([^;]*)")
 _CHECKED = re.compile(r"\s(?:header\.(?:d|i|from)|smtp\.(?:mailfrom|mail))=(?:\S*@)?([\w.-]+)")
-_HOP = re.compile(r"from (.*)\sby\s+([^\s;]*)")
-_HOST = re.compile(r"(?<![\w.-])(?:[\w-]++\.)+[a-z]{2,}+")
-_ADDRESS = re.compile(r"(?<![\w.:-])(?:(?:\d{1,3}\.){3}\d+|[\da-f]*+:[\da-f]*+:[\da-f:]*)")
-_PRIVATE = re.compile(r"(?:10|127|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.|::|f[cde]\w\w:")
-_HANDED_OVER = re.compile(r"\swith (?:lmtp|imap|pop3)")
-# Providers whose servers go by several names. Microsoft leaves its name out of the results.
-_ALIASES = {"": "outlook.com", "office365.com": "outlook.com", "me.com": "icloud.com"}
+_INSTANCE = re.compile(r"(?:^|;)\s*i\s*=\s*(\d\d?)\s*(?:;|$)")
+_SEALER = re.compile(r"(?:^|;)\s*d\s*=\s*([\w.-]+)")
 
 
 @dataclass(frozen=True)
@@ -28,87 +33,130 @@ class Authentication:
     results: dict[str, str] = field(default_factory=dict)
     """Each method's result. A pass for another domain than From's is "unaligned"."""
     proven_domain: str | None = None
+    """The From address's domain, if a pass is aligned with it."""
+    failed: bool = False
+    """A check failed, and neither an aligned pass nor a forwarder makes up for it."""
+    forwarder: str | None = None
+    """Who says that the sender was proven when it passed the message on, by an ARC seal that the
+    server verified. It explains a failure. It is no proof, since anyone can seal."""
+    local: bool = False
+    """The message was written on the user's own server."""
+    carrier: str = ""
+    """The other domain that DKIM, or else SPF, holds for."""
+    network: str = ""
+    """Who handed the message in: the owner of its host name, or else the start of its address."""
 
     @property
-    def failed(self) -> bool:
-        if self.results.get("dmarc") in ("pass", "fail"):
-            return self.results["dmarc"] == "fail"
-        # Forwarding breaks SPF and mailing lists break DKIM, so either one passing is enough.
-        passed = "pass" in (self.results.get("spf"), self.results.get("dkim"))
-        return not passed and any(result.endswith("fail") for result in self.results.values())
+    def disowned(self) -> bool:
+        """The From domain itself says that such mail is not its own."""
+        verdicts = map(self.results.get, ("dmarc", "spf", "compauth", "from"))
+        return self.failed and "fail" in verdicts
 
 
 def proven_domain(message: Extract) -> str | None:
-    """The From address's domain, if the user's provider saw a pass aligned with it."""
     return authentication(message).proven_domain
 
 
 def authentication_failed(message: Extract) -> bool:
-    """Whether a check failed, and no pass aligned with the From address makes up for it."""
     return authentication(message).failed
 
 
 def authentication(message: Extract) -> Authentication:
-    """Read the topmost Authentication-Results, and the same server's up to the next Received.
+    return _read(message.headers, message.own_headers, message.sender, bool(message.other_senders))
 
-    iCloud and others write a header for each method. A later header never overturns a DMARC
-    result, nor brings a DMARC pass after a failure, since a sender may have written it.
+
+def written_by_server(message: Extract) -> list[tuple[str, str]]:
+    """The hops, results and spam scores that the user's own server wrote, in lower case."""
+    return _written(message.headers, message.own_headers)
+
+
+def as_delivered(message: Extract, habits: ServerHabits) -> Extract:
+    """The message with what the mailbox knows of its server. The same object if that is no news.
+
+    The answer is stored with the message, so an example reads the same when it is unlearned.
     """
-    return _read(message.headers, address_host(message.sender))
+    route = route_of(message.headers)
+    own = own_headers(route, habits)
+    if own == own_headers(route):
+        return message
+    known = msgspec.structs.replace(message, own_headers=own)
+    # Nobody forges a failure, so a server that has just begun to check is believed in that.
+    return (
+        message if not authentication(known).results and authentication_failed(message) else known
+    )
+
+
+def _written(
+    headers: tuple[tuple[str, str], ...], own: tuple[int, ...] | None
+) -> list[tuple[str, str]]:
+    chosen = own_headers(route_of(headers)) if own is None else own
+    return [
+        (name.lower(), value.lower()) for at, (name, value) in enumerate(headers) if at in chosen
+    ]
 
 
 @lru_cache(maxsize=1)  # It is asked several times for each message.
-def _read(headers: tuple[tuple[str, str], ...], domain: str) -> Authentication:
-    server: str | None = None
-    hops: list[str] = []
+def _read(
+    headers: tuple[tuple[str, str], ...], own: tuple[int, ...] | None, sender: str, several: bool
+) -> Authentication:
+    route, domain = route_of(headers), sender.partition("@")[2].rpartition("@")[2]
+    own = own_headers(route) if own is None else own
+    written = [value for name, value in _written(headers, own) if name == RESULTS]
+    results, proven, carrier = _results(written, domain)
+    sealed = results.pop("arc", "") == "pass"
+    forwarder = _forwarder(headers, domain) if sealed and not (proven or several) else None
+    if several:  # The server may have checked one address, and the client may show another.
+        results["from"], proven = "fail", False
+    failed = several or (_is_failure(results) and not forwarder)
+    hops = [hop for at, hop in route.hops.items() if at in own]
+    door = next((hop for hop in reversed(hops) if hop.from_outside), None)
+    return Authentication(
+        server=owner(writer_of(written[0])) if written else "",
+        results=results,
+        proven_domain=domain if proven and domain else None,
+        failed=failed,
+        forwarder=forwarder,
+        local=route.is_local and bool(hops) and not failed,
+        carrier=carrier,
+        network=(door.peers[-1] if door.peers else door.network) if door else "",
+    )
+
+
+def _results(values: Iterable[str], domain: str) -> tuple[dict[str, str], bool, str]:
+    """Each method's result, whether they prove the domain, and the other domain that passed."""
     results: dict[str, str] = {}
-    proven = False
+    proven, others = False, []
+    for value in values:
+        value = _QUOTED.sub(lambda text: re.sub(r"[^\w.@-]", "", text[0]), value)
+        for method, result, details in _RESULT.findall(COMMENT.sub(" ", value)):
+            checked = _CHECKED.search(details) if method != "arc" else None
+            if result == "pass" and checked and owner(checked[1]) != owner(domain):
+                result = "unaligned"
+                others.append((method != "dkim", owner(checked[1])))
+            # Of several signatures, or of the hops that tried one, one that verifies is enough.
+            if method not in results or (method, result) == ("dkim", "pass"):
+                results[method] = result
+                proven |= result == "pass" and (bool(checked) or method == "dmarc")
+    return results, proven and results.get("dmarc") != "fail", min(others, default=(0, ""))[1]
+
+
+def _is_failure(results: dict[str, str]) -> bool:
+    if results.get("dmarc") in ("pass", "fail"):
+        return results["dmarc"] == "fail"
+    # Forwarding breaks SPF and mailing lists break DKIM, so either one passing is enough.
+    passed = "pass" in (results.get("spf"), results.get("dkim"))
+    return not passed and any(result.endswith("fail") for result in results.values())
+
+
+def _forwarder(headers: tuple[tuple[str, str], ...], domain: str) -> str | None:
+    """The last one in the ARC chain to have found the sender proven."""
+    sealers: dict[int, str] = {}
+    vouching = []
     for name, value in headers:
-        if (name := name.lower()) == "received":
-            if server is not None:
-                break
-            hops.append(value.lower())
-        elif name == "authentication-results":
-            value = _QUOTED.sub(lambda text: re.sub(r"[^\w.@-]", "", text[0]), value.lower())
-            value = _COMMENT.sub(" ", value)
-            first = value.partition(";")[0].strip().partition(" ")[0]
-            author = "" if "=" in first else owner(first)
-            if server not in (None, author):
-                continue
-            server, had_failed = author, Authentication(results=results).failed
-            for method, result, details in _RESULT.findall(value):
-                if method == "dmarc" and (had_failed or method in results):
-                    continue
-                checked = _CHECKED.search(details)
-                if result == "pass" and checked and owner(checked[1]) != owner(domain):
-                    result = "unaligned"
-                # Of several signatures, one that verifies is enough.
-                if method not in results or (method, result) == ("dkim", "pass"):
-                    results[method] = result
-                    proven |= result == "pass" and (bool(checked) or method == "dmarc")
-    proven = proven and results.get("dmarc") != "fail" and _is_provider(server or "", hops)
-    return Authentication(server or "", results, domain if proven and domain else None)
-
-
-def _is_provider(server: str, hops_above: list[str]) -> bool:
-    """Whether results stand where the provider writes, given the Received headers above them.
-
-    A sender cannot write above the hop that took the message in. Gmail and milters write just
-    below it, so there the results must bear that server's name, which a server that checks mail
-    removes from incoming headers (RFC 8601, section 5).
-    """
-    provider = _ALIASES.get(server, server)
-    for below, received in enumerate(reversed(hops_above)):
-        hop = _HOP.match(received)
-        if not hop or _HANDED_OVER.search(received, hop.end()):
-            continue
-        addresses = _ADDRESS.findall(hop[1].replace("ipv6:", ""))
-        if addresses and all(map(_PRIVATE.match, addresses)):
-            continue
-        origins = {_ALIASES.get(name, name) for name in map(owner, _HOST.findall(hop[1]))}
-        from_inside = origins == {provider} or not (origins or addresses)
-        by_provider = "." in hop[2] and _ALIASES.get(owner(hop[2]), owner(hop[2])) == provider
-        internal = from_inside and (by_provider or "." not in hop[2])
-        if not internal and (below or not by_provider):
-            return False
-    return True
+        name = name.lower()
+        if name.startswith("arc-") and (instance := _INSTANCE.search(value)):
+            if name == "arc-seal" and (sealer := _SEALER.search(value)):
+                sealers.setdefault(int(instance[1]), owner(sealer[1]))
+            elif name == f"arc-{RESULTS}" and _results([value.lower()], domain)[1]:
+                vouching.append(int(instance[1]))
+    return sealers.get(max(vouching, default=-1))

@@ -9,6 +9,8 @@ from publicsuffixlist import PublicSuffixList
 
 _URL_HOST = re.compile(r"(?:https?:)?//(?:[^/\\?#\s]*@)?([^/\\?#:\s]+)", re.IGNORECASE)
 _ADDRESS_HOST = re.compile(r"@([\w.-]+)")
+_QUOTING = re.compile(r'\\(.)|"')
+_PLAIN_MAILBOX = re.compile(r'[^\s@<>(),:;"\\]+')
 _suffixes = cache(PublicSuffixList)
 
 
@@ -21,8 +23,10 @@ def canonical_domain(host: str) -> str:
 
 
 def canonical_address(address: str) -> str:
-    """One spelling for an address, or for a domain on its own."""
+    """One spelling for an address, or for a domain on its own. Needless quotes go."""
     local, at, host = address.rpartition("@")
+    if _PLAIN_MAILBOX.fullmatch(unquoted := _QUOTING.sub(r"\1", local)):
+        local = unquoted
     return local.lower() + at + canonical_domain(host)
 
 

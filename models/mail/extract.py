@@ -62,6 +62,10 @@ class Extract(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     """The plain-text alternatives that a mail client passes over."""
     attached_text: str = ""
     """What a reader sees on opening the attachments."""
+    other_senders: tuple[str, ...] = ()
+    """Further From addresses. Mail clients and servers differ in which one they go by."""
+    own_headers: tuple[int, ...] | None = None
+    """Which of `headers` the user's server wrote, where the mailbox knew better than a guess."""
 
     @cached_property
     def shown_text(self) -> str:

@@ -3,10 +3,12 @@
 import email.errors
 import email.header
 import re
+from collections.abc import Iterable
+from itertools import zip_longest
 
 from junkd.models.mail.domains import canonical_address
 from junkd.models.mail.reading.charsets import decode
-from junkd.models.mail.reading.limits import MAX_PARAMETER_BYTES
+from junkd.models.mail.reading.limits import KEPT_NAME_CHARS, MAX_PARAMETER_BYTES
 
 _WORD = r"=\?[!->@-~]++\?[bqBQ]\?[ ->@-~]*+\?="
 _ENCODED_WORDS = re.compile(rf"{_WORD}(?:[ \t]*+{_WORD})*+")
@@ -14,10 +16,11 @@ _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _COMMENT = r"\((?:[^()\\]|\\.|\([^()]*+\))*+\)"
 # The pieces of a From header. An address counts only outside quotes, comments and encoded words.
 _PIECE = re.compile(
-    rf"(?P<quoted>{_QUOTED})(?!@)|(?P<comment>{_COMMENT})|{_WORD}(?![^\s<]{{0,64}}@)"
-    rf"|<(?P<bracketed>[^<>]*+)>|(?P<bare>(?:{_QUOTED})?(?:\\.|[^\s<>(),:;\"])++)"
+    rf"(?P<quoted>{_QUOTED})(?![@.])|(?P<comment>{_COMMENT})|{_WORD}(?![^\s<]{{0,64}}@)"
+    rf"|<(?P<bracketed>[^<>]*+)>|(?P<bare>(?:{_QUOTED}(?=[@.])|\\.|[^\s<>(),:;\"])++)"
 )
-_ADDRESS = re.compile(rf'(?:{_QUOTED}|[^\s@,:;"]++)@[^\s@,:;"]+')
+_MOST_AUTHORS = 5
+_ADDRESS = re.compile(rf'(?:{_QUOTED}|[^\s@,:;"])++@[^\s@,:;"]+')
 
 
 def raw_text(value: str, charset: str) -> str:
@@ -51,19 +54,40 @@ def sender(value: str) -> tuple[str, str]:
     pieces = list(_PIECE.finditer(value))
     for kind in ("bracketed", "bare"):
         for piece in pieces:
-            inner = (piece[kind] or "")[:MAX_PARAMETER_BYTES]
-            # A relay may stand before the address, and spaces and comments within it.
-            inner = re.sub(rf"{_COMMENT}|(?<!\s)\s++(?=[@.])|(?<=[@.])\s+", "", inner)
-            if address := _address(inner):
+            if address := _address(piece[kind]):
                 before = value[: piece.start()] if kind == "bracketed" else ""
                 comments = (other[0][1:-1] for other in pieces if other["comment"])
-                return _name(before.strip() or next(comments, "")), canonical_address(address)
+                return _name(before.strip() or next(comments, "")), address
     return _name(value.partition("<")[0]), ""
 
 
-def _address(text: str) -> str:
+def authors(values: Iterable[str]) -> list[str]:
+    """The first few addresses that some program may take for the sender, in all From headers."""
+    found: dict[str, None] = {}
+    for value in values:
+        pieces = list(_PIECE.finditer(value))
+        # A bare address is a name if brackets follow it with no comma between.
+        listed: list[str] = []
+        for piece, following in zip_longest(pieces, pieces[1:]):
+            if address := _address(piece["bracketed"]):
+                found[address], listed = None, []
+            elif address := _address(piece["bare"]):
+                listed.append(address)
+            if not following or re.search("[,;]", value[piece.end() : following.start()]):
+                found.update(dict.fromkeys(listed))
+                listed = []
+        if len(found) >= _MOST_AUTHORS:
+            break
+    return [address[:KEPT_NAME_CHARS] for address in found][:_MOST_AUTHORS]
+
+
+def _address(text: str | None) -> str:
+    if not text or "@" not in text:
+        return ""
+    # A relay may stand before the address, and spaces and comments within it.
+    text = re.sub(rf"{_COMMENT}|(?<!\s)\s++(?=[@.])|(?<=[@.])\s+", "", text[:MAX_PARAMETER_BYTES])
     words = re.findall(rf"(?:{_QUOTED}|[^\s,:;])++", text)
-    return next((word for word in words if _ADDRESS.fullmatch(word)), "")
+    return canonical_address(next((word for word in words if _ADDRESS.fullmatch(word)), ""))
 
 
 def _name(phrase: str) -> str:

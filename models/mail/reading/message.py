@@ -8,7 +8,7 @@ from junkd.models.mail.reading import attachments, limits
 from junkd.models.mail.reading.armour import without_armour
 from junkd.models.mail.reading.attachments import Format
 from junkd.models.mail.reading.charsets import decode
-from junkd.models.mail.reading.header_values import header_text, raw_text, sender
+from junkd.models.mail.reading.header_values import authors, header_text, raw_text, sender
 from junkd.models.mail.reading.html import Page, read_html
 from junkd.models.mail.reading.limits import ReadingBudget
 from junkd.models.mail.reading.mime import MimePart, parse
@@ -60,13 +60,16 @@ class _Reading:
         urls = (url[: limits.KEPT_NAME_CHARS] for url in URL.findall(attached_text))
         links += [Link(url, "") for url in dict.fromkeys(urls) if url not in known]
         name, address = sender(self._header(root.get("from", "")))
+        address = address[: limits.KEPT_NAME_CHARS]
+        froms = [self._header(value) for key, value in root.fields if key.lower() == "from"]
         parts = [*map(self._described, self._parts), *self._described_within]
         return Extract(
             headers=tuple(
                 (key[: limits.KEPT_NAME_CHARS], self._header(value[: limits.KEPT_HEADER_CHARS]))
                 for key, value in root.fields
             ),
-            sender=address[: limits.KEPT_NAME_CHARS],
+            sender=address,
+            other_senders=tuple(other for other in authors(froms) if other != address),
             sender_name=name[: limits.KEPT_NAME_CHARS],
             subject=header_text(self._header(root.get("subject", "")))[: limits.KEPT_HEADER_CHARS],
             text=_joined(self._plain),
