@@ -3,42 +3,30 @@
 import enum
 import math
 import re
-from bisect import bisect_left
+import tomllib
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from pathlib import Path
 
 from junkd.models.mail.domains import owner
+from junkd.models.world.table import ALPHABET, Listing, Table
 
 DATA = Path(__file__).with_name("data")
-ALPHABET = ".abcdefghijklmnopqrstuvwxyz"
 COST_STEPS_PER_BIT = 8
 _MOST_LABELS = 6
 
-# Bits by which chance explains a name better than real names do. Of 5,000 real names kept out of
-# the table, 8 in 1,000 passed the first figure and 1 in 1,000 the second.
+# Bits by which chance explains a name better than real names do. Of 20,000 real names kept out of
+# the table, 3 in 1,000 passed the first figure and 1 in 2,000 the second.
 _ORDINARY_BITS, _RANDOM_BITS = 8.0, 16.0
 # A shorter name may be initials.
 _LEAST_LETTERS = 6
-
-
-class Listing(enum.Flag):
-    """The lists that a domain is on. `domains.tsv` holds the sum of their values."""
-
-    NONE = 0
-    WELL_KNOWN = 1
-    FREE_MAIL = 2
-    SUBDOMAIN_HOST = 4
-    FILE_HOST = 8
-    SHORTENER = 16
-    SERVICE = 32
-    DOCUMENT_HOST = 64
 
 
 class DomainKind(enum.Enum):
     """What a host counts as. Use matters: dropbox.com's mail is Dropbox's, its files are not."""
 
     UNKNOWN = enum.auto()
+    POPULAR = enum.auto()
     WELL_KNOWN = enum.auto()
     FREE_MAIL = enum.auto()
     SHARED_HOST = enum.auto()
@@ -47,71 +35,76 @@ class DomainKind(enum.Enum):
     DOCUMENT_HOST = enum.auto()
 
 
+_FAME = Listing.POPULAR | Listing.WELL_KNOWN
+# The first listing that a host has decides its kind.
+_BY_FAME = [(Listing.WELL_KNOWN, DomainKind.WELL_KNOWN), (Listing.POPULAR, DomainKind.POPULAR)]
+_AS_SENDER = [
+    (Listing.FREE_MAIL, DomainKind.FREE_MAIL),
+    (Listing.SERVICE, DomainKind.SERVICE),
+    (Listing.SUBDOMAIN_HOST, DomainKind.SHARED_HOST),
+    *_BY_FAME,
+]
+_AS_LINK = [
+    (Listing.SERVICE, DomainKind.SERVICE),
+    (Listing.DOCUMENT_HOST, DomainKind.DOCUMENT_HOST),
+    (Listing.SHORTENER, DomainKind.SHORTENER),
+    (Listing.SUBDOMAIN_HOST | Listing.FILE_HOST, DomainKind.SHARED_HOST),
+    *_BY_FAME,
+]
+
+
 @lru_cache(maxsize=256)
 def sender_kind(host: str) -> DomainKind:
     """What a host is, as the domain of an address."""
-    listing, rented = _look_up(host)
-    if Listing.FREE_MAIL in listing:
-        return DomainKind.FREE_MAIL
-    if Listing.SERVICE in listing:
-        return DomainKind.SERVICE
-    if rented:
-        return DomainKind.SHARED_HOST
-    return DomainKind.WELL_KNOWN if Listing.WELL_KNOWN in listing else DomainKind.UNKNOWN
+    return _first_kind(_AS_SENDER, _listing(host))
 
 
 @lru_cache(maxsize=256)
 def link_kind(host: str) -> DomainKind:
     """What a host is, as the target of a link."""
-    listing, rented = _look_up(host)
-    if Listing.SERVICE in listing:
-        return DomainKind.SERVICE
-    if Listing.DOCUMENT_HOST in listing:
-        return DomainKind.DOCUMENT_HOST
-    if Listing.SHORTENER in listing:
-        return DomainKind.SHORTENER
-    if rented or Listing.FILE_HOST in listing:
-        return DomainKind.SHARED_HOST
-    return DomainKind.WELL_KNOWN if Listing.WELL_KNOWN in listing else DomainKind.UNKNOWN
+    return _first_kind(_AS_LINK, _listing(host))
 
 
 @lru_cache(maxsize=256)
 def is_shared(host: str) -> bool:
     """Whether strangers share the domain, so that one's record says nothing of another."""
-    return bool(_look_up(host)[0] & ~Listing.WELL_KNOWN)
+    return any(_entry(name) & ~_FAME for name in _names_above(host))
 
 
-@lru_cache(maxsize=1024)
-def _look_up(host: str) -> tuple[Listing, bool]:
-    """The most specific entry for a host, and whether the host is a name rented under it."""
+def _first_kind(kinds: list[tuple[Listing, DomainKind]], listing: int) -> DomainKind:
+    return next((kind for mark, kind in kinds if listing & mark.value), DomainKind.UNKNOWN)
+
+
+def _listing(host: str) -> int:
+    """The fame of a host's owner, and the uses of the host and of the domains above it."""
     host = host.removeprefix("www.")
+    home, listing = owner(host), 0
+    for name in _names_above(host):
+        entry = _entry(name)
+        if len(name) < len(home):  # The fame of a public suffix is not that of the names under it.
+            entry &= ~(_FAME | Listing.FREE_MAIL)
+        if name == host:
+            entry &= ~Listing.SUBDOMAIN_HOST
+        listing |= entry
+    return int(listing)
+
+
+def _names_above(host: str) -> list[str]:
+    """The host and each domain that it is under, but for the top level."""
     labels = host.split(".")[-_MOST_LABELS:]
-    for start in range(len(labels) - 1):
-        name = ".".join(labels[start:])
-        listing = _listed(name)
-        if len(name) < len(owner(host)):
-            # The fame of a public suffix is not that of the names under it.
-            listing &= ~(Listing.WELL_KNOWN | Listing.FREE_MAIL)
-        if listing:
-            return listing, Listing.SUBDOMAIN_HOST in listing and name != host
-    return Listing.NONE, False
+    return [".".join(labels[start:]) for start in range(len(labels) - 1)]
 
 
-def _listed(name: str) -> Listing:
-    """A binary search in the file's bytes, which take far less memory than a dict of them."""
-    table, wanted = _data("domains.tsv"), name.encode(errors="replace") + b"\t"
-
-    def line_at(offset: int) -> bytes:
-        return table[table.rfind(b"\n", 0, offset) + 1 : table.find(b"\n", offset)]
-
-    line = line_at(bisect_left(range(len(table) - 1), wanted, key=line_at))
-    return Listing(int(line[len(wanted) :]) if line.startswith(wanted) else 0)
+@lru_cache(maxsize=512)
+def _entry(name: str) -> Listing:
+    listing, use = _table().listing(name), _uses().get(name)
+    return listing & _FAME | use if use else listing
 
 
 @lru_cache(maxsize=256)
 def randomness(label: str) -> float:
     """From 0 for a name that people might choose to 1 for letters drawn by lot."""
-    costs = [_data("letters.bin")[index] for index in letter_triples(label[:63])]
+    costs = [_table().letter_costs[index] for index in letter_triples(label[:63])]
     if len(costs) < _LEAST_LETTERS or label.startswith("xn--"):
         return 0.0
     bits = sum(costs) / COST_STEPS_PER_BIT - len(costs) * math.log2(26)
@@ -119,7 +112,7 @@ def randomness(label: str) -> float:
 
 
 def letter_triples(label: str) -> Iterator[int]:
-    """Each letter with the two before it, as a place in `letters.bin`."""
+    """Each letter with the two before it, as a place among the letter costs."""
     size = len(ALPHABET)
     for word in re.findall("[a-z]+", label):
         index = 0
@@ -129,5 +122,11 @@ def letter_triples(label: str) -> Iterator[int]:
 
 
 @cache
-def _data(name: str) -> bytes:
-    return (DATA / name).read_bytes()
+def _table() -> Table:
+    return Table(DATA / "domains.bin")
+
+
+@cache
+def _uses() -> dict[str, Listing]:
+    lists = tomllib.loads((DATA / "hosts.toml").read_text(encoding="utf-8"))
+    return {name: Listing[use.upper()] for use, names in lists.items() for name in names.split()}

@@ -147,7 +147,7 @@ def _agreement(message: Extract, found: dict[str, float], has_links: bool) -> Me
     honest_links = sum(found.get(name, 0) for name in _HONEST_LINKS)
     consistent = (
         found["proven_sender"]
-        and sender_kind(home) is DomainKind.UNKNOWN
+        and sender_kind(home) in (DomainKind.UNKNOWN, DomainKind.POPULAR)
         and not any(map(found.get, _DOUBTS))
         and brands.name_fits(message.sender_name, home.partition(".")[0])
         and (honest_links >= 0.5 or not has_links)

@@ -1,10 +1,10 @@
 import pytest
 
 from junkd.models.world import brands, is_shared
-from junkd.models.world.build import build
 from junkd.models.world.reputation import DATA, DomainKind, link_kind, randomness, sender_kind
+from junkd.models.world.table import ALPHABET, Listing, Table, write_table
 
-UNKNOWN, WELL_KNOWN, FREE_MAIL, SHARED_HOST, SHORTENER, SERVICE, DOCUMENT_HOST = DomainKind
+UNKNOWN, POPULAR, WELL_KNOWN, FREE_MAIL, SHARED_HOST, SHORTENER, SERVICE, DOCUMENT_HOST = DomainKind
 
 
 @pytest.mark.parametrize(
@@ -20,6 +20,10 @@ UNKNOWN, WELL_KNOWN, FREE_MAIL, SHARED_HOST, SHORTENER, SERVICE, DOCUMENT_HOST =
         ("ann.pages.dev", SHARED_HOST, SHARED_HOST, True),
         ("bit.ly", WELL_KNOWN, SHORTENER, True),
         ("shop.zendesk.com", SERVICE, SERVICE, True),
+        ("post.santanderconsumer.dk", POPULAR, POPULAR, False),
+        ("facebook.com", WELL_KNOWN, WELL_KNOWN, False),
+        ("home.ddns.net", SHARED_HOST, SHARED_HOST, True),
+        ("ann-the-joiner.uk.com", UNKNOWN, UNKNOWN, False),
         ("example.com", UNKNOWN, UNKNOWN, False),
         ("", UNKNOWN, UNKNOWN, False),
     ],
@@ -28,11 +32,15 @@ def test_what_a_host_is_taken_for(host, as_sender, as_link, shared):
     assert (sender_kind(host), link_kind(host), is_shared(host)) == (as_sender, as_link, shared)
 
 
-def test_the_search_finds_both_ends_of_the_table():
-    rows = (DATA / "domains.tsv").read_text(encoding="utf-8").splitlines()
-    for row in rows[:2] + rows[-2:]:
-        host = row.split()[0]
-        assert (sender_kind(host), link_kind(host)) != (UNKNOWN, UNKNOWN)
+def test_a_table_gives_back_each_listing_and_no_other(tmp_path):
+    # Enough names to leave some buckets empty and to put several in others.
+    listings = {f"site{number}.test": Listing(1 + number % 255) for number in range(50_000)}
+    costs = bytes(index % 80 for index in range(len(ALPHABET) ** 3))
+    write_table(tmp_path / "table", listings, costs)
+    table = Table(tmp_path / "table")
+    assert table.letter_costs == costs
+    assert {name: table.listing(name) for name in listings} == listings
+    assert not any(table.listing(f"other{number}.test") for number in range(20_000))
 
 
 @pytest.mark.parametrize("name", ["krzyzewski", "llwyngwril", "xiaozhuqiu", "mhlw", "xn--q9jyb4c"])
@@ -60,21 +68,3 @@ def test_look_alike_domains(host, imitates):
 
 def test_the_data_is_small():
     assert sum(path.stat().st_size for path in DATA.iterdir()) < 5_000_000
-
-
-def test_the_build_merges_the_lists(tmp_path):
-    lists = {
-        "tranco_top_50k.csv": "\ufeff1,post.test\r\n2,Bücher.test\r\n3,example.com\r\n",
-        "free_email_providers.txt": "post.test\n",
-        "free_subdomain_hosts.txt": " \npages.test\n",
-        "free_file_hosts.txt": "pages.test\n",
-        "url_shorteners.txt": "go.test",
-    }
-    for name, text in lists.items():
-        (tmp_path / name).write_text(text, encoding="utf-8")
-    build(tmp_path, tmp_path)
-    rows = (tmp_path / "domains.tsv").read_text().splitlines()
-    assert rows == sorted(rows)
-    ours = [row for row in rows if ".test" in row or "example" in row]
-    assert ours == ["go.test\t16", "pages.test\t12", "post.test\t3", "xn--bcher-kva.test\t1"]
-    assert (tmp_path / "letters.bin").stat().st_size == (DATA / "letters.bin").stat().st_size
