@@ -70,7 +70,7 @@ class Hop:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class MarkedHeader:
     """A header that the server may have written."""
 
     index: int
@@ -90,8 +90,8 @@ class Route:
     server: str
     """The provider that took the message in. A sender has no say in it."""
     hops: dict[int, Hop]
-    candidates: tuple[Candidate, ...]
-    appended: tuple[Candidate, ...]
+    candidates: tuple[MarkedHeader, ...]
+    appended: tuple[MarkedHeader, ...]
     """Those among the sender's headers. Some filters add theirs at the very end."""
 
     @property
@@ -116,7 +116,7 @@ class ServerHabits:
         """Each witness is the marks of one message, and no two have the same sender."""
         return cls(len(witnesses), Counter(mark for marks in witnesses for mark in marks))
 
-    def admit(self, header: Candidate) -> bool:
+    def admit(self, header: MarkedHeader) -> bool:
         seen = self.marks[header.mark]
         if header.plausible:
             return header.certain or seen >= _SHARE_IF_PLAUSIBLE * self.witnesses
@@ -152,7 +152,7 @@ def route_of(headers: tuple[tuple[str, str], ...]) -> Route:
     end = author_at if 0 <= door < author_at else len(names)
     last = {name: at for at, name in enumerate(names) if at > end and name in (RESULTS, *SCORES)}
     appended = (
-        Candidate(at, _mark("appended", name), plausible=False, certain=False, leads_on=False)
+        MarkedHeader(at, _mark("appended", name), plausible=False, certain=False, leads_on=False)
         for name, at in last.items()
     )
     return Route(server, hops, tuple(_candidates(headers[:end], hops, door)), tuple(appended))
@@ -179,7 +179,7 @@ def _door(hops: dict[int, Hop], names: list[str]) -> int:
 
 def _candidates(
     headers: Sequence[tuple[str, str]], hops: dict[int, Hop], door: int
-) -> Iterator[Candidate]:
+) -> Iterator[MarkedHeader]:
     hosts = {hop.by for at, hop in hops.items() if at <= door}
     passed: list[Hop] = [hops[door]] if hops else []
     counts: Counter[tuple[object, ...]] = Counter()
@@ -193,7 +193,9 @@ def _candidates(
             if index not in hops:
                 return
             if above:
-                yield Candidate(index, _mark("hop"), plausible=True, certain=True, leads_on=False)
+                yield MarkedHeader(
+                    index, _mark("hop"), plausible=True, certain=True, leads_on=False
+                )
                 continue
             # Anyone can claim a relay's name, but not its address.
             what, plausible = (passed[-1].network, hops[index].provider), False
@@ -216,7 +218,7 @@ def _candidates(
         counts[depth, name, *what] += 1
         mark = _mark(depth, name, *what, counts[depth, name, *what])
         # Some filters give a score only to what they suspect, so good mail shows no habit.
-        yield Candidate(index, mark, plausible, above and name in SCORES, name == "received")
+        yield MarkedHeader(index, mark, plausible, above and name in SCORES, name == "received")
 
 
 def _fits_door(value: str, door: list[Hop], earlier: list[str]) -> bool:
