@@ -1,5 +1,8 @@
 """The failures that a user can meet. Each names its cause and the next step."""
 
+import traceback
+from pathlib import Path
+
 
 class JunkdError(Exception):
     """The work failed."""
@@ -40,3 +43,12 @@ class LoginRejectedError(MailboxError):
 
 class StateError(JunkdError):
     """The database or the state directory cannot be used."""
+
+
+def unexpected(error: Exception) -> JunkdError:
+    """Name the place of a bug, and leave out its text, which may quote a message."""
+    frames = traceback.extract_tb(error.__traceback__)[-3:]
+    where = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
+    return JunkdError(
+        f"Unexpected {type(error).__name__} at {where}", "Please report this as a bug."
+    )

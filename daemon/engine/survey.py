@@ -12,11 +12,8 @@ from dataclasses import replace
 from junkd.daemon.engine.reader import Reader, Retries
 from junkd.daemon.engine.session import Session
 from junkd.daemon.errors import ConnectionLostError, MailboxError
-from junkd.daemon.mailboxes.base import Mailbox
-from junkd.daemon.mailboxes.roles import Layout
 from junkd.daemon.policy.facts import DAY, UNTRACKED_ROLES, Copy, Flag, Origin, Role
 from junkd.daemon.store.accounts import FolderState
-from junkd.daemon.system import Wakeup
 from junkd.daemon.terminal import progress_bar
 
 FIRST_RUN_EXAMPLES = 2_500
@@ -164,28 +161,3 @@ def unread_at_first_scan(session: Session) -> set[tuple[str, str]]:
     """Folder and UID of the inbox mail that junkd 0.1.0's first scan could not read."""
     stored = session.store.meta.text(f"unread:{session.name}")
     return {(folder, uid) for folder, uid in json.loads(stored or "[]")}
-
-
-def rehearse(mailbox: Mailbox, layout: Layout) -> Iterator[tuple[str, MailboxError]]:
-    """Do what the daemon does, short of changing mail, and give each folder where that fails."""
-    for folder, role in layout.roles.items():
-        if role in UNTRACKED_ROLES:
-            continue
-        try:
-            listing = mailbox.changes(folder, None, thorough=True)
-            assert listing is not None
-            for thorough in (False, True):
-                mailbox.changes(folder, listing.cursor, thorough=thorough)
-            uids = list(mailbox.newest(folder, 3))
-            for headers_only in (True, False) if uids else ():
-                if not list(mailbox.read(folder, uids, headers_only=headers_only)):
-                    raise MailboxError(
-                        f"The newest mail in {folder} cannot be read",
-                        "Open it in your mail client to see why.",
-                    )
-            if folder == layout.inbox:
-                mailbox.wait(folder, 0, Wakeup())
-        except MailboxError as error:
-            yield folder, error
-            if isinstance(error, ConnectionLostError):
-                return

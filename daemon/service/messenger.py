@@ -6,14 +6,13 @@ from collections.abc import Callable, Collection, Sequence
 
 from junkd.daemon.config import Account, Config
 from junkd.daemon.engine.session import Shared
-from junkd.daemon.errors import JunkdError, MailboxError
+from junkd.daemon.errors import JunkdError, MailboxError, unexpected
 from junkd.daemon.notices import contents, seal
 from junkd.daemon.notices.post import Notice, post
 from junkd.daemon.policy import telling
 from junkd.daemon.policy.facts import HOUR, MINUTE
 from junkd.daemon.report.mistakes import Ranking, rank_junk
 from junkd.daemon.service import notifications
-from junkd.daemon.service.worker import unexpected
 from junkd.daemon.store.store import Store
 
 log = logging.getLogger(__name__)

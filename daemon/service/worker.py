@@ -4,9 +4,7 @@ import contextlib
 import logging
 import threading
 import time
-import traceback
 from collections.abc import Callable
-from pathlib import Path
 
 from junkd.daemon.config import Account, Config
 from junkd.daemon.engine.observer import Depth
@@ -18,6 +16,7 @@ from junkd.daemon.errors import (
     LoginRejectedError,
     MailboxError,
     ThrottledError,
+    unexpected,
 )
 from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.policy.facts import HOUR, MINUTE
@@ -193,12 +192,3 @@ class Worker:
         if self._stopping:
             raise _StoppedError
         self._alive_until = time.monotonic() + STALL_SECONDS
-
-
-def unexpected(error: Exception) -> JunkdError:
-    """Name the place of a bug, and leave out its text, which may quote a message."""
-    frames = traceback.extract_tb(error.__traceback__)[-3:]
-    where = " > ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
-    return JunkdError(
-        f"Unexpected {type(error).__name__} at {where}", "Please report this as a bug."
-    )

@@ -84,10 +84,12 @@ class _Connection(socketserver.BaseRequestHandler):
     def _pass_on(self, line, client, upstream):
         tag, _, rest = line.partition(b" ")
         command = (rest or tag).decode("latin-1")
+        if rest:
+            self._tag = tag  # a line without one continues the last command
         self.server.commands.append(command)
         trouble = self.server.trouble(command)
         if isinstance(trouble, bytes):
-            client.sendall(trouble.replace(b"TAG", tag) + b"\r\n")
+            client.sendall(trouble.replace(b"TAG", self._tag) + b"\r\n")
             return True
         upstream.sendall(line[: len(line) // 2] if trouble is CUT_COMMAND else line + b"\r\n")
         if trouble is CUT_REPLY:

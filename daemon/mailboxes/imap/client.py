@@ -1,17 +1,21 @@
-"""IMAPClient as junkd needs it: patient with a throttling server, and with odd names.
+"""The IMAP commands that junkd sends, patient with a throttling server and with odd names.
 
-IMAPClient's lexer raises on an unmatched "[", which is legal in a folder name and in a keyword,
-and on Cyrus's answer to an empty search. So the replies that can hold those are read here.
+They go through imaplib's public methods, mostly `xatom`, which sends its arguments as they are on
+every Python. IMAPClient's parser reads the nested replies. It raises on an unmatched "[", which is
+legal in a folder name and in a keyword, so the replies that can hold those are read here.
 """
 
+import contextlib
+import functools
 import re
+import socket
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from imaplib import IMAP4
 from typing import Any
 
-from imapclient import IMAPClient
-from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, IMAPClientReadOnlyError
-from imapclient.response_parser import parse_fetch_response
+from imapclient.exceptions import ProtocolError
+from imapclient.response_parser import parse_fetch_response, parse_response
 
 from junkd.daemon.errors import ThrottledError
 from junkd.daemon.policy.facts import DAY, MINUTE
@@ -22,15 +26,15 @@ MAX_PAUSE_SECONDS = 30
 _BACKOFF = re.compile(r"Backoff Time: *(\d{1,12}) milliseconds", re.I)
 _THROTTLED = re.compile(r"is throttled|\[THROTTLED\]|bandwidth limit|rate limit", re.I)
 _NOT_CONNECTED = re.compile(r"authenticated but not connected", re.I)
-_WRITES = ("append", "copy", "create", "move", "store")
+_IDLE_TAG = b"idle "
 
 _LISTED = re.compile(rb'\(([^)]*)\) +(?:NIL|"\\?(.)") +(.*)', re.I | re.S)
 _QUOTED = re.compile(rb'"((?:[^"\\]|\\.)*)"', re.S)
-_UID = re.compile(rb"[( ]UID (\d+)", re.I)
+_UID = re.compile(rb"[( ]UID (\d{1,10})", re.I)
 _FLAGS = re.compile(rb"[( ]FLAGS \(([^)]*)\)", re.I)
 
 
-class RefusedError(IMAPClientError):  # type: ignore[misc]
+class RefusedError(IMAP4.error):
     """The server said NO or BAD, and the connection is sound."""
 
 
@@ -56,20 +60,177 @@ def throttling(host: str, words: str, *, writing: bool = False) -> ThrottledErro
     return ThrottledError(f"{host} asks junkd to slow down: {words}", advice, seconds)
 
 
-class Client(IMAPClient):  # type: ignore[misc]
-    """A connection. Folder names pass through it as the server spells them."""
+def quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
-    def _command_and_check(self, command: str, *arguments: Any, **options: Any) -> Any:
-        """Every command passes through here, IDLE aside."""
+
+def uid_set(uids: Iterable[int]) -> str:
+    return ",".join(map(str, uids))
+
+
+class Client:
+    """A logged-in connection. Folder names pass through it as the server spells them."""
+
+    def __init__(self, imap: IMAP4) -> None:
+        self._imap = imap
+
+    def greeted_as(self, product: str) -> bool:
+        return product.encode() in self._imap.welcome
+
+    @functools.cached_property
+    def capabilities(self) -> list[str]:
+        return b" ".join(self._ask("CAPABILITY", "CAPABILITY")).decode("latin-1").upper().split()
+
+    def send(self, *words: str, writing: bool = False) -> None:
+        """For a command of which only the OK matters."""
+        self._run(lambda: self._imap.xatom(*words), writing=writing)
+
+    def namespace(self) -> list[list[bytes]]:
+        """The prefixes of the personal, the other users' and the shared folders."""
+        lines = self._ask("NAMESPACE", "NAMESPACE")
+        with _parsing():
+            return [[space[0] for space in kind or ()] for kind in parse_response(lines)] or [[]]
+
+    def listed(self) -> Iterator[tuple[set[str], str, bytes]]:
+        """The flags in lower case, the delimiter and the name of each folder."""
+        for line in self._ask("LIST", "LIST", '""', '"*"'):
+            line, literal = line if isinstance(line, tuple) else (line, None)
+            if found := _LISTED.fullmatch(line):
+                flags, delimiter, name = found.groups()
+                if in_quotes := _QUOTED.match(name):
+                    name = re.sub(rb"\\(.)", rb"\1", in_quotes[1])
+                uses = set(flags.decode("latin-1").replace("\\", "").lower().split())
+                yield uses, (delimiter or b"").decode("latin-1"), literal or name
+
+    def create_folder(self, folder: str) -> None:
+        self.send("CREATE", quoted(folder), writing=True)
+
+    def subscribe_folder(self, folder: str) -> None:
+        self.send("SUBSCRIBE", quoted(folder))
+
+    def figures(self, folder: str, *more: str) -> dict[bytes, int]:
+        """The answer to STATUS."""
+        items = " ".join(["MESSAGES", "UIDNEXT", "UIDVALIDITY", *more])
+        line = [b"", *self._ask("STATUS", "STATUS", quoted(folder), f"({items})")][-1]
+        figures = line.rpartition(b"(")[2] if isinstance(line, bytes) else b""
+        if not (pairs := re.findall(rb"([A-Z]+) (\d{1,20})", figures.upper())):
+            raise RefusedError("it gave no figures")
+        return {name: int(value) for name, value in pairs}
+
+    def select_folder(self, folder: str, readonly: bool) -> dict[bytes, Any]:
+        """The folder's figures and its PERMANENTFLAGS, as far as the server gives them."""
+        self._run(lambda: self._imap.select(quoted(folder), readonly))
+        selection: dict[bytes, Any] = {}
+        for name in ("EXISTS", "UIDNEXT", "UIDVALIDITY", "HIGHESTMODSEQ"):
+            if lines := self._replies(name):
+                with _parsing():
+                    selection[name.encode()] = int(lines[0])
+        for line in self._replies("PERMANENTFLAGS"):
+            selection[b"PERMANENTFLAGS"] = line.partition(b"(")[2].partition(b")")[0].split()
+        return selection
+
+    def uids(self, criteria: str) -> list[int]:
+        """The answer to UID SEARCH, in order."""
+        lines = self._ask("SEARCH", "UID", "SEARCH", criteria)
+        with _parsing():
+            return sorted(int(word) for line in lines for word in line.partition(b"(")[0].split())
+
+    def flag_names(self, uids: str, changed_since: int = 0) -> dict[int, str]:
+        """Each message's flags, in lower case and separated by spaces."""
+        modifier = [f"(CHANGEDSINCE {changed_since})"] if changed_since else []
+        lines = self._ask("FETCH", "UID", "FETCH", uids, "(FLAGS)", *modifier)
+        return {
+            int(uid[1]): flags[1].decode("latin-1").lower()
+            for line in lines
+            if type(line) is bytes and (uid := _UID.search(line)) and (flags := _FLAGS.search(line))
+        }
+
+    def parts(self, uids: list[int], part: str) -> dict[int, dict[bytes, Any]]:
+        """The date, the size and one part of each message."""
+        items = f"(INTERNALDATE RFC822.SIZE {part})"
+        lines = self._ask("FETCH", "UID", "FETCH", uid_set(uids), items)
+        with _parsing():
+            replies = parse_fetch_response(lines, normalise_times=False) if lines else {}
+        return {uid: replies[uid] for uid in uids if uid in replies}
+
+    def add_flags(self, uids: Sequence[int], flags: Sequence[str], *, silent: bool = True) -> None:
+        self._change("STORE", uids, "+FLAGS" + ".SILENT" * silent, f"({' '.join(flags)})")
+
+    def remove_flags(
+        self, uids: Sequence[int], flags: Sequence[str], *, silent: bool = True
+    ) -> None:
+        self._change("STORE", uids, "-FLAGS" + ".SILENT" * silent, f"({' '.join(flags)})")
+
+    def copy(self, uids: Sequence[int], folder: str) -> None:
+        self._change("COPY", uids, quoted(folder))
+
+    def move(self, uids: Sequence[int], folder: str) -> None:
+        self._change("MOVE", uids, quoted(folder))
+
+    def uid_expunge(self, uids: Sequence[int]) -> None:
+        self._change("EXPUNGE", uids)
+
+    def append(self, folder: str, raw: bytes) -> None:
+        self._run(lambda: self._imap.append(quoted(folder), "", "", raw), writing=True)
+
+    def start_idling(self) -> bool:
+        """False if the server refuses. imaplib has no IDLE before Python 3.14."""
+        self._imap.send(_IDLE_TAG + b"IDLE\r\n")
+        line = self._skip_news()
+        if throttled := throttling(self._imap.host, line):
+            raise throttled
+        return line.startswith("+")
+
+    def idle_done(self) -> None:
+        self._imap.send(b"DONE\r\n")
+        if not (line := self._skip_news()).upper().startswith("OK"):
+            raise RefusedError(line)
+
+    def socket(self) -> socket.socket:
+        return self._imap.socket()
+
+    def logout(self) -> None:
+        self._imap.logout()
+
+    def shutdown(self) -> None:
+        self._imap.shutdown()
+
+    def _skip_news(self) -> str:
+        """The server's next word on IDLE itself. What the news says is found out by listing."""
+        while (line := self._imap.readline()).endswith(b"\n"):
+            words = line.removeprefix(_IDLE_TAG).decode(errors="replace").strip()
+            if line.upper().startswith(b"* BYE"):
+                raise IMAP4.abort(words)
+            if line.startswith((b"+", _IDLE_TAG)):
+                return words
+        raise IMAP4.abort("socket error: EOF")
+
+    def _change(self, command: str, uids: Sequence[int], *arguments: str) -> None:
+        if uids:
+            self.send("UID", command, uid_set(uids), *arguments, writing=True)
+
+    def _ask(self, reply: str, *words: str) -> list[Any]:
+        self._replies(reply)  # what came unasked is stale by now
+        self.send(*words)
+        return self._replies(reply)
+
+    def _replies(self, name: str) -> list[Any]:
+        """Take the untagged replies of one name. A line with a literal is a pair."""
+        return [line for line in self._imap.response(name)[1] if line is not None]
+
+    def _run(self, command: Callable[[], tuple[str, Any]], *, writing: bool = False) -> None:
         paused = 0.0
         while True:
             try:
-                return super()._command_and_check(command, *arguments, **options)
-            except IMAPClientError as error:
-                if self._imap.state == "NONAUTH" or isinstance(error, IMAPClientReadOnlyError):
-                    raise
-                words, cut = servers_words(error), isinstance(error, IMAPClientAbortError)
-                throttled = throttling(self.host, words, writing=command in _WRITES and not cut)
+                status, lines = command()
+                if status != "OK":
+                    raise IMAP4.error(lines[-1])
+                return
+            except IMAP4.readonly:
+                raise
+            except IMAP4.error as error:
+                words, cut = servers_words(error), isinstance(error, IMAP4.abort)
+                throttled = throttling(self._imap.host, words, writing=writing and not cut)
                 if throttled is None:
                     raise error if cut else RefusedError(words) from None
                 paused += max(throttled.seconds, 1)
@@ -77,72 +238,11 @@ class Client(IMAPClient):  # type: ignore[misc]
                     raise throttled from error
                 time.sleep(throttled.seconds)
 
-    def greeted_as(self, product: str) -> bool:
-        return product.encode() in (self.welcome or b"")
 
-    def send(self, command: str, *arguments: str) -> None:
-        """For a command of which only the OK matters."""
-        self._command_and_check("_simple_command", command, *arguments)
-
-    def start_idling(self) -> bool:
-        """False if the server refuses. News may come ahead of its answer."""
-        tag = self._idle_tag = self._imap._command("IDLE")
-        while self._imap._get_response() is not None:
-            self._imap._check_bye()
-            if refusal := self._imap.tagged_commands[tag]:
-                words = refusal[1][0].decode(errors="replace")
-                if throttled := throttling(self.host, words):
-                    raise throttled
-                return False
-        return True
-
-    def listed(self) -> Iterator[tuple[set[str], str, bytes]]:
-        """The flags in lower case, the delimiter and the name of each folder."""
-        for line in self._command_and_check("list", '""', '"*"'):
-            line, literal = line if isinstance(line, tuple) else (line, None)
-            if found := _LISTED.fullmatch(line or b""):
-                flags, delimiter, name = found.groups()
-                if quoted := _QUOTED.match(name):
-                    name = re.sub(rb"\\(.)", rb"\1", quoted[1])
-                uses = set(flags.decode("latin-1").replace("\\", "").lower().split())
-                yield uses, (delimiter or b"").decode("latin-1"), literal or name
-
-    def figures(self, folder: str, *more: str) -> dict[bytes, int]:
-        """The answer to STATUS."""
-        items = " ".join(["MESSAGES", "UIDNEXT", "UIDVALIDITY", *more])
-        arguments = self._normalise_folder(folder), f"({items})"
-        line = self._command_and_check("status", *arguments)[-1]
-        figures = line.rpartition(b"(")[2] if isinstance(line, bytes) else b""
-        if not (pairs := re.findall(rb"([A-Z]+) (\d+)", figures.upper())):
-            raise RefusedError("it gave no figures")
-        return {name: int(value) for name, value in pairs}
-
-    def uids(self, criteria: str) -> list[int]:
-        """The answer to UID SEARCH, in order."""
-        lines = self._command_and_check("search", criteria, uid=True)
-        words = (word for line in lines if line for word in line.partition(b"(")[0].split())
-        return sorted(map(int, words))
-
-    def flag_names(self, uids: str, changed_since: int = 0) -> dict[int, str]:
-        """Each message's flags, in lower case and separated by spaces."""
-        modifier = [f"(CHANGEDSINCE {changed_since})"] if changed_since else []
-        lines = (line for line in self._fetch(uids, "(FLAGS)", *modifier) if type(line) is bytes)
-        return {
-            int(uid[1]): flags[1].decode("latin-1").lower()
-            for line in lines
-            if (uid := _UID.search(line)) and (flags := _FLAGS.search(line))
-        }
-
-    def parts(self, uids: list[int], part: str) -> dict[int, dict[bytes, Any]]:
-        """The date, the size and one part of each message."""
-        lines = self._fetch(uid_set(uids), f"(INTERNALDATE RFC822.SIZE {part})")
-        replies = parse_fetch_response(lines, normalise_times=False)
-        return {uid: replies[uid] for uid in uids if uid in replies}
-
-    def _fetch(self, *arguments: str) -> Any:
-        self._imap.untagged_responses.pop("FETCH", None)  # what came unasked is stale by now
-        return self._command_and_check("fetch", *arguments, uid=True)
-
-
-def uid_set(uids: Iterable[int]) -> str:
-    return ",".join(map(str, uids))
+@contextlib.contextmanager
+def _parsing() -> Iterator[None]:
+    """Only here is a ValueError the server's fault. Anywhere else it is a bug of ours."""
+    try:
+        yield
+    except ValueError as error:
+        raise ProtocolError("its reply is garbled") from error

@@ -3,17 +3,18 @@
 import contextlib
 import re
 import ssl
-
-from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, LoginError
+from imaplib import IMAP4, IMAP4_SSL
 
 from junkd.daemon.config import Account
 from junkd.daemon.errors import LoginRejectedError, MailboxError
-from junkd.daemon.mailboxes.imap.client import Client, servers_words, throttling
+from junkd.daemon.mailboxes.imap.client import Client, quoted, servers_words, throttling
 from junkd.daemon.mailboxes.imap.secret import read_secret
 
 TIMEOUT_SECONDS = 60.0
 
-_BUSY = re.compile(r"\[(UNAVAILABLE|LIMIT|INUSE|SERVERBUG)\]|too many|maximum number", re.I)
+_BUSY = re.compile(
+    r"\[(UNAVAILABLE|LIMIT|INUSE|SERVERBUG)\]|too many|maximum number|server unavailable", re.I
+)
 
 
 def connect(account: Account) -> Client:
@@ -28,40 +29,37 @@ def connect(account: Account) -> Client:
 
 
 def _connect(account: Account, secret: str) -> Client:
-    client = _open(account)
+    imap = _open(account)
     try:
-        _log_in(client, account, secret)
+        _log_in(imap, account, secret)
     except BaseException:
-        drop(client)
+        drop(imap)
         raise
-    client.folder_encode = False  # its decoder lets one odd name fail the whole list
-    return client
+    return Client(imap)
 
 
-def drop(client: Client) -> None:
+def drop(client: Client | IMAP4) -> None:
     """Hang up without LOGOUT, which a broken connection would make us wait for."""
     with contextlib.suppress(OSError):
         client.shutdown()
 
 
-def _open(account: Account) -> Client:
-    server = f"{account.host}:{account.imap_port}"
+def _open(account: Account) -> IMAP4:
+    host, port = account.host or "", account.imap_port
+    server = f"{host}:{port}"
     context = _tls_context(account) if account.security != "none" else None
-    client = None
+    client: IMAP4 | None = None
     try:
-        client = Client(
-            account.host,
-            account.imap_port,
-            ssl=account.security == "tls",
-            ssl_context=context,
-            timeout=TIMEOUT_SECONDS,
-        )
+        if account.security == "tls":
+            client = IMAP4_SSL(host, port, ssl_context=context, timeout=TIMEOUT_SECONDS)
+        else:
+            client = IMAP4(host, port, timeout=TIMEOUT_SECONDS)
         if account.security == "starttls":
             client.starttls(context)
-    except (OSError, IMAPClientError, ValueError) as error:
+    except (OSError, IMAP4.error, UnicodeError) as error:  # the last: an odd host or greeting
         if client is not None:
             drop(client)
-        if throttled := throttling(account.host or "", servers_words(error)):
+        if throttled := throttling(host, servers_words(error)):
             raise throttled from error
         if isinstance(error, ssl.SSLCertVerificationError):
             raise MailboxError(
@@ -81,32 +79,33 @@ def _open(account: Account) -> Client:
 
 def _tls_context(account: Account) -> ssl.SSLContext:
     try:
-        return ssl.create_default_context(cafile=account.ca_file)
+        context = ssl.create_default_context(cafile=account.ca_file)
     except OSError as error:
         raise MailboxError(
             f"Cannot use the ca_file {account.ca_file}: {error.strerror}",
             "It must be a certificate in PEM form.",
         ) from error
+    if account.ca_file:
+        # From 3.13 Python refuses a CA without a key usage, as plain `openssl req -x509` makes it.
+        # The user has named this one. Signatures, dates and the host name are still checked.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context
 
 
-def _log_in(client: Client, account: Account, secret: str) -> None:
+def _log_in(imap: IMAP4, account: Account, secret: str) -> None:
     user = account.username or ""
     try:
         if account.uses_token:
-            client.oauth2_login(user, secret)
+            _authenticate(imap, "XOAUTH2", f"user={user}\1auth=Bearer {secret}\1\1")
         elif (user + secret).isascii():
-            client.login(_as_string(user), secret)
+            imap.login(quoted(user), secret)  # an older imaplib quotes only the password
         else:
-            client.plain_login(user, secret)  # LOGIN cannot carry other characters
-    except (OSError, IMAPClientError) as error:
-        reply = servers_words(error.__context__ or error).replace(secret, "***")
+            _authenticate(imap, "PLAIN", f"\0{user}\0{secret}")  # LOGIN carries only ASCII
+    except (OSError, IMAP4.error) as error:
+        reply = servers_words(error).replace(secret, "***")
         if throttled := throttling(account.host or "", reply):
             raise throttled from None
-        # LoginError also wraps a lost connection and a server's limits.
-        cut_off = not isinstance(error, LoginError) or isinstance(
-            error.__context__, IMAPClientAbortError
-        )
-        if cut_off or _BUSY.search(reply):
+        if isinstance(error, (OSError, IMAP4.abort)) or _BUSY.search(reply):
             raise MailboxError(
                 f"{account.host} cannot take a login now: {reply}", "Try again later."
             ) from None
@@ -123,6 +122,7 @@ def _log_in(client: Client, account: Account, secret: str) -> None:
         ) from None
 
 
-def _as_string(user: str) -> str:
-    """imaplib quotes the password of a LOGIN, but not the name."""
-    return '"' + user.replace("\\", "\\\\").replace('"', '\\"') + '"'
+def _authenticate(imap: IMAP4, mechanism: str, credentials: str) -> None:
+    """A second challenge describes a failure. An empty line answers it, and then comes the NO."""
+    answers = iter([credentials.encode()])
+    imap.authenticate(mechanism, lambda _: next(answers, b""))

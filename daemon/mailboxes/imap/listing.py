@@ -60,7 +60,7 @@ class UidLister:
     def __init__(self, client: Client, parse_flags: Callable[[str], Flag]) -> None:
         self._client, self._parse_flags = client, parse_flags
         self._known: dict[str, tuple[Cursor, Sequence[int]]] = {}
-        names = [name.decode("latin-1").partition("=") for name in client.capabilities()]
+        names = [name.partition("=") for name in client.capabilities]
         limits = [int(n) for name, _, n in names if name == "MESSAGELIMIT" and n.isdecimal()]
         self.batch_size = min([UIDS_PER_COMMAND, *filter(None, limits)])
 

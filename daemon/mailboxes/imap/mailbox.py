@@ -46,7 +46,7 @@ _FIRST_IDLE_ROUND_SECONDS = 0.25
 _BODY = f"BODY.PEEK[]<0.{MAX_MESSAGE_BYTES}>"
 _FIELDS = f"BODY.PEEK[HEADER.FIELDS ({b' '.join(HEADERS_TO_FETCH).decode().upper()})]"
 _COURIERS_APOLOGY = b"From: System Administrator <root@localhost>\r\nSubject: message unavailable"
-_BROKEN = (OSError, IMAPClientAbortError, ProtocolError, ValueError)
+_BROKEN = (OSError, IMAPClientAbortError, ProtocolError)
 
 
 def open_account(account: Account) -> "ImapMailbox":
@@ -90,9 +90,9 @@ class ImapMailbox:
             if self.offers("NAMESPACE"):
                 with self._trying("NAMESPACE"):
                     personal, *others = client.namespace()
-                    self._personal = decode_name(personal[0][0]) if personal else ""
+                    self._personal = decode_name(personal[0]) if personal else ""
                     self._foreign = tuple(
-                        decode_name(name) for kind in others for name, _ in kind or () if name
+                        decode_name(name) for kind in others for name in kind if name
                     )
 
     def _reconnect(self) -> None:
@@ -100,7 +100,7 @@ class ImapMailbox:
         self._connect()
 
     def offers(self, capability: str) -> bool:
-        return capability not in self._refused and bool(self._client.has_capability(capability))
+        return capability not in self._refused and capability in self._client.capabilities
 
     def sign_as(self, signature: str) -> None:
         self._claims = keywords.Claims(signature)

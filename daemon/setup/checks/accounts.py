@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from junkd.daemon.config import Account, Config
-from junkd.daemon.engine.survey import rehearse
-from junkd.daemon.errors import ConnectionLostError, JunkdError, MailboxError
+from junkd.daemon.errors import ConnectionLostError, JunkdError, MailboxError, unexpected
 from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.mailboxes.base import Mailbox
+from junkd.daemon.mailboxes.imap.listing import Cursor
 from junkd.daemon.mailboxes.imap.mailbox import ImapMailbox
 from junkd.daemon.mailboxes.imap.secret import read_secret
 from junkd.daemon.mailboxes.maildir.layout import find_folders
@@ -20,6 +20,7 @@ from junkd.daemon.setup.candidates import clash
 from junkd.daemon.setup.checks import Finding
 from junkd.daemon.setup.syncs import Sync
 from junkd.daemon.setup.user_service import as_a_service
+from junkd.daemon.system import Wakeup
 from junkd.daemon.text import counted
 
 _NEEDS_THE_SHELL = Finding(
@@ -39,6 +40,13 @@ def check_pairs(config: Config, syncs: Sequence[Sync]) -> Iterator[Finding]:
 
 
 def check_account(account: Account, syncs: Sequence[Sync]) -> Iterator[Finding]:
+    try:
+        yield from _check_account(account, syncs)
+    except Exception as error:  # the daemon would meet it too
+        yield Finding.from_error("folders", unexpected(error))
+
+
+def _check_account(account: Account, syncs: Sequence[Sync]) -> Iterator[Finding]:
     if account.password_credential and "CREDENTIALS_DIRECTORY" not in os.environ:
         message = "The login was not tried, because only the service gets its credential."
         yield Finding("login", "warning", message, "`junkd status` shows whether it connects.")
@@ -132,6 +140,39 @@ def _check_reading(mailbox: Mailbox, layout: Layout) -> Iterator[Finding]:
         stops = layout.is_vital(folder) or isinstance(error, ConnectionLostError)
         finding = Finding.from_error("folders", error)
         yield finding if stops else replace(finding, status="warning")
+
+
+def rehearse(mailbox: Mailbox, layout: Layout) -> Iterator[tuple[str, MailboxError]]:
+    """Do what the daemon does, short of changing mail, and give each folder where that fails."""
+    for folder, role in layout.roles.items():
+        if role in UNTRACKED_ROLES:
+            continue
+        try:
+            listing = mailbox.changes(folder, None, thorough=True)
+            assert listing is not None
+            for thorough in (False, True):
+                mailbox.changes(folder, _earlier(mailbox, listing.cursor), thorough=thorough)
+            uids = list(mailbox.newest(folder, 3))
+            for headers_only in (True, False) if uids else ():
+                if not list(mailbox.read(folder, uids, headers_only=headers_only)):
+                    raise MailboxError(
+                        f"The newest mail in {folder} cannot be read",
+                        "Open it in your mail client to see why.",
+                    )
+            if folder == layout.inbox:
+                mailbox.wait(folder, 0, Wakeup())
+        except MailboxError as error:
+            yield folder, error
+            if isinstance(error, ConnectionLostError):
+                return
+
+
+def _earlier(mailbox: Mailbox, cursor: str) -> str:
+    """As from before the last arrival. With a current one, a server is not asked what changed."""
+    if not isinstance(mailbox, ImapMailbox):
+        return cursor
+    validity, next_uid, size, modseq = Cursor.parse(cursor)
+    return str(Cursor(validity, max(next_uid - 1, 1), max(size - 1, 0), modseq))
 
 
 def check_sync(

@@ -2,6 +2,7 @@
 
 import contextlib
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -97,6 +98,39 @@ def test_a_server_that_echoes_the_password_does_not_get_it_logged(server):
         proxy.once("LOGIN", b"TAG NO Not " + PASSWORD.encode())
         log_in(server, **proxy.keys)
     assert "Not ***" in str(caught.value)
+
+
+def test_xoauth2s_error_challenge_is_answered_with_an_empty_line(server):
+    replies = [b"+ ", b"+ eyJzdGF0dXMiOiI0MDEifQ==", b"TAG NO [AUTHENTICATIONFAILED] Invalid"]
+    with Proxy(server.port) as proxy:
+        proxy.trouble = lambda command: None if command == "CAPABILITY" else replies.pop(0)
+        with pytest.raises(LoginRejectedError, match="Invalid"):
+            log_in(server, **proxy.keys, oauth_token_command="echo hunter2")
+    assert proxy.commands[-3] == "AUTHENTICATE XOAUTH2" and proxy.commands[-1] == ""
+
+
+def test_exchanges_outage_is_no_wrong_password(server):
+    with Proxy(server.port) as proxy, pytest.raises(MailboxError, match="Try again") as caught:
+        proxy.once("LOGIN", b"TAG NO Server Unavailable. 15")
+        log_in(server, **proxy.keys)
+    assert not isinstance(caught.value, LoginRejectedError)
+
+
+def test_a_ca_from_plain_openssl_req_works_as_ca_file():
+    """It has no key usage, which Python refuses from 3.13."""
+    server, key = Dovecot(), "-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes"
+    script = f"""
+        openssl req -x509 {key} -subj /CN=home -keyout ca.key -out ca.pem
+        openssl req {key} -subj /CN=mail -addext subjectAltName=IP:127.0.0.1 -keyout key.pem |
+            openssl x509 -req -CA ca.pem -CAkey ca.key -copy_extensions copy -out cert.pem
+    """
+    subprocess.run(["sh", "-ec", script], cwd=server.root, check=True, capture_output=True)
+    with server:
+        with pytest.raises(MailboxError, match="set `ca_file`"):
+            log_in(server, ca_file=None)
+        log_in(server, ca_file=server.root / "ca.pem")
+        with pytest.raises(MailboxError, match="is not trusted"):
+            log_in(server, ca_file=server.root / "ca.pem", host="localhost")
 
 
 def test_starttls_with_a_private_ca(server):

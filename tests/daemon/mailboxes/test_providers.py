@@ -6,13 +6,13 @@ import re
 import pytest
 
 from junkd.daemon.engine.observer import Depth
-from junkd.daemon.engine.survey import rehearse
 from junkd.daemon.errors import ThrottledError
 from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.mailboxes.imap import listing
 from junkd.daemon.mailboxes.imap.mailbox import MAX_FAILED_FETCHES
 from junkd.daemon.policy.facts import HOUR, MINUTE
+from junkd.daemon.setup.checks.accounts import rehearse
 from junkd.daemon.system import Wakeup
 from tests.support.clients import ImapClient
 from tests.support.dovecot import Dovecot

@@ -1,8 +1,10 @@
 import contextlib
 import os
+import re
 
 import pytest
 
+from junkd.daemon.mailboxes.imap.client import Client
 from junkd.daemon.model.model_file import MODEL_NAME
 from junkd.daemon.store.database import DATABASE_NAME
 from tests.daemon.setup.samples import snapshot
@@ -148,6 +150,39 @@ def test_it_fails_where_the_daemon_would(junkd, doctor, imap, writer, folder, st
         (check, found, text), _ = doctor(status=int(status == "problem"))
     assert (check, found) == ("folders", status) and folder in text
     assert not {"UID MOVE", "UID COPY", "UID STORE", "APPEND"} & set(proxy.verbs)
+
+
+def test_it_asks_what_the_daemon_asks_after_an_arrival(junkd, doctor, imap, writer):
+    def kinds(commands):
+        return {re.sub(r'"[^"]*"|[\d,:*]+', "", command) for command in commands}
+
+    imap.deliver(writer.good())
+    with Proxy(imap.server.port) as proxy:
+        junkd.configure(imap, account=proxy.keys)
+        junkd.catch_up()
+        imap.deliver(writer.good())
+        proxy.commands.clear()
+        junkd.catch_up()
+        by_daemon = kinds(proxy.commands)
+        proxy.commands.clear()
+        doctor()
+        assert any("CHANGEDSINCE" in kind for kind in by_daemon)
+        assert by_daemon <= kinds(proxy.commands)
+
+
+@pytest.mark.parametrize("method", ["listed", "figures", "flag_names", "parts", "start_idling"])
+@pytest.mark.parametrize("bug", [ValueError, TypeError])
+def test_a_bug_is_not_blamed_on_the_network(
+    junkd, problems, imap, writer, monkeypatch, method, bug
+):
+    def faulty(*_, **__):
+        raise bug("too many values to unpack")
+
+    imap.deliver(writer.good())
+    junkd.configure(imap)
+    monkeypatch.setattr(Client, method, faulty)
+    ((_, text),) = problems()
+    assert f"Unexpected {bug.__name__}" in text and "a bug" in text and "network" not in text
 
 
 def test_a_role_in_doubt(junkd, doctor, tmp_path):
