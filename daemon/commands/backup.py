@@ -7,7 +7,7 @@ import click
 from junkd.daemon.commands.common import current_config
 from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.service.control import state_lock
-from junkd.daemon.store.backups import restore_backup, write_backup
+from junkd.daemon.store.backups import SET_ASIDE_DAYS, restore_backup, write_backup
 from junkd.daemon.store.database import DATABASE_NAME
 from junkd.daemon.store.messages import message_id
 from junkd.daemon.store.store import Store
@@ -53,7 +53,7 @@ def backup(file: Path, force: bool) -> None:
 def restore(file: Path) -> None:
     """Bring back a backup, on this machine or another.
 
-    Stop junkd first. A database that is already there is set aside, not deleted.
+    Stop junkd first. A database that is already there is set aside for 30 days.
 
     \b
     Example:
@@ -67,7 +67,7 @@ def restore(file: Path) -> None:
 
     with state_lock(config.state_dir):
         if aside := restore_backup(file, config.state_dir):
-            click.echo(f"The database that was there is now in {aside}.")
+            click.echo(f"The database that was there is in {aside} for {SET_ASIDE_DAYS} days.")
         with Store.open(config.state_dir) as store:
             junk, not_junk = store.examples.counts()
             click.echo(f"Restored {junk:,} junk and {not_junk:,} good examples.")

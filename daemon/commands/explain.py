@@ -79,8 +79,9 @@ def explain(details: bool, as_json: bool, message: str) -> None:
         with progress_bar("learning", unit="steps") as bar:
             spam_filter = current_model(store, config, ticks(bar)).filter
         cases = [examine(config, store, spam_filter, each) for _, each in given.read(config, store)]
+        impartial = [_without_own_lesson(spam_filter, store, case) for case in cases]
     for number, case in enumerate(cases):
-        reasons = _reasons(case, _without_own_lesson(spam_filter, case))
+        reasons = _reasons(case, impartial[number])
         if as_json:
             print_json(case_json(case) | {"reasons": reasons})
         else:
@@ -162,15 +163,17 @@ def _verdict_in_words(case: Case) -> str:
     return f"{chance}, which is not enough to file it." if verdict == "Unsure" else f"{chance}."
 
 
-def _without_own_lesson(spam_filter: "SpamFilter", case: Case) -> "Explanation":
+def _without_own_lesson(spam_filter: "SpamFilter", store: Store, case: Case) -> "Explanation":
     """Or an example would be its own reason. It shifts the filter, so take all scores first."""
-    from junkd.daemon.model.history import to_example
+    from junkd.daemon.model.history import to_example, to_mail
 
-    if case.label is None:
+    # What was learned may be an earlier delivery, with other headers.
+    learned = store.messages.get(case.message.fingerprint)
+    if case.label is None or learned is None:
         return case.explanation
-    example = to_example(case.message, case.label)
+    example = to_example(learned, case.label)
     spam_filter.unlearn(example.key, example.mail)
-    explanation = spam_filter.explain(example.mail)
+    explanation = spam_filter.explain(to_mail(case.message))
     spam_filter.learn(example)
     return explanation
 

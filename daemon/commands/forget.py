@@ -1,7 +1,9 @@
 """`junkd forget`: remove messages from the database and the model."""
 
+import contextlib
 import shutil
 import sys
+from collections.abc import Collection, Iterator
 
 import click
 
@@ -10,7 +12,7 @@ from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.service import control
 from junkd.daemon.store import forgetting
-from junkd.daemon.store.backups import SET_ASIDE_PREFIX
+from junkd.daemon.store.backups import open_set_aside, set_aside_folders
 from junkd.daemon.store.database import database_files
 from junkd.daemon.store.store import Store
 from junkd.daemon.terminal import progress_bar, ticks
@@ -51,29 +53,58 @@ def forget(
 
 
 def _forget_messages(config: Config, ids: tuple[str, ...], sender: str | None) -> None:
-    with Store.open(config.state_dir) as store:
-        messages = list({store.messages.resolve(typed) for typed in ids})
-        correspondents: list[str] = []
+    def find(store: Store) -> tuple[list[str], list[str]]:
         if sender:
-            messages, correspondents = forgetting.sent_by(store, sender.strip())
-            if not messages and not correspondents:
-                raise JunkdError(f"junkd holds nothing from {sender}", "Check the address.")
-        forgetting.forget(store, messages, correspondents)
-        _rebuild(store, config)
+            return forgetting.sent_by(store, sender.strip())
+        return [each for typed in ids for each in store.messages.starting_with(typed)], []
+
+    with _every_store(config) as stores:
+        for typed in ids:
+            holder = next((each for each in stores if each.messages.starting_with(typed)), None)
+            (holder or stores[0]).messages.resolve(typed)  # refuses an unknown or unclear id
+        found = [find(store) for store in stores]
+        if not any(messages or correspondents for messages, correspondents in found):
+            raise JunkdError(f"junkd holds nothing from {sender}", "Check the address.")
+        messages = {message for held, _ in found for message in held}
+        _forget_in(stores, config, messages, [each for _, known in found for each in known])
     click.echo(f"Forgot {counted(len(messages), 'message')}.")
 
 
 def _forget_account(config: Config, name: str, yes: bool) -> None:
-    with Store.open(config.state_dir) as store:
-        if store.accounts.find(name) is None:
-            known = ", ".join(state.name for state in store.accounts.all()) or "none"
+    with _every_store(config) as stores:
+        if not any(store.accounts.find(name) for store in stores):
+            known = ", ".join(state.name for state in stores[0].accounts.all()) or "none"
             raise UsageError(f"junkd knows no account {name!r}", f"It knows {known}.")
-        messages = forgetting.held_for(store, name)
+        messages = {message for store in stores for message in forgetting.held_for(store, name)}
         what = f"the account {name} with {counted(len(messages), 'message')}"
         _confirm(what, yes)
-        forgetting.forget(store, messages, account=name)
-        _rebuild(store, config)
+        _forget_in(stores, config, messages, account=name)
     click.echo(printable(f"Forgot {what}."))
+
+
+@contextlib.contextmanager
+def _every_store(config: Config) -> Iterator[list[Store]]:
+    """The database, and after it those that `restore` has set aside and that can be read."""
+    with Store.open(config.state_dir) as store, open_set_aside(config.state_dir) as others:
+        yield [store, *others]
+
+
+def _forget_in(
+    stores: list[Store],
+    config: Config,
+    messages: Collection[str],
+    correspondents: Collection[str] = (),
+    account: str | None = None,
+) -> None:
+    for store in stores:
+        forgetting.forget(store, messages, correspondents, account)
+    for folder in set(set_aside_folders(config.state_dir)) - {each.state_dir for each in stores}:
+        shutil.rmtree(folder)
+        click.echo(f"Removed {folder}, which cannot be read and so may hold that mail.", err=True)
+    # First, since a build that is under way reads the database, and holds up a scrub.
+    _rebuild(stores[0], config)
+    for store in stores:
+        forgetting.scrub(store)
 
 
 def _forget_everything(config: Config) -> None:
@@ -82,7 +113,7 @@ def _forget_everything(config: Config) -> None:
     model_file.remove(config.state_dir)
     for file in database_files(config.state_dir):
         file.unlink()
-    for folder in config.state_dir.glob(f"{SET_ASIDE_PREFIX}*"):
+    for folder in set_aside_folders(config.state_dir):
         shutil.rmtree(folder)
     click.echo("Forgot everything.")
 

@@ -44,6 +44,8 @@ _WITHHELD = {
 
 
 def headline(message: StoredMessage | Entry) -> str:
+    if not message.sender and not message.subject:
+        return "(no sender or subject is kept)"
     sender = printable(message.sender, 60) or "(no sender)"
     subject = " ".join(printable(message.subject, 100).split())
     return f"{sender}  {subject or '(no subject)'}"

@@ -20,6 +20,7 @@ from junkd.daemon.errors import JunkdError, StateError
 from junkd.daemon.model.live_model import LiveModel
 from junkd.daemon.model.model_file import MODEL_NAME
 from junkd.daemon.model.parser import Parser
+from junkd.daemon.model.upkeep import clear_out
 from junkd.daemon.policy.facts import DAY, MINUTE
 from junkd.daemon.service import control, process
 from junkd.daemon.service.health import Health, Heartbeat
@@ -27,7 +28,7 @@ from junkd.daemon.service.judging import judge_request
 from junkd.daemon.service.messenger import Messenger
 from junkd.daemon.service.trainer import Trainer
 from junkd.daemon.service.worker import Worker
-from junkd.daemon.store import database, pruning
+from junkd.daemon.store import database
 from junkd.daemon.store.store import Store
 from junkd.daemon.system import Clock, Wakeup
 from junkd.daemon.text import counted, printable
@@ -215,7 +216,7 @@ class _Supervisor:
                 self._store.release_memory()
                 process.release_freed_memory()
             self._was_busy = busy
-            self._prune(busy)
+            self._prune(busy or served < request)
         done = bool(self._state_problem or self._trainer.problem) and not busy
         done = done or (served >= request and self._trainer.settled)
         self._publish_health()
@@ -283,7 +284,7 @@ class _Supervisor:
         now = self._shared.clock()
         if not busy and (self._pruned_at is None or abs(now - self._pruned_at) > DAY):
             self._pruned_at = now
-            pruning.prune(self._store, now)
+            clear_out(self._store, self._config, now, self._ping)
 
     def _ping(self) -> None:
         interval, now = self._systemd.watchdog_seconds / 4, time.monotonic()

@@ -2,16 +2,20 @@
 
 import contextlib
 import os
+import shutil
 import sqlite3
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from junkd.daemon.errors import JunkdError, StateError
+from junkd.daemon.policy.facts import DAY
 from junkd.daemon.store.database import DATABASE_NAME, check_integrity, database_files, is_current
 from junkd.daemon.store.store import Store
 
-SET_ASIDE_PREFIX = "before-restore-"
+SET_ASIDE_DAYS = 30
+_SET_ASIDE_PREFIX = "before-restore-"
 
 
 def write_backup(store: Store, target: Path) -> None:
@@ -30,7 +34,8 @@ def write_backup(store: Store, target: Path) -> None:
 
 def restore_backup(backup: Path, state_dir: Path) -> Path | None:
     """Call it holding the state lock. Returns the folder to which an earlier database went."""
-    with tempfile.TemporaryDirectory(dir=state_dir) as scratch:
+    # Under this prefix, a draft that a kill leaves behind is cleared up like the others.
+    with tempfile.TemporaryDirectory(dir=state_dir, prefix=_SET_ASIDE_PREFIX) as scratch:
         draft = Path(scratch) / DATABASE_NAME
         draft.touch(mode=0o600)
         _copy_checked(backup, draft)
@@ -44,6 +49,37 @@ def restore_backup(backup: Path, state_dir: Path) -> Path | None:
         aside = _set_aside(state_dir)
         _put_in_place(draft, state_dir / DATABASE_NAME)
     return aside
+
+
+def set_aside_folders(state_dir: Path) -> list[Path]:
+    return sorted(state_dir.glob(f"{_SET_ASIDE_PREFIX}*"))
+
+
+@contextlib.contextmanager
+def open_set_aside(state_dir: Path) -> Iterator[list[Store]]:
+    """The databases that were set aside, but for those that are damaged or of a later junkd."""
+    with contextlib.ExitStack() as opened:
+        stores = []
+        for folder in set_aside_folders(state_dir):
+            # Its age decides when it goes, and opening it must not make it young again.
+            opened.callback(_keep_time, folder, folder.stat().st_mtime)
+            with contextlib.suppress(StateError), contextlib.ExitStack() as attempt:
+                store = attempt.enter_context(Store.open(folder))
+                store.check_integrity()
+                opened.push(attempt.pop_all())
+                stores.append(store)
+        yield stores
+
+
+def _keep_time(folder: Path, at: float) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        os.utime(folder, (at, at))
+
+
+def remove_old_set_aside(state_dir: Path, now: float) -> None:
+    for folder in set_aside_folders(state_dir):
+        if now - folder.stat().st_mtime > SET_ASIDE_DAYS * DAY:
+            shutil.rmtree(folder)
 
 
 def _copy_checked(backup: Path, draft: Path) -> None:
@@ -70,7 +106,7 @@ def _set_aside(state_dir: Path) -> Path | None:
     files = database_files(state_dir)
     if not files:
         return None
-    aside = Path(tempfile.mkdtemp(dir=state_dir, prefix=SET_ASIDE_PREFIX))
+    aside = Path(tempfile.mkdtemp(dir=state_dir, prefix=_SET_ASIDE_PREFIX))
     for file in files:
         file.rename(aside / file.name)
     return aside

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from junkd.daemon.errors import StateError
 
 DATABASE_NAME = "junkd.db"
-MIGRATIONS = ("0001-first-format", "0002-standing")
+MIGRATIONS = ("0001-first-format", "0002-standing", "0003-third-format")
 """The names in migrations.py, for readers that must start without importing it."""
 BUSY_SECONDS = 30.0
 

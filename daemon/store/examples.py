@@ -99,6 +99,11 @@ class Examples:
         ).fetchone()
         return _label(*row) if row else None
 
+    def is_in_model(self, fingerprint: str) -> bool:
+        """Also true of a withdrawn example that a saved model has yet to unlearn."""
+        query = "SELECT 1 FROM examples WHERE fingerprint = ?"
+        return self._sql.execute(query, [fingerprint]).fetchone() is not None
+
     def user_said_junk(self, fingerprint: str) -> bool | None:
         if said := self._verdicts.get(fingerprint):
             return said[0]
@@ -139,12 +144,12 @@ class Examples:
     def held(self) -> Iterator[tuple[StoredMessage, Label | None]]:
         """In the order of arrival, one extract in memory at a time. A damaged label is None."""
         order = self._sql.execute(
-            """SELECT messages.rowid, junk, evidence FROM examples JOIN messages USING (fingerprint)
+            """SELECT fingerprint, junk, evidence FROM examples JOIN messages USING (fingerprint)
             WHERE junk IS NOT NULL ORDER BY dated_at, messages.rowid"""
         ).fetchall()
-        for rowid, junk, evidence in order:
-            query = f"SELECT {COLUMNS} FROM messages WHERE rowid = ?"
-            if row := self._sql.execute(query, [rowid]).fetchone():
+        for fingerprint, junk, evidence in order:
+            query = f"SELECT {COLUMNS} FROM messages WHERE fingerprint = ?"
+            if row := self._sql.execute(query, [fingerprint]).fetchone():
                 yield StoredMessage(*row), _label(junk, evidence)
 
 

@@ -3,8 +3,14 @@
 import json
 from collections.abc import Collection
 
+from junkd.daemon.errors import StateError
 from junkd.daemon.policy.verdicts import SenderLists
+from junkd.daemon.store.messages import short_hash
 from junkd.daemon.store.store import Store
+from junkd.models.mail.domains import canonical_address
+
+UNSCRUBBED = "unscrubbed"
+"""The key in `meta` that says that a scrub is due."""
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
@@ -12,10 +18,12 @@ _AMONG = "IN (SELECT value FROM json_each(?))"
 def sent_by(store: Store, sender: str) -> tuple[list[str], list[str]]:
     """The messages and the known correspondents that an address or a domain covers."""
     covers = SenderLists([sender], []).find
-    messages = store.sql.execute("SELECT fingerprint, sender FROM messages")
+    hashed = short_hash(canonical_address(sender.removeprefix("@")))
+    query = "SELECT fingerprint, sender, instr(sender_hashes, ?) FROM messages"
+    messages = store.sql.execute(query, [hashed])
     addresses = store.sql.execute("SELECT DISTINCT address FROM correspondents")
     return (
-        [fingerprint for fingerprint, address in messages if covers(address)],
+        [fingerprint for fingerprint, address, erased in messages if erased or covers(address)],
         [address for (address,) in addresses if covers(address)],
     )
 
@@ -34,7 +42,6 @@ def forget(
 ) -> None:
     """A copy that is still in a folder keeps its row of hashes, or it would pass for new mail."""
     wanted = [json.dumps(list(fingerprints))]
-    store.sql.execute("PRAGMA secure_delete = ON")
     with store.transaction(durable=True):
         for table in ("messages", "rescued", "moves"):
             store.sql.execute(f"DELETE FROM {table} WHERE fingerprint {_AMONG}", wanted)
@@ -56,6 +63,17 @@ def forget(
                 [name],
             )
         store.meta.disown_model()
-    # Free pages and the write-ahead log may still hold earlier versions of those rows.
+        store.meta.set(UNSCRUBBED, 1)
+
+
+def scrub(store: Store) -> None:
+    """Rewrite the files, whose free pages and write-ahead log still hold what was deleted."""
     store.sql.execute("VACUUM")
-    store.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    (blocked, *_) = store.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    if blocked:
+        raise StateError(
+            "Another program is reading the database, so deleted text is not overwritten yet",
+            "Close that program. junkd tries again within a week, and at each `forget`.",
+        )
+    with store.transaction():
+        store.meta.set(UNSCRUBBED, 0)

@@ -31,11 +31,14 @@ class StoredMessage:
     """None once it has been pruned."""
     answers_user: bool = False
     """It replies to a message that the user had sent."""
+    imprint: bytes | None = None
+    """The hashes that stand for an example once the user has deleted it."""
     traits: Traits | None = None
     """Only on its way into the store."""
 
 
-COLUMNS = "messages.fingerprint, sender, subject, dated_at, known_sender, extract, answers_user"
+COLUMNS = """messages.fingerprint, sender, subject, dated_at, known_sender, extract, answers_user,
+    imprint"""
 
 
 class Messages:
@@ -47,8 +50,11 @@ class Messages:
     def save(self, message: StoredMessage, account: str | None, now: float) -> None:
         """The first extract stays, because unlearning needs exactly what was learned."""
         self._sql.execute(
-            """INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-            SET extract = excluded.extract, stored_at = excluded.stored_at WHERE extract IS NULL""",
+            """INSERT INTO messages (fingerprint, account, sender, subject, dated_at, stored_at,
+                known_sender, extract, answers_user) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET extract = excluded.extract, stored_at = excluded.stored_at,
+                sender = excluded.sender, subject = excluded.subject, sender_hashes = NULL
+            WHERE extract IS NULL""",
             [
                 message.fingerprint,
                 account,
@@ -74,7 +80,18 @@ class Messages:
         return [fingerprint for (fingerprint,) in self._sql.execute(query)]
 
     def drop_extract(self, fingerprint: str) -> None:
-        self._sql.execute("UPDATE messages SET extract = NULL WHERE fingerprint = ?", [fingerprint])
+        query = "UPDATE messages SET extract = NULL, imprint = NULL WHERE fingerprint = ?"
+        self._sql.execute(query, [fingerprint])
+
+    def erase_text(self, message: StoredMessage, imprint: bytes | None) -> None:
+        """Keep only hashes. Those of the address and its domains serve `forget --sender`."""
+        labels = message.sender.rpartition("@")[2].split(".")
+        names = (message.sender, *(".".join(labels[start:]) for start in range(len(labels))))
+        self._sql.execute(
+            """UPDATE messages SET extract = NULL, sender = '', subject = '', imprint = ?,
+                sender_hashes = ? WHERE fingerprint = ?""",
+            [imprint, b"".join(map(short_hash, names)), message.fingerprint],
+        )
 
     def get(self, fingerprint: str) -> StoredMessage | None:
         query = f"SELECT {COLUMNS} FROM messages WHERE fingerprint = ?"
@@ -85,21 +102,24 @@ class Messages:
         query = "SELECT 1 FROM messages WHERE fingerprint = ? AND extract IS NOT NULL"
         return self._sql.execute(query, [fingerprint]).fetchone() is not None
 
-    def resolve(self, typed_id: str) -> str:
-        """The fingerprint that an id, or the start of one, stands for."""
+    def starting_with(self, typed_id: str) -> list[str]:
         wanted = typed_id.strip().lower()
         if not re.fullmatch(r"[0-9a-f]{4,32}", wanted):
             raise UsageError(
                 f"{typed_id!r} is not a message id",
                 "Give at least 4 characters of one from `junkd log`.",
             )
-        query = "SELECT fingerprint FROM messages WHERE fingerprint GLOB ? LIMIT 2"
-        found = self._sql.execute(query, [f"*:{wanted}*"]).fetchall()
+        query = "SELECT fingerprint FROM messages WHERE fingerprint GLOB ?"
+        return [fingerprint for (fingerprint,) in self._sql.execute(query, [f"*:{wanted}*"])]
+
+    def resolve(self, typed_id: str) -> str:
+        """The fingerprint that an id, or the start of one, stands for."""
+        found, wanted = self.starting_with(typed_id), typed_id.strip().lower()
         if not found:
             raise JunkdError(f"No message has the id {wanted}", "`junkd log` shows the ids.")
         if len(found) > 1:
             raise UsageError(f"Several ids start with {wanted}", "Give the whole id.")
-        return str(found[0][0])
+        return found[0]
 
     def add_correspondents(self, account: str, addresses: Iterable[str], since: float) -> None:
         for address in addresses:
@@ -126,4 +146,8 @@ class Messages:
 
 def _id_hashes(header: str) -> list[bytes]:
     ids = re.findall(r"<[^<>\s]+>", header)
-    return [hashlib.sha256(ascii(each).encode()).digest()[:12] for each in ids]
+    return [short_hash(each) for each in ids]
+
+
+def short_hash(name: str) -> bytes:
+    return hashlib.sha256(ascii(name).encode()).digest()[:12]

@@ -214,3 +214,14 @@ def _standing(db: Database) -> None:
     """
     for statement in schema.split(";"):
         db.execute(statement)
+
+
+@migrations(name="0003-third-format")
+def _third_format(db: Database) -> None:
+    """Deleted good mail keeps only hashes."""
+    schema = """
+    ALTER TABLE messages ADD COLUMN imprint BLOB;
+    ALTER TABLE messages ADD COLUMN sender_hashes BLOB
+    """
+    for statement in schema.split(";"):
+        db.execute(statement)

@@ -1,6 +1,8 @@
 """Keep the database bounded over the years."""
 
-from junkd.daemon.policy.facts import DAY
+import json
+
+from junkd.daemon.policy.facts import DAY, Flag
 from junkd.daemon.store.store import Store
 
 MAX_EXAMPLES = 20_000
@@ -9,6 +11,27 @@ HISTORY_SECONDS = 365 * DAY
 MAX_UNLEARNED_EXTRACTS = 10_000
 MEMORY_SECONDS = 30 * DAY
 """For copies that have vanished, and for the text of mail that was judged but not learned."""
+DELETED_SECONDS = 50 * DAY
+"""How long the text of mail is kept if it lies in no folder. A scrub may wait a week more, and a
+database that `restore` has set aside a month, which keeps the whole under 90 days."""
+
+
+def deleted_good_mail(store: Store, accounts: list[str], now: float) -> list[str]:
+    """Messages, other than junk, that lie in no folder of these accounts but Trash.
+
+    That includes mail that was learned from a file, since junkd cannot see it being deleted.
+    """
+    rows = store.sql.execute(
+        f"""SELECT fingerprint FROM messages WHERE stored_at < ? AND sender_hashes IS NULL
+        EXCEPT SELECT fingerprint FROM examples WHERE junk
+        EXCEPT SELECT fingerprint FROM verdicts WHERE junk
+        EXCEPT SELECT fingerprint FROM copies c
+            JOIN folders f ON f.account = c.account AND f.name = c.folder
+            WHERE gone_at IS NULL AND role != 'trash' AND NOT flags & {Flag.DELETED}
+                AND c.account IN (SELECT value FROM json_each(?))""",
+        [now - DELETED_SECONDS, json.dumps(accounts)],
+    )
+    return [fingerprint for (fingerprint,) in rows]
 
 
 def prune(store: Store, now: float) -> None:
@@ -38,6 +61,7 @@ def prune(store: Store, now: float) -> None:
         ),
         (
             """DELETE FROM messages WHERE length(extract) IS NULL
+            AND fingerprint NOT IN (SELECT fingerprint FROM examples)
             AND fingerprint NOT IN (SELECT fingerprint FROM arrivals)
             AND fingerprint NOT IN (SELECT fingerprint FROM lessons)
             AND fingerprint NOT IN (

@@ -156,7 +156,8 @@ class Senders:
         rows = self._sql.execute(
             f"""SELECT m.sender, junk, max(at), {_TRAITS} FROM verdicts
             JOIN traits t USING (fingerprint) JOIN messages m USING (fingerprint)
-            WHERE stands AND t.sender IS NOT NULL AND (NOT junk OR t.newsletter IS NOT NULL)
+            WHERE stands AND m.sender != '' AND t.sender IS NOT NULL
+                AND (NOT junk OR t.newsletter IS NOT NULL)
             GROUP BY t.sender, t.newsletter, junk ORDER BY 3"""
         ).fetchall()
         rules = {

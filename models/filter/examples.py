@@ -1,9 +1,11 @@
 """What the filter is given: mail to score, and examples to learn from."""
 
 import re
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 
+import msgspec
 import numpy as np
 
 from junkd.models import world
@@ -63,6 +65,38 @@ class Mail:
     @cached_property
     def sketch(self) -> Sketch:
         return sketch(self.extract, self.tokens)
+
+
+class _Imprint(msgspec.Struct):
+    """A stored format: add fields with defaults, and never rename one."""
+
+    tokens: bytes
+    repeats: bytes
+    signals: dict[str, float]
+    provenance: Provenance
+
+
+def imprint_of(mail: Mail) -> bytes:
+    """What the filter learns from a message: hashes in no order, from which no text can be read."""
+    tokens, repeats = mail.tokens.astype("<u4").tobytes(), mail.tokenized.repeats.tobytes()
+    imprint = _Imprint(tokens, repeats, mail.signals, mail.provenance)
+    return zlib.compress(msgspec.msgpack.encode(imprint))
+
+
+def from_imprint(packed: bytes) -> Mail:
+    """Mail that teaches what the message did. Raises ValueError if the imprint is damaged."""
+    try:
+        imprint = msgspec.msgpack.decode(zlib.decompress(packed), type=_Imprint)
+    except (zlib.error, msgspec.DecodeError) as error:
+        raise ValueError(f"the imprint is damaged: {error}") from error
+    tokens = np.frombuffer(imprint.tokens, "<u4")
+    mail = Mail(Extract(text="No longer kept."))
+    vars(mail).update(
+        tokenized=Tokenized(tokens, np.frombuffer(imprint.repeats, np.uint8), tokens[:0]),
+        signals={name: imprint.signals[name] for name in world.SIGNALS if name in imprint.signals},
+        provenance=imprint.provenance,
+    )
+    return mail
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """This mailbox's history with a message's sender, list and links."""
 
-import sys
 from dataclasses import dataclass
+from hashlib import blake2b
 from typing import Any, Self
 
 import msgspec
@@ -20,15 +20,14 @@ HISTORY = ("address", "domain", "list", "links", "written_to", "answers_user")
 # Anyone can write a friend's address in From, so without proof its good name counts for less.
 _UNPROVEN_TRUST = 0.25
 _READ_LINKS = 20
-_NAME_CHARS = 120
 
 
 @dataclass(frozen=True, slots=True)
 class Provenance:
     """Where a message comes from and where it leads."""
 
-    names: tuple[tuple[str, ...], ...]
-    """The names under which its address, its domain, its list and its links are counted."""
+    names: tuple[tuple[int, ...], ...]
+    """Hashes of the names of its address, its domain, its list and its links."""
     trust: float
     """How far the From address is believed, where it speaks for the message."""
     written_to: bool
@@ -47,18 +46,23 @@ def provenance_of(message: Extract, known_sender: bool, answers_user: bool) -> P
         "link": [host if is_shared(host) else owner(host) for host in hosts],
     }
     names = tuple(
-        tuple(sys.intern(f"{kind} {name[:_NAME_CHARS]}") for name in dict.fromkeys(each) if name)
+        tuple(name_hash(f"{kind} {name}") for name in dict.fromkeys(each) if name)
         for kind, each in found.items()
     )
     trust = 1.0 if checked.proven_domain else _UNPROVEN_TRUST
     return Provenance(names, trust, known_sender and not checked.failed, answers_user)
 
 
+def name_hash(name: str) -> int:
+    digest = blake2b(name.encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
 class History:
     """The weight of the good mail and of the junk that has come under each name."""
 
     def __init__(self) -> None:
-        self._seen: dict[str, tuple[float, float]] = {}
+        self._seen: dict[int, tuple[float, float]] = {}
 
     def add(self, provenance: Provenance, junk: bool, weight: float) -> None:
         """Count a message. A negative weight takes it back."""
@@ -99,5 +103,5 @@ class History:
     def from_arrays(cls, arrays: Arrays) -> Self:
         history = cls()
         packed = arrays["seen"].tobytes()
-        history._seen = msgspec.msgpack.decode(packed, type=dict[str, tuple[float, float]])
+        history._seen = msgspec.msgpack.decode(packed, type=dict[int, tuple[float, float]])
         return history

@@ -18,7 +18,7 @@ from junkd.models.filter.generation import Progress, build_generation
 from junkd.models.filter.ledger import WEIGHTS, Ledger, Record
 from junkd.models.filter.settings import DEFAULT_TOLERANCE, Settings
 
-FEATURE_VERSION = 8
+FEATURE_VERSION = 20
 """Raise it whenever a message's tokens or the saved arrays change: old models are then rebuilt."""
 
 _GROWTH = 0.25

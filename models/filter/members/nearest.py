@@ -119,7 +119,7 @@ def _vector(row: Row) -> tuple[Integers, Integers, Floats]:
 
 def _origin(row: Row) -> int:
     address, domain, mailing_list, _ = row.features.provenance.names
-    return _hash("".join(mailing_list or domain or address))
+    return sum(mailing_list or domain or address)
 
 
 def _hash(name: str) -> int:

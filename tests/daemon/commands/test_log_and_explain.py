@@ -14,7 +14,7 @@ from junkd.daemon.synthetic_mail import SEMINARS, Writer
 from tests.daemon.commands.hostile import MARKUP, SUBJECT, hostile, is_plain
 from tests.support.clients import MaildirClient
 from tests.support.commands import Commands, id_of, with_header
-from tests.support.junkd import Junkd
+from tests.support.junkd import Junkd, fill
 
 
 @pytest.fixture(scope="module")
@@ -175,3 +175,14 @@ def test_a_learned_message_is_not_its_own_reason(run, maildir, writer):
     assert run.label(only) == ("junk", "found")
     reasons = run.json("explain", id_of(only))[0]["reasons"]
     assert reasons and not [each for each in reasons if "sent you junk before" in each]
+
+
+def test_a_second_delivery_of_a_learned_message_is_explained(junkd, maildir, writer):
+    fill(maildir, writer)
+    junkd.configure(maildir)
+    junkd.catch_up()
+    route = b"Received: from relay.other.example by mx.home.example; 1 Jan 2026 00:00 +0000\n"
+    for folder, verdict in (("INBOX", "Not junk"), ("Junk", "Junk")):
+        learned = maildir.messages(folder)[0]
+        for again in (route + learned, b"X-Mailer: Another 1.0\n" + learned):
+            assert junkd("explain", "-", stdin=again).out.startswith(verdict)

@@ -53,3 +53,31 @@ def test_an_account_and_then_everything(junkd, maildir, writer, tmp_path):
     junkd("forget", "--all", "--yes")
     assert not any(file.stat().st_size for file in junkd.state_dir.iterdir())
     assert len(maildir.messages("Junk")) == 20
+
+
+@pytest.mark.parametrize("by", ["id", "sender", "account", "all"])
+@pytest.mark.parametrize("held", ["in both", "set aside only", "set aside and damaged"])
+def test_what_a_restore_set_aside_is_forgotten_too(junkd, maildir, writer, tmp_path, by, held):
+    raw = writer.good().replace(b"From: ", b"From: secret@hush.test\nSender: ")
+    fill(maildir, writer, good=3, junk=2)
+    junkd.configure(maildir)
+    junkd.catch_up()
+    junkd("backup", tmp_path / "earlier")
+    maildir.deliver(raw)
+    junkd.catch_up()
+    junkd("backup", tmp_path / "later")
+    junkd("restore", tmp_path / ("earlier" if held == "set aside only" else "later"))
+    (aside,) = junkd.state_dir.glob("before-restore-*/junkd.db")
+    if held == "set aside and damaged":
+        aside.write_bytes(b"x" * 100 + aside.read_bytes()[100:])
+    assert b"secret@" in aside.read_bytes()
+
+    what = {
+        "id": [message_id(identify(raw).fingerprint)],
+        "sender": ["--sender", "hush.test"],
+        "account": ["--account", "home", "--yes"],
+        "all": ["--all", "--yes"],
+    }
+    junkd("forget", *what[by])
+    assert not on_disk(junkd, b"secret@")
+    assert aside.exists() == (by != "all" and held != "set aside and damaged")
