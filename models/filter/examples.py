@@ -32,9 +32,13 @@ class Mail:
     answers_user: bool = False
     """It replies to a message in the user's Sent folder."""
 
+    @property
+    def fields(self) -> list[str]:
+        return fields(self.extract, world.traits(self.extract, self.signals, self.known_sender))
+
     @cached_property
     def tokenized(self) -> Tokenized:
-        return tokenize(fields(self.extract, self.known_sender))
+        return tokenize(self.fields)
 
     @property
     def tokens(self) -> Tokens:

@@ -14,7 +14,7 @@ from junkd.models.filter.features import FACTS, Row
 from junkd.models.filter.history import HISTORY
 from junkd.models.filter.members.member import Shares
 from junkd.models.inputs import Floats
-from junkd.models.mail.fields import Field, fields
+from junkd.models.mail.fields import Field
 from junkd.models.mail.tokens import fields_of, occurrences
 
 SHOWN_REASONS = 3
@@ -140,7 +140,7 @@ def _quoted(mail: Mail, words: list[str]) -> str:
 
 def _word_shares(mail: Mail, token_shares: Floats) -> list[tuple[str, float]]:
     """Pass the share of each token to the words that it was cut from, and sort those by share."""
-    found = occurrences(fields(mail.extract, mail.known_sender))
+    found = occurrences(mail.fields)
     which = mail.tokens.searchsorted(found.tokens)
     spans = [match.span() for match in _WORD.finditer(found.text)]
     word_ends = np.array([end for _, end in spans])

@@ -1,12 +1,12 @@
 """Sorts what a message says into fields. Each has its own budget, so none can crowd out another."""
 
 import re
+from collections.abc import Iterable
 from enum import IntEnum
 
 from junkd.models.mail import headers
 from junkd.models.mail.extract import URL, Extract
 from junkd.models.mail.normalise import plain, undated
-from junkd.models.mail.signals import signals
 
 
 class Field(IntEnum):
@@ -29,12 +29,11 @@ _TAG = re.compile(r"<[a-z!][^<>]{0,100}")
 _TAG_TARGET = re.compile(r"(?:href|src)=[^ <]*")
 
 
-def fields(message: Extract, known_sender: bool = False) -> list[str]:
+def fields(message: Extract, traits: Iterable[str] = ()) -> list[str]:
     """The normalised text of each field, in the order of `Field`."""
     readable = headers.readable(message)
     urls = [*message.urls, *message.images]
     sender = headers.addresses(readable, headers.SENDER + headers.RECIPIENTS)
-    facts = signals(message, readable, urls, known_sender)
     subject = undated(plain(headers.untagged_subject(message)))
     return [
         subject,
@@ -45,7 +44,7 @@ def fields(message: Extract, known_sender: bool = False) -> list[str]:
         headers.mailer(readable)[:1200],
         undated(_links(message, urls)),
         _markup(message.html),
-        " ".join(dict.fromkeys(fact.replace(" ", "-") for fact in facts)),
+        " ".join(dict.fromkeys(trait.replace(" ", "-") for trait in traits)),
     ]
 
 

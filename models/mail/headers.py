@@ -123,9 +123,11 @@ def addresses(headers: list[tuple[str, str]], names: tuple[str, ...]) -> str:
     return _FOLDER_TAG.sub("@", " ".join(found))
 
 
-def signers(headers: list[tuple[str, str]]) -> list[str]:
+def signers(message: Extract) -> list[str]:
     """The domains that claim to have signed the message."""
-    signatures = [f";{value}" for name, value in headers if name == "dkim-signature"]
+    signatures = [
+        f";{value}" for name, value in message.headers if name.lower() == "dkim-signature"
+    ]
     return _SIGNER.findall("".join(signatures))
 
 

@@ -12,6 +12,7 @@ from junkd.models.world.wording import words
 
 _LONGEST_NAME = 6
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_PROPER_NAME = re.compile(r"(?=\b([A-Z]\w{0,20}(?: (?:& )?[A-Z]\w{1,20}){0,3}))")
 _ODD_LETTER = re.compile(r"[01I](?<=[A-Za-z][01]|[a-z]I)")
 _ODD_WORD = re.compile(r"\b(?=\w{0,15}(?:[A-Za-z][01]|[a-z]I))[A-Za-z01]{6,16}\b")
 # Characters that pass for one another in an address bar.
@@ -41,6 +42,16 @@ def name_fits(name: str, address: str) -> bool:
     initials = "".join(word[0] for word in _words(name))
     pieces = [*found, *(word[:5] for word in found), initials, initials[:3]]
     return any(len(piece) > 2 and piece in letters for piece in pieces) or initials == letters
+
+
+def signed_as(label: str, text: str) -> bool:
+    """Whether a domain's name is short for a name in the text: `cstlpwr`, "Coastal Power"."""
+    label = label.replace("-", "")
+    for name in _PROPER_NAME.findall(text) if len(label) > 3 else ():
+        letters = iter("".join(words(name)))
+        if name[0].lower() == label[0] and all(letter in letters for letter in label):
+            return True
+    return False
 
 
 def is_office(name: str) -> bool:

@@ -1,29 +1,19 @@
-"""Weighs the signals."""
+"""Weighs the signals. Of the signs that have one cause, only the strongest counts."""
 
 import tomllib
 from collections.abc import Mapping
 
 from junkd.models.world.reputation import DATA
 
-_TABLE: dict[str, tuple[float, str]] = tomllib.loads(
-    (DATA / "signals.toml").read_text(encoding="utf-8")
-)
+_CAUSES = tomllib.loads((DATA / "signals.toml").read_text(encoding="utf-8"))
+_EXCUSES: dict[str, float] = _CAUSES.pop("excuses")
+_TABLE: dict[str, tuple[str, float, str]] = {
+    name: (cause, weight, sentence)
+    for cause, signs in _CAUSES.items()
+    for name, (weight, sentence) in signs.items()
+}
 SIGNALS = tuple(_TABLE)
 """The name of every signal, in a fixed order."""
-
-# A real bank warns of locked accounts, and a real shop of failed payments. From such senders,
-# this share of each bad sign is taken off.
-_DISCOUNTS = {"well_known_sender": 0.6, "consistent_sender": 0.5}
-# A school's circular may show all of these at once, so together they must stay short of filing.
-_MANNERS = (
-    "shouting",
-    "pressure",
-    "nameless_greeting",
-    "hidden_recipients",
-    "office_as_name",
-    "unrelated_name",
-)
-_MOST_FOR_MANNERS = 2.2
 
 
 def prior_log_odds(signals: Mapping[str, float]) -> float:
@@ -32,15 +22,13 @@ def prior_log_odds(signals: Mapping[str, float]) -> float:
 
 
 def contributions(signals: Mapping[str, float]) -> dict[str, float]:
-    """Each signal's part of `prior_log_odds`."""
-    parts = {name: _TABLE[name][0] * value for name, value in signals.items()}
-    manners = [name for name in _MANNERS if name in parts]
-    excess = max(1.0, sum(parts[name] for name in manners) / _MOST_FOR_MANNERS)
-    parts |= {name: parts[name] / excess for name in manners}
-    share = min(1 - signals.get(name, 0) * discount for name, discount in _DISCOUNTS.items())
-    return {name: part * share if part > 0 else part for name, part in parts.items()}
+    """The part of `prior_log_odds` of each signal that counts."""
+    parts = {name: _TABLE[name][1] * value for name, value in signals.items()}
+    strongest = {_TABLE[name][0]: name for name in sorted(parts, key=lambda n: abs(parts[n]))}
+    share = min(1 - signals.get(name, 0) * excused for name, excused in _EXCUSES.items())
+    return {name: parts[name] * (share if parts[name] > 0 else 1) for name in strongest.values()}
 
 
 def describe(signal: str) -> str:
     """One plain sentence on a message that shows the signal."""
-    return _TABLE[signal][1]
+    return _TABLE[signal][2]

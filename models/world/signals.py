@@ -3,19 +3,20 @@
 import re
 from collections.abc import Iterator
 
-from junkd.models.mail.authentication import Authentication, authentication
 from junkd.models.mail.disguises import alternatives_disagree, hidden_words
 from junkd.models.mail.domains import address_host, owner, url_host
 from junkd.models.mail.extract import URL, Extract
-from junkd.models.mail.headers import untagged_subject
 from junkd.models.mail.normalise import mixes_scripts
 from junkd.models.world import brands
-from junkd.models.world.reputation import DomainKind, is_shared, link_kind, randomness, sender_kind
+from junkd.models.world.asks import asks
+from junkd.models.world.parties import Parties, addresses_in
+from junkd.models.world.reputation import DomainKind, link_kind, randomness, sender_kind
 from junkd.models.world.wording import phrases_in
 
-_READ_CHARS = 4000
-_READ_LINKS = 40
 _FEW_WORDS_CHARS = 100
+_REPORT_CHARS = 1000
+# What a likely sender is worth, beside a proven one.
+_PART_PROOF = 0.8
 # More than a line of preview text has.
 _PADDING_WORDS = 32
 # By the number of a scam's stock phrases: one is common in honest mail, and four are not.
@@ -25,32 +26,21 @@ _ONE_PHRASE_THEMES = ("pressure", "nameless_greeting")
 # These themes want a click.
 _LURES = ("account_threat", "mailbox_notice", "parcel_fee", "prize")
 _HONEST_LINKS = ("links_to_sender", "well_known_links", "tracked_links")
-_DOUBTS = (
-    "machine_made_sender",
-    "cheap_sender_domain",
-    "look_alike_sender",
-    "brand_as_name",
-    "reply_to_free_mail",
-)
-_HARMLESS = (DomainKind.WELL_KNOWN, DomainKind.SERVICE)
+_DOUBTS = ("machine_made_sender", "cheap_sender_domain", "look_alike_sender", "brand_as_name")
+_DEMANDS = ("wallet_address", "code_to_scan", "risky_attachment", "lure_elsewhere")
+_FAMOUS = (DomainKind.WELL_KNOWN, DomainKind.POPULAR)
+_FIRMS = (DomainKind.POPULAR, DomainKind.UNKNOWN)
+_HARMLESS = (*_FAMOUS, DomainKind.SERVICE)
 
-_ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)+")
 _GREETED = re.compile(r"\b(?:dear|hello|hi|attention)\W{1,3}([\w.+-]++@[\w.-]*\w)")
 _MAIL_SERVER = re.compile(r"^\W*(?:mailer-daemon|post_?master)\b", re.IGNORECASE)
 _ACADEMIC = re.compile(r"\.(?:edu|(?:edu|ac)\.\w\w)$")
-# Well-known sites that forward to any address.
-_REDIRECT = re.compile(
-    r"https?://(?:www\.)?(?:google\.[a-z.]+/(?:url\?|amp/)|bing\.com/ck/|youtube\.com/redirect)"
-)
 # The folders of a web site that hold no pages, unless someone broke in.
 _BACK_ROOM = re.compile(r"/(?:wp-includes|wp-content/(?:plugins|themes)|\.well-known)/")
 _SHOWN_HOST = re.compile(r"(?:https?://|www\.)([\w.-]+)\S*", re.IGNORECASE)
-_IP_ADDRESS = re.compile(r"(?!(?:10|127|192\.168)\.)[\d.]{7,}|0x[\da-f.x]+")
-_TELEPHONE = re.compile(r"(?<!\d)\d{3}\W{1,3}\d{3}\W{1,3}\d{4}(?!\d)")
-_FORTUNE = re.compile(
-    r"(?:[$€£]|usd|eur|gbp) ?\d{1,3}(?:(?:[,.]\d{3}){2}|(?:[.,]\d+)? ?m(?:illion)?\b)"
+_IP_ADDRESS = re.compile(
+    r"(?!(?:10|127|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.)[\d.]{7,}|0x[\da-f.x]+"
 )
-_WALLET = re.compile(r"\b(?:bc1[a-z\d]{25,60}|[13][a-km-zA-HJ-NP-Z1-9]{25,34})\b")
 # Mathematical and circled letters, and invisible characters inside a word.
 _DISGUISE = re.compile(
     "[\U0001d400-\U0001d7ff\u24b6-\u24e9]|[a-zA-Z][\u200b-\u200f\u2060-\u2064\ufeff]++[a-zA-Z]"
@@ -59,163 +49,253 @@ _RISKY_FILE = re.compile(
     r"\.(?:s?html?|svg|exe|scr|bat|cmd|pif|js|vbs|hta|lnk|iso|img|jar|ace|arj|rar|docm|xlsm)$"
 )
 
+Found = dict[str, float]
 Measurements = Iterator[tuple[str, float]]
 
 
-def signals(message: Extract) -> dict[str, float]:
+def signals(message: Extract) -> Found:
     """The signals that a message shows, each above 0 and at most 1.
 
     What is merely missing is no signal, so mail that is old or has lost its headers is neutral.
     """
-    checked = authentication(message)
-    has_sender = bool(address_host(message.sender))
-    found = dict(_sender(message, checked)) if has_sender else {}
-    links = _link_kinds(message)
+    parties = Parties(message)
+    found = dict(_sender(parties)) if parties.host else {}
     # A bounce quotes the subject, links and words of some other message.
     if _is_bounce(message):
         # A false one has a button that leads to the sender's page.
         buttons = {url_host(link.url) for link in message.links} - {""}
-        found["delivery_report"] = all(links.get(h) is DomainKind.WELL_KNOWN for h in buttons)
+        found["delivery_report"] = all(parties.links.get(host) in _FAMOUS for host in buttons)
     else:
-        text = message.shown_text[:_READ_CHARS]
-        found.update(_addressing(message, checked, text))
-        found.update(_links(message, links))
-        found.update(_form(message, text))
-        found.update(_wording(message, text))
-        if has_sender:
-            found.update(_claims(message, links))
-            found.update(list(_agreement(message, found, has_links=bool(links))))
+        for measure in _addressing, _links, _form, _wording:
+            found.update(measure(parties))
+        if parties.host:
+            found.update(_claims(parties))
+        found.update(list(asks(parties, found)))
+    if parties.host:
+        for name, value in _standing(parties, found):
+            found[name] = value
     return {name: float(value) for name, value in found.items() if value}
 
 
-def _sender(message: Extract, checked: Authentication) -> Measurements:
-    host = address_host(message.sender)
-    kind, proven = sender_kind(host), bool(checked.proven_domain)
-    well_known = kind is DomainKind.WELL_KNOWN
-    if proven and well_known and not _hides_recipients(message):
-        # A university has thousands of mailboxes, and some are always stolen.
-        yield "well_known_sender", 0.5 if _ACADEMIC.search(host) else 1
-    yield "proven_sender", proven
-    # A discussion list alters what it passes on, which fails the author's checks.
-    if not _is_discussion(message):
-        yield "unproven_sender", bool(checked.results) and "pass" not in checked.results.values()
+def _sender(parties: Parties) -> Measurements:
+    host, kind, checked = parties.host, parties.kind, parties.checked
+    yield "proven_sender", parties.proven
+    # A list or a forwarder alters what it passes on, which fails the author's checks.
+    if not (parties.list_header or checked.forwarder or checked.local):
+        unproven = bool(checked.results) and "pass" not in checked.results.values()
+        disowned = checked.results.get("dmarc") == "fail"
+        yield "unproven_sender", unproven
         yield "failed_authentication", checked.failed
-        yield "forged_well_known_sender", well_known and checked.results.get("dmarc") == "fail"
+        yield "forged_well_known_sender", kind is DomainKind.WELL_KNOWN and disowned
+        yield "forged_own_address", parties.message.sender in parties.own and unproven
     yield "free_mail_sender", kind is DomainKind.FREE_MAIL
+    if parties.from_own_domain:  # Whatever the user's domain looks like, it is no throwaway.
+        return
     yield "shared_host_sender", kind is DomainKind.SHARED_HOST
     if kind in (DomainKind.UNKNOWN, DomainKind.SHARED_HOST):
-        yield "machine_made_sender", max(map(randomness, host.split(".")[-5:]))
+        yield "machine_made_sender", _random(host)
         yield "cheap_sender_domain", brands.has_cheap_ending(host)
         yield "look_alike_sender", brands.imitates_brand(host)
     if kind not in _HARMLESS:
-        yield "machine_made_mailbox", randomness(re.split("[@+]", message.sender)[0])
+        yield "machine_made_mailbox", randomness(re.split("[@+]", parties.message.sender)[0])
 
 
-def _claims(message: Extract, links: dict[str, DomainKind]) -> Measurements:
+def _claims(parties: Parties) -> Measurements:
     """Whom the sender's name and the subject speak for."""
-    host, name = address_host(message.sender), message.sender_name
-    kind = sender_kind(host)
-    if kind is DomainKind.WELL_KNOWN:
+    message, name = parties.message, parties.message.sender_name
+    if parties.kind is DomainKind.WELL_KNOWN:
         return
     posed = brands.brand_posed_as(name)
     named = {posed} if posed else brands.brands_named(f"{name} {message.subject}")
-    if any(brands.is_home_of(brand, host) for brand in named):
+    if any(brands.is_home_of(brand, parties.host) for brand in named):
         return
     if posed:
-        # Companies also write from little-known domains of their own, but link to their real sites.
-        real = [
-            h for h in links if links[h] is DomainKind.WELL_KNOWN and posed in h.replace("-", "")
-        ]
-        yield "brand_as_name", 1 - len(real) / max(len(links), 1)
-    if _is_discussion(message):
+        yield "brand_as_name", _imposture(parties, posed)
+    if parties.list_header:
         return
     yield "brand_mentioned", bool(named) and not posed
-    office = not posed and brands.is_office(name)
-    own = {owner(address_host(address)) for address in _recipients(message)}
-    own = {domain for domain in own if not is_shared(domain)}
-    if owner(host) in own:
+    if parties.home in parties.own_domains:
         return
+    office = not posed and brands.is_office(name)
     yield "office_as_name", office
-    if name and name.isascii() and not (posed or office) and kind is not DomainKind.SERVICE:
+    if name and name.isascii() and not (posed or office) and parties.kind is not DomainKind.SERVICE:
         yield "unrelated_name", not brands.name_fits(name, message.sender.rpartition(".")[0])
-    yield "own_domain_as_name", any(domain in name.lower() for domain in own)
+    own_name = any(domain in name.lower() for domain in parties.own_domains)
+    yield "own_domain_as_name", own_name and not _is_from_own_site(parties)
 
 
-def _agreement(message: Extract, found: dict[str, float], has_links: bool) -> Measurements:
-    """Whether proof, name and links point to one firm. A small shop's do, a phisher's do not."""
-    home = owner(address_host(message.sender))
-    honest_links = sum(found.get(name, 0) for name in _HONEST_LINKS)
-    consistent = (
-        found["proven_sender"]
-        and sender_kind(home) in (DomainKind.UNKNOWN, DomainKind.POPULAR)
-        and not any(map(found.get, _DOUBTS))
-        and brands.name_fits(message.sender_name, home.partition(".")[0])
-        and (honest_links >= 0.5 or not has_links)
+def _imposture(parties: Parties, brand: str) -> float:
+    """A company also writes from lesser domains, but links to its real sites or bears its name."""
+    real = [h for h, k in parties.links.items() if k in _FAMOUS and brand in h.replace("-", "")]
+    bears_name = brand in parties.home.replace("-", "") and not brands.has_cheap_ending(
+        parties.host
     )
-    yield "consistent_sender", consistent
-    yield "orderly_newsletter", consistent and bool(message.header("list-unsubscribe"))
-    if has_links and not _is_discussion(message):
-        lure = min(1.0, 2 * max(found.get(theme, 0) for theme in _LURES))
-        yield "lure_elsewhere", lure * max(0.0, 1 - honest_links)
+    sister = (
+        bears_name
+        and (parties.proven or parties.checked.forwarder)
+        and (parties.kind is DomainKind.POPULAR or not brands.imitates_brand(parties.host))
+        and all(kind in _HARMLESS for kind in parties.foreign_links.values())
+    )
+    return (1 - len(real) / max(len(parties.links), 1)) * (0.4 if sister else 1)
 
 
-def _addressing(message: Extract, checked: Authentication, text: str) -> Measurements:
-    recipients, subject = _recipients(message), message.subject.lower()
+def _standing(parties: Parties, found: Found) -> Measurements:
+    """What speaks for the sender. It makes the other signs count for less."""
+    kind = parties.kind
+    honest = min(1, sum(found.get(name, 0) for name in _HONEST_LINKS)) if parties.links else 1
+    lure = min(1.0, 2 * max(found.get(theme, 0) for theme in _LURES))
+    yield "lure_elsewhere", 0 if parties.list_header else lure * (1 - honest)
+    yield "own_machine", _is_own_machine(parties, found)
+    # A good name is no excuse for a stolen mailbox, or for a real invoice that a stranger sends on.
+    if found.get("reply_to_free_mail") or found.get("addressed_to_stranger"):
+        yield "well_known_links", 0
+        return
+    proof = 1 if parties.proven else _PART_PROOF * _is_plausible(parties, found)
+    if kind in _FAMOUS and not found.get("hidden_recipients"):
+        # A university has thousands of mailboxes, and some are always stolen.
+        fame = proof * (0.5 if _ACADEMIC.search(parties.host) else 1)
+        yield "well_known_sender", fame * (kind is DomainKind.WELL_KNOWN)
+        yield "popular_sender", fame * honest * (kind is DomainKind.POPULAR)
+    if proof and kind in _FIRMS and honest >= 0.5 and _is_one_firm(parties, found):
+        yield "consistent_sender", proof
+        yield "orderly_newsletter", proof * bool(parties.message.header("list-unsubscribe"))
+        yield "office_as_name", 0
+
+
+def _is_plausible(parties: Parties, found: Found) -> bool:
+    """Whether a forwarder vouches for the sender, or a forger would have nothing to gain."""
+    if parties.checked.forwarder:
+        return True
+    return (
+        (parties.checked.failed or parties.kind in _FAMOUS)
+        and found.get("links_to_sender") == 1
+        and parties.all_links_read
+        and not any(map(found.get, (*_DEMANDS, "number_to_call", "reply_to_elsewhere")))
+    )
+
+
+def _is_one_firm(parties: Parties, found: Found) -> bool:
+    """Whether the domain is that of the firm that writes. A small shop's is, a phisher's is not."""
+    if any(found.get(name, 0) >= 0.5 for name in _DOUBTS):
+        return False
+    label = parties.home.partition(".")[0]
+    return (
+        brands.name_fits(parties.message.sender_name, label)
+        or bool(found.get("office_as_name") and found.get("links_to_sender") == 1)
+        or brands.signed_as(label, parties.text)
+    )
+
+
+def _is_own_machine(parties: Parties, found: Found) -> bool:
+    """A router or a script cannot prove the user's address, but it is brief and wants nothing."""
+    if parties.list_header or any(found.get(name, 0) > 0.3 for name in _DEMANDS):
+        return False
+    if parties.checked.local or _is_from_own_site(parties):
+        return True
+    if not (parties.delivered and parties.from_own_domain) or found.get("reply_to_free_mail"):
+        return False
+    hosts = {
+        host for link in parties.message.links if (host := url_host(link.url)) not in link.text
+    }
+    hidden = {parties.foreign_links[host] for host in hosts & parties.foreign_links.keys()}
+    brief = len(parties.text) < _REPORT_CHARS or parties.message.header("auto-submitted")
+    return bool(brief) and hidden <= {*_FAMOUS}
+
+
+def _addressing(parties: Parties) -> Measurements:
+    message, subject = parties.message, parties.subject.lower()
     replying = bool(message.header("in-reply-to") or message.header("references"))
     yield "in_thread", replying and subject.startswith(("re:", "aw:", "sv:"))
-    yield "hidden_recipients", _hides_recipients(message)
-    if _is_discussion(message):
+    if parties.delivered and parties.host and {*parties.own}.isdisjoint(parties.addressed):
+        yield "hidden_recipients", parties.addressed in ([], [message.sender])
+        yield "addressed_to_stranger", parties.kind in _FAMOUS and _is_for_stranger(parties)
+    if "undisclosed" in message.header("to").lower():
+        yield "hidden_recipients", True
+    if message.sender and parties.reply_to and message.sender not in parties.reply_to:
+        yield from _replies(parties, parties.reply_to[-1])
+    if not parties.list_header:
+        # A calendar invitation puts the address in brackets.
+        shown = addresses_in(re.sub(r"\(\S{1,254}\)$", "", subject))
+        shown += _GREETED.findall(parties.text[:500].lower())
+        yield "address_as_name", not {*parties.own, *parties.addressed}.isdisjoint(shown)
+
+
+def _is_for_stranger(parties: Parties) -> bool:
+    """A user's old address forwards mail too, but it is not at a throwaway domain."""
+    if parties.list_header or len(parties.addressed) != 1:
+        return False
+    kind = sender_kind(host := address_host(parties.addressed[0]))
+    throwaway = kind is DomainKind.UNKNOWN and (
+        brands.has_cheap_ending(host) or _random(host) > 0.5
+    )
+    return throwaway or kind is DomainKind.SHARED_HOST
+
+
+def _random(host: str) -> float:
+    return max(map(randomness, host.split(".")[-5:]))
+
+
+def _replies(parties: Parties, address: str) -> Measurements:
+    # A list takes the replies itself, or writes in its own name and sends them to the author.
+    listed = parties.list_header.lower()
+    if f"{address.partition('@')[0]}@" in listed or parties.message.sender in listed:
         return
-    yield "forged_own_address", message.sender in recipients and checked.failed
-    # A calendar invitation puts the address in brackets.
-    shown = _ADDRESS.findall(re.sub(r"\(\S{1,254}\)$", "", subject))
-    shown += _GREETED.findall(text[:500].lower())
-    yield "address_as_name", any(address in recipients for address in shown)
-    reply_to = _ADDRESS.findall(message.header("reply-to").lower())
-    if message.sender and reply_to and message.sender not in reply_to:
-        host, home = address_host(reply_to[-1]), address_host(message.sender)
-        # A mailing service, or the form on one's own site, writes on someone's behalf.
-        own_site = not is_shared(home) and owner(home) in map(owner, map(address_host, recipients))
-        on_behalf = (
-            own_site or sender_kind(home) is DomainKind.SERVICE or reply_to[-1] in recipients
-        )
-        if sender_kind(host) is DomainKind.FREE_MAIL and not on_behalf:
-            yield "reply_to_free_mail", True
-        else:
-            yield "reply_to_elsewhere", owner(host) != owner(home)
+    host = address_host(address)
+    on_behalf = (
+        parties.kind is DomainKind.SERVICE
+        or parties.home in parties.own_domains
+        or address in parties.own + parties.addressed
+        or _is_from_own_site(parties)
+    )
+    if sender_kind(host) is DomainKind.FREE_MAIL and not on_behalf:
+        # Shops and booking sites pass on messages between their customers.
+        relayed = parties.kind in _FAMOUS and len(parties.foreign_links) < len(parties.links)
+        yield "reply_to_elsewhere" if relayed else "reply_to_free_mail", True
+    else:
+        yield "reply_to_elsewhere", owner(host) != parties.home
 
 
-def _link_kinds(message: Extract) -> dict[str, DomainKind]:
-    kinds: dict[str, DomainKind] = {}
-    for url in message.urls[:_READ_LINKS]:
-        if "." in (host := url_host(url)) and host not in kinds:
-            kinds[host] = DomainKind.SHORTENER if _REDIRECT.match(url) else link_kind(host)
-    return kinds
+def _is_from_own_site(parties: Parties) -> bool:
+    """A contact form names the user's site, comes from its web host and leads nowhere else."""
+    said = f"{parties.message.sender_name} {parties.subject} {parties.text}".lower()
+    named = any(said.count(domain) > said.count(f"@{domain}") for domain in parties.own_domains)
+    elsewhere = {*map(owner, parties.links)} - parties.own_domains
+    for_visitor = parties.reply_to and owner(address_host(parties.reply_to[-1])) != parties.home
+    by_host = parties.kind is not DomainKind.FREE_MAIL and not parties.list_header
+    return named and bool(for_visitor) and by_host and not elsewhere
 
 
-def _links(message: Extract, kinds: dict[str, DomainKind]) -> Measurements:
+def _links(parties: Parties) -> Measurements:
     """Mostly shares of the hosts, so that a link in a footer neither clears nor condemns."""
-    if not kinds:
+    if not (count := len(parties.links)):
         return
     # The sender's own domain counts against it only once, as the sender.
-    home = owner(address_host(message.sender))
-    foreign = {host: kind for host, kind in kinds.items() if owner(host) != home}
-    yield "links_to_sender", (len(kinds) - len(foreign)) / len(kinds)
-    yield "well_known_links", [*kinds.values()].count(DomainKind.WELL_KNOWN) / len(kinds)
-    yield "tracked_links", [*foreign.values()].count(DomainKind.SERVICE) / len(kinds)
-    yield "shared_host_links", [*foreign.values()].count(DomainKind.SHARED_HOST) / len(kinds)
-    yield "document_links", [*foreign.values()].count(DomainKind.DOCUMENT_HOST) / len(kinds)
-    yield "shortened_links", [*foreign.values()].count(DomainKind.SHORTENER) / len(kinds)
+    foreign = {
+        h: k for h, k in parties.foreign_links.items() if owner(h) not in parties.own_domains
+    }
+    everywhere, elsewhere = [*parties.links.values()], [*foreign.values()]
+    yield "links_to_sender", 1 - len(parties.foreign_links) / count
+    fame = everywhere.count(DomainKind.WELL_KNOWN) + 0.7 * everywhere.count(DomainKind.POPULAR)
+    yield "well_known_links", fame / count
+    yield "tracked_links", elsewhere.count(DomainKind.SERVICE) / count
+    yield "shared_host_links", elsewhere.count(DomainKind.SHARED_HOST) / count
+    yield "document_links", elsewhere.count(DomainKind.DOCUMENT_HOST) / count
+    yield "shortened_links", elsewhere.count(DomainKind.SHORTENER) / count
     unknown = [host for host, kind in foreign.items() if kind is DomainKind.UNKNOWN]
+    yield (
+        "obscure_links",
+        len(unknown) == count and bool(parties.message.links) and not parties.list_header,
+    )
     yield "numeric_link", any(map(_IP_ADDRESS.fullmatch, unknown))
     yield "look_alike_link", any(map(brands.imitates_brand, unknown))
-    yield "cheap_link_domains", sum(map(brands.has_cheap_ending, unknown)) / len(kinds)
+    yield "cheap_link_domains", sum(map(brands.has_cheap_ending, unknown)) / count
     names = [owner(host).partition(".")[0] for host in unknown]
-    yield "machine_made_links", sum(map(randomness, names)) / len(kinds)
-    yield "hijacked_site_link", any(_BACK_ROOM.search(link.url) for link in message.links)
-    strange = {host for host, kind in foreign.items() if kind not in _HARMLESS}
-    shown = [link.text for link in message.links if url_host(link.url) in strange]
-    yield "misleading_link", any(map(_is_well_known_address, shown))
+    yield "machine_made_links", sum(map(randomness, names)) / count
+    links = parties.message.links
+    yield "hijacked_site_link", bool(_BACK_ROOM.search(" ".join(link.url for link in links)))
+    if strange := {host for host, kind in foreign.items() if kind not in _HARMLESS}:
+        shown = [link for link in links if _is_well_known_address(link.text)]
+        yield "misleading_link", any(url_host(link.url) in strange for link in shown)
 
 
 def _is_well_known_address(text: str) -> bool:
@@ -223,43 +303,25 @@ def _is_well_known_address(text: str) -> bool:
     return shown is not None and link_kind(shown[1].lower()) is DomainKind.WELL_KNOWN
 
 
-def _form(message: Extract, text: str) -> Measurements:
-    subject = untagged_subject(message)
+def _form(parties: Parties) -> Measurements:
+    message, subject, text = parties.message, parties.subject, parties.text
     heading = f"{message.sender_name} {subject}"
     yield "disguised_letters", mixes_scripts(heading) or bool(_DISGUISE.search(heading))
+    yield "disguised_text", mixes_scripts(text[:2000])
     yield "misspelt_brand", brands.misspells_brand(f"{heading} {text[:1000]}")
     yield "hidden_padding", hidden_words(message) >= _PADDING_WORDS
     yield "decoy_alternative", alternatives_disagree(message)
     yield "shouting", subject.isupper() and sum(map(str.isupper, subject)) >= 10
     yield "risky_attachment", any(_RISKY_FILE.search(p.filename.lower()) for p in message.parts)
     # A person who sends just a link pastes its address.
-    linked = any(url_host(link.url) for link in message.links)
-    yield "only_a_link", linked and len(text) < _FEW_WORDS_CHARS and not URL.search(text)
+    if len(text) < _FEW_WORDS_CHARS and not URL.search(text):
+        yield "only_a_link", any(url_host(link.url) for link in message.links)
 
 
-def _wording(message: Extract, text: str) -> Measurements:
-    text = f"{untagged_subject(message)}. {text}"
-    themes = phrases_in(text)
-    for theme, phrases in themes.items():
+def _wording(parties: Parties) -> Measurements:
+    for theme, phrases in phrases_in(f"{parties.subject}. {parties.text}").items():
         strengths = (1.0,) if theme in _ONE_PHRASE_THEMES else _STRENGTHS
         yield theme, strengths[min(len(phrases), len(strengths)) - 1]
-    yield "large_sum", "advance_fee" in themes and bool(_FORTUNE.search(text.lower()))
-    yield "wallet_address", "extortion" in themes and bool(_WALLET.search(text))
-    yield "number_to_call", len(themes.get("false_bill", ())) > 1 and bool(_TELEPHONE.search(text))
-
-
-def _recipients(message: Extract) -> list[str]:
-    named = " ".join(map(message.header, ("delivered-to", "x-original-to", "to")))
-    return _ADDRESS.findall(named.lower())[:10]
-
-
-def _hides_recipients(message: Extract) -> bool:
-    return "undisclosed" in message.header("to").lower()
-
-
-def _is_discussion(message: Extract) -> bool:
-    """A discussion list rewrites Reply-To, and may put its own name in From."""
-    return bool(message.header("list-post") or message.header("mailing-list"))
 
 
 def _is_bounce(message: Extract) -> bool:

@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections import defaultdict
 from functools import cache
-from itertools import compress, count, pairwise, product
+from itertools import compress, count, pairwise, product, repeat
 
 from junkd.models.mail.normalise import folded
 from junkd.models.world.reputation import DATA
@@ -31,26 +31,29 @@ class PhraseBook:
     """Phrases by theme, matched within a sentence, whatever their plurals and filler words."""
 
     def __init__(self, filler: str, themes: dict[str, list[str]]) -> None:
-        self._filler = frozenset(words(filler))
-        self._phrases: dict[str, tuple[str, str] | None] = {}
+        self._stem_of = dict.fromkeys(words(filler), "")
+        """For each word of a phrase and its plural. A filler word has an empty stem."""
+        self._phrases: dict[tuple[str, ...], tuple[str, str] | None] = {}
         """Each phrase's theme and entry. What only begins a phrase has None."""
         for theme, entries in themes.items():
             for entry in entries:
                 match = theme, entry
-                places = [map(self._stems, place.split("|")) for place in entry.split()]
+                places = [map(self._admit, place.split("|")) for place in entry.split()]
                 for choice in product(*places):
-                    stems = [stem for place in choice for stem in place]
-                    self._phrases[" ".join(stems)] = match
+                    stems = sum(choice, ())
+                    self._phrases[stems] = match
                     for length in range(2, len(stems)):
-                        self._phrases.setdefault(" ".join(stems[:length]), None)
+                        self._phrases.setdefault(stems[:length], None)
+        self._single = {stems[0] for stems in self._phrases if len(stems) == 1}
 
     def find(self, text: str) -> dict[str, set[str]]:
-        # No phrase has this word, so none runs on past it.
-        stems, known = self._stems(_SENTENCE_END.sub(" fullstop ", text)), self._phrases
-        phrases = [*filter(known.__contains__, stems)]
-        for start in compress(count(), map(known.__contains__, map(" ".join, pairwise(stems)))):
+        # A word of no phrase becomes a stop, and so no phrase runs on past the end of a sentence.
+        said = words(_SENTENCE_END.sub(" fullstop ", text))
+        stems, known = (*filter(None, map(self._stem_of.get, said, repeat("."))),), self._phrases
+        phrases: list[tuple[str, ...]] = [(stem,) for stem in self._single.intersection(stems)]
+        for start in compress(count(), map(known.__contains__, pairwise(stems))):
             for end in range(start + 2, len(stems) + 1):
-                if (phrase := " ".join(stems[start:end])) not in known:
+                if (phrase := stems[start:end]) not in known:
                     break
                 phrases.append(phrase)
         found = defaultdict(set)
@@ -58,8 +61,13 @@ class PhraseBook:
             found[theme].add(entry)
         return dict(found)
 
-    def _stems(self, text: str) -> list[str]:
-        return [word.removesuffix("s") for word in words(text) if word not in self._filler]
+    def _admit(self, text: str) -> tuple[str, ...]:
+        """Learn the words of a phrase, and give their stems."""
+        stems = [word.removesuffix("s") for word in words(text) if self._stem_of.get(word) != ""]
+        for stem in stems:
+            self._stem_of.setdefault(stem, stem)
+            self._stem_of.setdefault(f"{stem}s", stem)
+        return tuple(stems)
 
 
 @cache

@@ -2,8 +2,8 @@
 
 import random
 
+from junkd.models.filter import Mail
 from junkd.models.mail.extract import Extract, extract
-from junkd.models.mail.fields import fields
 from tests.models.mail.composing import armour, attached, calendar, multipart, pdf, text_part, tnef
 from tests.models.mail.test_html import HIDDEN, SHOWN
 
@@ -58,4 +58,4 @@ def check(raw):
     """Read the bytes, store them and make their features. Raises if any step fails."""
     message = extract(raw)
     assert Extract.from_bytes(message.to_bytes()) == message
-    "".join(fields(message)).encode()
+    "".join(Mail(message).fields).encode()

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from junkd.models.filter import Mail
 from junkd.models.mail.extract import Extract, Link, Part, extract
 from junkd.models.mail.fields import Field, fields
 from tests.models.mail.composing import attached, multipart, text_part
@@ -104,19 +105,21 @@ def test_the_part_that_is_not_shown_counts_only_for_disagreeing(raw):
     message = extract(raw)
     assert (message.shown_text, message.urls) == ("Cheap pills", [])
     assert "decoy" not in " ".join(fields(message))
-    assert "alternatives-disagree" in fields(message)[Field.SIGNALS]
+    assert "decoy_alternative" in Mail(message).signals
 
 
 def test_a_decoy_adds_no_signal_but_its_own():
     decoyed = multipart(text_part(DECOY), PITCH, kind="alternative")
-    with_decoy, without = (fields(extract(raw))[Field.SIGNALS].split() for raw in (decoyed, PITCH))
-    assert set(with_decoy) ^ set(without) == {"alternatives-disagree"}
+    with_decoy, without = (
+        Mail(extract(raw)).fields[Field.SIGNALS].split() for raw in (decoyed, PITCH)
+    )
+    assert set(with_decoy) ^ set(without) == {"decoy_alternative"}
 
 
 @pytest.mark.parametrize("plain", [DECOY, "Your mail client cannot show this message."])
 def test_honest_alternatives_do_not_disagree(plain):
     raw = multipart(text_part(plain), text_part(f"<p>{DECOY}", "html"), kind="alternative")
-    assert "alternatives-disagree" not in fields(extract(raw))[Field.SIGNALS]
+    assert "decoy_alternative" not in Mail(extract(raw)).signals
 
 
 def test_a_plain_body_is_read_beside_an_html_footer():

@@ -6,7 +6,7 @@ from junkd.models.mail import dictionary
 from junkd.models.mail.authentication import authentication_failed
 from junkd.models.mail.dictionary import UNK, Dictionary
 from junkd.models.mail.extract import extract
-from junkd.models.mail.fields import Field, fields
+from junkd.models.mail.fields import Field
 from tests.models.synthetic_mail import compose, mail
 
 RECEIVED = "Received: from a.example ([192.0.2.1])\n\tby mx.example.net; 1 Mar 2025 10:00 +0000"
@@ -18,7 +18,7 @@ def tokens(raw):
 
 
 def signals(raw):
-    return fields(extract(raw))[Field.SIGNALS].split()
+    return Mail(extract(raw)).fields[Field.SIGNALS].split()
 
 
 @pytest.mark.parametrize(
@@ -84,13 +84,13 @@ def test_disguised_letters_read_as_plain_ones(disguised):
 @pytest.mark.parametrize(
     ("raw", "signal"),
     [
-        (compose(subject="Pаypal"), "subject-has-look-alike-letters"),
+        (compose(subject="Pаypal"), "disguised_letters"),
         (compose(sender='"bank.example" <x@thief.example>'), "display-name-domain-differs"),
         (
             compose('<a href="https://thief.example">www.bank.example</a>', kind="html"),
             "link-text-domain-differs",
         ),
-        (compose("see http://192.0.2.7/login"), "link-to-ip-address"),
+        (compose("see http://192.0.2.7/login"), "numeric_link"),
         (compose('<img src="https://example.com/a.png">', kind="html"), "nearly-all-image"),
         (b'Content-Type: application/x-msdownload; name="a.pdf.EXE"\n\nMZ', "attachment=exe"),
         (compose(headers=["DKIM-Signature: v=1;\n d=mail.example.org"]), "signer-matches"),

@@ -11,6 +11,7 @@ from junkd.models.mail.extract import Extract, Link, extract
 from junkd.models.world import SIGNALS, contributions, describe, prior_log_odds, signals
 from tests.models.synthetic_mail import compose
 
+DELIVERED = "Delivered-To: me@example.net"
 FILLER = "<p>" + "Here is the rest of what we wanted to say. " * 4
 PADDING = " ".join(f"word{a}{b}" for a in "abcdef" for b in "abcdef")
 
@@ -29,6 +30,14 @@ def link(url, text="Open"):
 ATTACHED = b"From: ann@example.org\nContent-Type: application/zip; name=Invoice.PDF.exe\n\nMZ"
 SHOWING = {
     "well_known_sender": message(sender="service@mail.paypal.com", dmarc="pass"),
+    "popular_sender": message(sender="post@santanderconsumer.dk", dmarc="pass"),
+    "own_machine": message(sender="nas@example.net", headers=[DELIVERED]),
+    "addressed_to_stranger": message(
+        sender="service@paypal.com", headers=[DELIVERED, "To: a@tenant.onmicrosoft.com"]
+    ),
+    "obscure_links": message(link("https://else.example/")),
+    "disguised_text": message("Your pаssword"),
+    "code_to_scan": message('<a name="a">Scan the QR code</a><img src="cid:1">'),
     "consistent_sender": message(link("https://tea.example"), "Tea Ltd <a@tea.example>", "pass"),
     "orderly_newsletter": message(
         link("https://tea.example"), "Tea <a@tea.example>", "pass", ["List-Unsubscribe: <a>"]
@@ -77,7 +86,9 @@ SHOWING = {
     "only_a_link": message('<a href="https://else.example"><img src="a.png"></a>'),
     "large_sum": message("You are the beneficiary of $4,500,000."),
     "wallet_address": message("My Bitcoin wallet: bc1q" + "a2" * 19),
-    "number_to_call": message("If you did not authorize it, call our helpline: (555) 010-0199"),
+    "number_to_call": message(
+        "If you did not authorize it, for $99, call our helpline: (555) 010-0199"
+    ),
     "account_threat": message("Ihr Konto wurde vorübergehend gesperrt"),
     "mailbox_notice": message("您的密码过期了"),
     "prize": message("You've been selected!"),

@@ -1,81 +1,71 @@
-"""Facts about a message that no single word shows. Each is a token whose weight is learned."""
+"""A message's names and shapes, as tokens whose weights are learned.
+
+Nothing is judged here. What `signals` has found joins them by name.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from junkd.models.mail.authentication import authentication
-from junkd.models.mail.disguises import alternatives_disagree, hidden_words
 from junkd.models.mail.domains import address_host, owner, url_host
 from junkd.models.mail.extract import Extract
 from junkd.models.mail.headers import signers, untagged_subject
-from junkd.models.mail.normalise import mixes_scripts
 
 _DOMAIN = re.compile(r"(?<![\w-])(?:[a-z\d-]++\.)+[a-z]{2,}+")
 _LITTLE_TEXT = 200
 
 
-def signals(
-    message: Extract, headers: list[tuple[str, str]], urls: list[str], known_sender: bool
-) -> Iterator[str]:
-    yield from _identity(message, headers, known_sender)
-    yield from _links(message, urls)
-    yield from _structure(message)
+def traits(message: Extract, signals: Mapping[str, float], known_sender: bool) -> Iterator[str]:
+    yield from (name for name, value in signals.items() if value >= 0.5)
+    yield from _identity(message, known_sender)
+    yield from _links(message)
+    yield from _structure(message, decoy="decoy_alternative" in signals)
     yield from _style(message)
 
 
-def _identity(
-    message: Extract, headers: list[tuple[str, str]], known_sender: bool
-) -> Iterator[str]:
+def _identity(message: Extract, known_sender: bool) -> Iterator[str]:
     checked = authentication(message)
     for method, result in checked.results.items():
         yield f"{method}={result}@{checked.server}"
-    failed = checked.failed
-    if failed:
-        yield "authentication-failed"
     if known_sender:
-        yield "known-sender-unproven" if failed else "known-sender"
-
+        yield "known-sender-unproven" if checked.failed else "known-sender"
     home = owner(address_host(message.sender))
     if message.sender:
-        proof = "unproven-" if failed else ""
+        proof = "unproven-" if checked.failed else ""
         yield f"{proof}sender={message.sender}"
         yield f"{proof}sender-domain={home}"
-    first = dict(reversed(headers))
     for name in ("reply-to", "return-path", "message-id", "to"):
-        if name in first:
-            yield f"{name}-domain-{_agreement(owner(address_host(first[name])), home)}"
-    for signer in signers(headers)[:4]:
+        if value := message.header(name):
+            yield f"{name}-domain-{_agreement(owner(address_host(value)), home)}"
+    for signer in signers(message)[:4]:
         yield f"signer={owner(signer)}"
         yield f"signer-{_agreement(owner(signer), home)}"
     for shown in _DOMAIN.findall(message.sender_name.lower())[:1]:
         yield f"display-name-domain-{_agreement(owner(shown), home)}"
-    if headers[1:]:
-        yield f"recipients={_magnitude(sum(first.get(n, '').count('@') for n in ('to', 'cc')))}"
-        replying = "in-reply-to" in first or "references" in first
+    if message.sender:
+        yield f"recipients={_magnitude((message.header('to') + message.header('cc')).count('@'))}"
+        replying = bool(message.header("in-reply-to") or message.header("references"))
         yield f"subject-is-reply={message.subject[:3].lower() == 're:'},in-thread={replying}"
 
 
-def _links(message: Extract, urls: list[str]) -> Iterator[str]:
+def _links(message: Extract) -> Iterator[str]:
     home = owner(address_host(message.sender))
-    hosts = sorted(set(map(url_host, urls)) - {""})
+    hosts = sorted({*map(url_host, {*message.urls, *message.images})} - {""})
     yield f"link-hosts={_magnitude(len(hosts))}"
     for host in hosts[:20]:
-        if host.replace(".", "").isdigit():
-            yield "link-to-ip-address"
-            continue
-        yield f"link-domain={owner(host)}"
-        yield f"link-ending={host.rpartition('.')[2]}"
-        yield f"link-domain-{_agreement(owner(host), home)}"
+        if not host[-1].isdigit():
+            yield f"link-domain={owner(host)}"
+            yield f"link-ending={host.rpartition('.')[2]}"
+            yield f"link-domain-{_agreement(owner(host), home)}"
     for link in message.links:
         if "." in link.text and " " not in link.text:
             for shown in _DOMAIN.findall(link.text.lower())[:1]:
                 yield f"link-text-domain-{_agreement(owner(shown), owner(url_host(link.url)))}"
 
 
-def _structure(message: Extract) -> Iterator[str]:
+def _structure(message: Extract, decoy: bool) -> Iterator[str]:
     layout = [part.content_type for part in message.parts]
-    if alternatives_disagree(message):
-        yield "alternatives-disagree"
+    if decoy:
         # Good mail tends to have a plain alternative, and a decoy must not pass for one.
         layout = [kind for kind in layout if kind not in ("multipart/alternative", "text/plain")]
     yield "layout=" + ",".join(layout[:5])
@@ -91,7 +81,7 @@ def _structure(message: Extract) -> Iterator[str]:
         if length < _LITTLE_TEXT:
             yield "nearly-all-image"
     if message.hidden_text:
-        yield f"hidden-text={_magnitude(hidden_words(message) // 16)}"
+        yield f"hidden-text={_magnitude(len(message.hidden_text) // 256)}"
     yield from (f"defect={defect}" for defect in message.defects)
     yield from (f"over-limit={limit}" for limit in message.limits_exceeded)
 
@@ -100,8 +90,6 @@ def _style(message: Extract) -> Iterator[str]:
     subject = untagged_subject(message)
     body = message.shown_text[:4000]
     for name, text in (("subject", subject), ("name", message.sender_name), ("text", body[:2000])):
-        if mixes_scripts(text):
-            yield f"{name}-has-look-alike-letters"
         if text:
             yield f"{name}-capitals={_capitals(text)}"
     for name, mark in (("exclamations", "!"), ("dollars", "$"), ("quoted-lines", "\n>")):
