@@ -78,6 +78,8 @@ class Account(Struct, frozen=True, kw_only=True):
             raise ValueError("an account needs either `maildir` or `host`, and not both")
         if self.host is None:
             return
+        if "://" in self.host:
+            raise ValueError('`host` is the bare name, such as "imap.example.org"')
         if self.username is None:
             raise ValueError("an IMAP account needs `username`")
         if sum(getattr(self, key) is not None for key in SECRET_KEYS) != 1:

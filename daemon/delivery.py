@@ -4,6 +4,7 @@ Beside a daemon this is all that `junkd filter` loads, so keep its imports as fe
 """
 
 import io
+import itertools
 import os
 import sys
 
@@ -11,12 +12,13 @@ from junkd.daemon.service.client import RemoteJudge
 
 TYPE_CHECKING = False  # typing itself is slow to load
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import BinaryIO
 
 HEADER = b"X-Junkd"
 
-_READ_BYTES = 2 * 1024 * 1024 + 1024
-"""A little more than junkd reads of any message, so that the judge can tell that it goes on."""
+_READ_BYTES = 2 * 1024 * 1024
+"""A message of this size or more may have to be shortened before it is judged."""
 
 # Recipes and scripts match on `reason`, so the header and the JSON keep to its four values.
 PLAIN_REASONS = {
@@ -30,7 +32,8 @@ PLAIN_REASONS = {
 def deliver(config_file: "str | os.PathLike[str] | None", stray_argument: str = "") -> None:
     """From standard input to standard output. On any failure the message passes unchanged."""
     source, output = sys.stdin.buffer, sys.stdout.buffer
-    start = source.read(_READ_BYTES) + source.readline()
+    start = _whole_lines(source)
+    more: list[bytes] = []
     verdict = None
     try:
         if stray_argument:
@@ -38,14 +41,15 @@ def deliver(config_file: "str | os.PathLike[str] | None", stray_argument: str = 
                 f"`filter` does not take {stray_argument}. Only --config may precede it."
             )
         if message := start[message_start(start) :]:
-            verdict = _verdict(message, config_file)
+            truncated = False
+            if len(start) >= _READ_BYTES:
+                message, truncated = _shortened(message, source, more)
+            verdict = _verdict(message, truncated, config_file)
     except Exception as error:  # whatever it is, the delivery goes on
         _warn(f"junkd: The message passes unchanged. {error}")
-    if verdict is None:
-        output.write(start)
-        _copy(source, output)
-    else:
-        stamp(start, source, verdict, output)
+    rest = itertools.chain(more, iter(lambda: _whole_lines(source), b""))
+    blocks = itertools.chain([start], rest) if verdict is None else stamped(start, rest, verdict)
+    output.writelines(blocks)
     output.flush()
 
 
@@ -60,28 +64,44 @@ def message_start(start: bytes) -> int:
     return at + len(line) if line.startswith(b"From ") and not _is_field(line, b"From") else at
 
 
-def stamp(start: bytes, rest: "BinaryIO", verdict: bytes, output: "BinaryIO") -> None:
-    """`start` is whole lines. A header of our name that came with the message gets "Old-"."""
+def stamped(start: bytes, rest: "Iterator[bytes]", verdict: bytes) -> "Iterator[bytes]":
+    """From blocks of whole lines. A header of our name that came with the message gets "Old-"."""
     at = message_start(start)
-    lines = io.BytesIO(start[at:])
-    line_end = b"\r\n" if lines.readline().endswith(b"\r\n") else b"\n"
-    lines.seek(0)
-    output.write(b"%b%b: %b%b" % (start[:at], HEADER, verdict, line_end))
-    while line := lines.readline() or rest.readline():
-        output.write(b"Old-" + line if _is_field(line, HEADER) else line)
-        if line in (b"\n", line_end):
-            break
-    output.write(lines.read())
-    _copy(rest, output)
+    line_end = b"\r\n" if start[at : start.find(b"\n", at) + 1].endswith(b"\r\n") else b"\n"
+    yield b"%b%b: %b%b" % (start[:at], HEADER, verdict, line_end)
+    for block in itertools.chain([start[at:]], rest):
+        lines = io.BytesIO(block)
+        for line in lines:
+            yield b"Old-" + line if _is_field(line, HEADER) else line
+            if line in (b"\n", line_end):
+                yield lines.read()
+                yield from rest
+                return
 
 
-def _verdict(message: bytes, config_file: "str | os.PathLike[str] | None") -> bytes:
-    if answer := RemoteJudge(config_file).judge(message):
+def _shortened(start: bytes, source: "BinaryIO", more: list[bytes]) -> tuple[bytes, bool]:
+    """What is read of the source is kept in `more`, to be passed on whatever happens."""
+    from junkd.daemon.mailboxes.shortening import shorten
+
+    def blocks() -> "Iterator[bytes]":
+        yield start
+        while block := _whole_lines(source):
+            more.append(block)
+            yield block
+
+    message, size = shorten(blocks())
+    return message, size > len(message)
+
+
+def _verdict(
+    message: bytes, truncated: bool, config_file: "str | os.PathLike[str] | None"
+) -> bytes:
+    if answer := RemoteJudge(config_file).judge(message, truncated):
         verdict, score, _, reason, _ = answer
         return header_value(verdict, score, reason).encode()
     from junkd.daemon.commands.filter import ask_child
 
-    return ask_child(message, config_file)
+    return ask_child(message, truncated, config_file)
 
 
 def _is_field(line: bytes, name: bytes) -> bool:
@@ -89,9 +109,8 @@ def _is_field(line: bytes, name: bytes) -> bool:
     return bool(colon) and found.rstrip(b" \t").lower() == name.lower()
 
 
-def _copy(source: "BinaryIO", output: "BinaryIO") -> None:
-    while block := source.read(_READ_BYTES):
-        output.write(block)
+def _whole_lines(source: "BinaryIO") -> bytes:
+    return source.read(_READ_BYTES) + source.readline()
 
 
 def _warn(text: str) -> None:

@@ -25,6 +25,10 @@ class MailboxError(JunkdError):
     """An account cannot be served now. The service tries it again."""
 
 
+class NotYetError(MailboxError):
+    """Mail cannot be moved now, for a cause that often passes by itself."""
+
+
 class ConnectionLostError(MailboxError):
     """The mailbox must be opened again before any further use."""
 

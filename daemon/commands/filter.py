@@ -15,7 +15,6 @@ from junkd.daemon.commands.given_mail import parse_files
 from junkd.daemon.config import Config, load_config
 from junkd.daemon.delivery import deliver, header_value
 from junkd.daemon.errors import JunkdError
-from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES
 from junkd.daemon.mailboxes.files import MessageFile
 from junkd.daemon.store.store import Store
 from junkd.daemon.text import printable
@@ -51,12 +50,12 @@ def filter() -> None:
     deliver(config_option(), *click.get_current_context().args[:1])
 
 
-def ask_child(raw: bytes, config_file: str | os.PathLike[str] | None) -> bytes:
+def ask_child(raw: bytes, truncated: bool, config_file: str | os.PathLike[str] | None) -> bytes:
     """Judge in a child process, and return the value of the verdict header."""
     try:
         child = subprocess.run(
             [*COMMAND, *([config_file] if config_file else [])],
-            input=raw,
+            input=bytes([truncated]) + raw,
             capture_output=True,
             timeout=PATIENCE_SECONDS,
         )
@@ -73,12 +72,12 @@ def ask_child(raw: bytes, config_file: str | os.PathLike[str] | None) -> bytes:
     )
 
 
-def _judge(raw: bytes, config_file: Path | None) -> str:
+def _judge(request: bytes, config_file: Path | None) -> str:
     from junkd.daemon.model.deciding import Decider
     from junkd.daemon.model.history import to_mail
 
     config = load_config(config_file)
-    file = MessageFile("-", raw[:MAX_MESSAGE_BYTES], len(raw) > MAX_MESSAGE_BYTES)
+    file = MessageFile("-", request[1:], bool(request[0]))
     with Store.open(config.state_dir) as store:
         ((_, message),) = parse_files(store, iter([file]))
         spam_filter = model_at_hand(store, config)

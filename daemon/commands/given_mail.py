@@ -117,7 +117,7 @@ def read_copies(
     """Downloads only what is not stored, and leaves out what cannot be read."""
     from junkd.daemon.engine.reader import Reader
     from junkd.daemon.engine.session import Session, Shared
-    from junkd.daemon.mailboxes import open_mailbox
+    from junkd.daemon.mailboxes.opening import open_mailbox
     from junkd.daemon.model.live_model import LiveModel
     from junkd.daemon.model.parser import Parser
 

@@ -11,8 +11,8 @@ from msgspec import structs
 from junkd.daemon.commands.common import config_option
 from junkd.daemon.config import MAX_TOLERANCE, Account, Config, default_config_path, load_config
 from junkd.daemon.errors import JunkdError, MailboxError, UsageError
-from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.mailboxes.base import Mailbox
+from junkd.daemon.mailboxes.opening import open_mailbox
 from junkd.daemon.paths import expand, shorten
 from junkd.daemon.policy.facts import Role
 from junkd.daemon.service.control import is_running

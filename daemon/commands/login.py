@@ -5,7 +5,7 @@ import click
 from junkd.daemon.commands.common import current_config
 from junkd.daemon.config import Account, Config
 from junkd.daemon.errors import JunkdError, LoginRejectedError, UsageError
-from junkd.daemon.mailboxes import open_mailbox
+from junkd.daemon.mailboxes.opening import open_mailbox
 from junkd.daemon.service import control
 from junkd.daemon.setup import signin
 from junkd.daemon.setup.prompts import say

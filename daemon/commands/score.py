@@ -47,8 +47,7 @@ def _judge(config: Config, given: GivenMail) -> Iterator[tuple[str, Answer]]:
     daemon, files = RemoteJudge(config_option()), given.files()
     if not given.ids:
         for number, file in enumerate(files):
-            raw = file.raw + b"\n" * file.truncated  # a byte past the limit says that it goes on
-            if number >= MOST_TO_ASK or not (answer := daemon.judge(raw)):
+            if number >= MOST_TO_ASK or not (answer := daemon.judge(file.raw, file.truncated)):
                 files = chain([file], files)
                 break
             yield file.path, answer

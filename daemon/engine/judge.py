@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from junkd.daemon.engine.duty import Duty
 from junkd.daemon.engine.mover import Order
 from junkd.daemon.engine.reader import Reader
 from junkd.daemon.engine.session import Session
@@ -14,6 +15,8 @@ from junkd.daemon.text import counted
 
 BATCH = 250
 
+_BURST_POLL_SECONDS = 0.25
+
 
 @dataclass
 class Judged:
@@ -21,16 +24,17 @@ class Judged:
 
     count: int = 0
     orders: list[Order] = field(default_factory=list)
-    waits_for_burst: bool = False
-    waits_for_twin: bool = False
+    again_in: float | None = None
+    """Set if some mail has to wait, for that many seconds."""
 
 
 class Judge:
     """A copy stays due until its order is carried out, so no failure drops it."""
 
-    def __init__(self, session: Session, reader: Reader) -> None:
+    def __init__(self, session: Session, reader: Reader, duty: Duty) -> None:
         self._session = session
         self._reader = reader
+        self._duty = duty
         self._decider = Decider(session.config, session.store)
 
     def has_work(self) -> bool:
@@ -42,14 +46,12 @@ class Judge:
         due = store.copies.due(
             session.name, [Due.JUDGE], BATCH + len(held) + len(self._reader.retries)
         )
-        waiting = {copy.id for copy in due if filing.waits_for_twin(copy, session.now())}
-        ready = self._reader.readable(c for c in due if c.id not in held and c.id not in waiting)
+        waits = {copy.id: self._duty.seconds_to_wait(copy) for copy in due if copy.id not in held}
+        ready = self._reader.readable(copy for copy in due if waits.get(copy.id) == 0)
         fresh, restored = self._sort_out_burst(ready)
-        judged = Judged(
-            count=len(fresh) + restored,
-            waits_for_burst=len(fresh) + restored < len(ready),
-            waits_for_twin=bool(waiting),
-        )
+        judged = Judged(len(fresh) + restored, [], min(filter(None, waits.values()), default=None))
+        if judged.count < len(ready):
+            judged.again_in = _BURST_POLL_SECONDS
         if not fresh:
             return judged
 

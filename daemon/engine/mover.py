@@ -3,8 +3,18 @@
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from junkd.daemon.engine.duty import Duty
 from junkd.daemon.engine.session import Session
-from junkd.daemon.policy.facts import Copy, Due, Flag, Purpose
+from junkd.daemon.errors import ConnectionLostError, MailboxError
+from junkd.daemon.policy.facts import (
+    ASKED_FOR,
+    GOOD_ROLES,
+    UNTRACKED_ROLES,
+    Copy,
+    Due,
+    Flag,
+    Purpose,
+)
 from junkd.daemon.policy.filing import Action, Place
 from junkd.daemon.store.filings import Filing
 from junkd.daemon.store.messages import message_id
@@ -37,8 +47,10 @@ class Order:
 class Mover:
     """Carries out orders. In a dry run it only tells of them."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, duty: Duty) -> None:
         self._session = session
+        self._duty = duty
+        self._old_keywords_tried = False
 
     def requested(self) -> list[Order]:
         """What `undo` and `sweep` have asked for, as far as it is still there."""
@@ -64,24 +76,70 @@ class Mover:
             self._session.beat()
             if self._session.shared.dry_run:
                 self._pretend(list(group))
-            elif purpose is Purpose.FLAG or wanted == source:
-                self._flag(list(group), source, on=purpose is Purpose.FLAG)
+            elif purpose is Purpose.FLAG:
+                self._flag(list(group), source)
+            elif wanted == source:
+                self._undo_flag(list(group), source)
             else:
                 self._move(list(group), source, self._target(purpose, wanted))
 
     def mark(self) -> int:
-        """Mark filed mail as read, or undo that. Returns how many copies were waiting."""
+        """Set and clear the flags that filings and rescues call for. Returns on how many copies."""
         session, store = self._session, self._session.store
-        copies = store.copies.due(session.name, [Due.MARK_READ, Due.MARK_UNREAD])
+        copies = store.copies.due(session.name, [Due.MARK_READ, Due.MARK_UNREAD, Due.UNFLAG])
         live = [copy for copy in copies if copy.gone_at is None and not session.shared.dry_run]
         for folder, due in {(copy.folder, copy.due) for copy in live}:
-            uids = [copy.uid for copy in live if (copy.folder, copy.due) == (folder, due)]
-            session.mailbox.set_flag(folder, uids, Flag.SEEN, on=due is Due.MARK_READ)
+            group = [copy for copy in live if (copy.folder, copy.due) == (folder, due)]
+            if due is Due.UNFLAG:
+                self._unflag(folder, group)
+            else:
+                uids = [copy.uid for copy in group]
+                session.mailbox.set_flag(folder, uids, Flag.SEEN, on=due is Due.MARK_READ)
         if copies:
             with store.transaction():
                 for copy in copies:
-                    store.copies.save(replace(copy, due=None))
+                    store.copies.clear_due(copy.id)
         return len(copies)
+
+    def remove_old_keywords(self) -> None:
+        """Once for each account. Thunderbird took rescued mail that had them for spam."""
+        session, store = self._session, self._session.store
+        key = f"old-keywords-removed:{session.name}"
+        if self._old_keywords_tried or session.shared.dry_run or store.meta.number(key):
+            return
+        self._old_keywords_tried = complete = True
+        for folder, role in session.layout.roles.items():
+            session.beat()
+            try:
+                uids = (
+                    session.mailbox.remove_old_keywords(folder)
+                    if role not in UNTRACKED_ROLES
+                    else []
+                )
+                if uids and role in GOOD_ROLES:
+                    copies = store.copies.live(session.name, folder, uids)
+                    good = [c for c in copies if not c.was_junk and Flag.JUNK not in c.flags]
+                    self._mark_good(folder, good)
+            except ConnectionLostError:
+                raise
+            except MailboxError as error:  # it is tried again with the next connection
+                session.warn_once(str(error))
+                complete = False
+        with store.transaction():
+            store.meta.set(key, int(complete))
+
+    def _unflag(self, folder: str, copies: list[Copy]) -> None:
+        self._session.mailbox.set_flag(folder, [c.uid for c in copies], Flag.JUNK, on=False)
+        self._mark_good(folder, [replace(c, flags=c.flags & ~Flag.JUNK) for c in copies])
+
+    def _mark_good(self, folder: str, copies: list[Copy]) -> None:
+        """Thunderbird remembers a junk keyword that has been removed, until it sees this one."""
+        session = self._session
+        held = session.mailbox.set_flag(folder, [c.uid for c in copies], Flag.NOT_JUNK, on=True)
+        with session.store.transaction():  # stored now, or the next look takes it for the user's
+            for copy in copies:
+                flags = copy.flags | Flag.NOT_JUNK if held else copy.flags
+                session.store.copies.save(replace(copy, flags=flags))
 
     def _target(self, purpose: Purpose, wanted: str) -> str:
         session, layout = self._session, self._session.layout
@@ -99,15 +157,16 @@ class Mover:
 
     def _move(self, orders: list[Order], source: str, target: str) -> None:
         session, store = self._session, self._session.store
-        receipt = session.mailbox.prepare_move(source, target)
+        ready, receipt = session.mailbox.prepare_move(source, [o.copy.uid for o in orders], target)
+        orders = [order for order in orders if order.copy.uid in ready]
+        if orders[0].purpose not in ASKED_FOR and not self._duty.may_file():
+            return
         with store.transaction(durable=True):
             filings = [self._open_filing(order, target) for order in orders]
             for order, filing_id in zip(orders, filings, strict=True):
                 store.filings.intend(filing_id, target, receipt, session.now())
                 store.copies.save(replace(order.copy, due=None))
-        uids, receipt = session.mailbox.move(
-            source, [o.copy.uid for o in orders], target, receipt, orders[0].purpose
-        )
+        uids, receipt = session.mailbox.move(source, ready, target, receipt)
         moved = set(uids)
         with store.transaction():
             for order, filing_id in zip(orders, filings, strict=True):
@@ -120,20 +179,28 @@ class Mover:
             if order.copy.uid in moved:
                 session.log.info("Moved %s to %s.", order, target)
 
-    def _flag(self, orders: list[Order], folder: str, *, on: bool) -> None:
+    def _undo_flag(self, orders: list[Order], folder: str) -> None:
+        session = self._session
+        self._unflag(folder, [replace(order.copy, was_junk=False, due=None) for order in orders])
+        with session.store.transaction():
+            for order in orders:
+                self._note_done(order, self._open_filing(order, folder), "done")
+                session.log.info("Took the flag off %s.", order)
+
+    def _flag(self, orders: list[Order], folder: str) -> None:
         session, store = self._session, self._session.store
-        held = session.mailbox.set_flag(folder, [o.copy.uid for o in orders], Flag.JUNK, on=on)
+        held = session.mailbox.set_flag(folder, [o.copy.uid for o in orders], Flag.JUNK, on=True)
         with store.transaction():
             for order in orders:
-                flags = order.copy.flags | Flag.JUNK if on else order.copy.flags & ~Flag.JUNK
-                if held or not on:
-                    store.copies.save(replace(order.copy, flags=flags, was_junk=on, due=None))
+                if held:
+                    flags = order.copy.flags | Flag.JUNK
+                    store.copies.save(replace(order.copy, flags=flags, was_junk=True, due=None))
                     self._note_done(order, self._open_filing(order, folder), "done")
-                    session.log.info("%s %s.", "Flagged" if on else "Took the flag off", order)
+                    session.log.info("Flagged %s.", order)
                 else:
                     store.copies.save(replace(order.copy, due=None))
                     store.arrivals.set_action(order.copy.id, Place.INBOX, Action.WATCHED)
-        if on and not held:
+        if not held:
             session.warn_once(
                 f'{folder} cannot hold the flag $Junk, so it is only watched. Use action = "move".'
             )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from enum import IntEnum
 
+from junkd.daemon.engine.duty import Duty
 from junkd.daemon.engine.reader import Reader, Retries
 from junkd.daemon.engine.session import Session
 from junkd.daemon.engine.survey import FIRST_RUN_EXAMPLES, unread_at_first_scan
@@ -44,9 +45,10 @@ class Depth(IntEnum):
 class Observer:
     """Looks at one account, and remembers how far each folder has been read."""
 
-    def __init__(self, session: Session, reader: Reader) -> None:
+    def __init__(self, session: Session, reader: Reader, duty: Duty) -> None:
         self._session = session
         self._reader = reader
+        self._duty = duty
         self._folders = session.store.accounts.folders(session.name)
         self._last_scan_at = session.store.accounts.get(session.name).last_scan_at
         self._found_earlier = unread_at_first_scan(session)
@@ -59,14 +61,12 @@ class Observer:
         seen = self._observe(depth)
         result = plan(seen)
         self._finish_moves(result)
-        if result != Plan() or self._folders_differ():
+        if result != Plan() or seen.unseen or self._folders_differ():
             self._record(seen, result)
         self._folders |= self._listed
         self._last_scan_at = seen.now
-        if any(Flag.OTHER_JUNKD in new.flags for new in seen.appeared):
-            self._session.warn_once(
-                "Some mail here was moved by another junkd. Its moves are not taken for yours."
-            )
+        if result.other_junkd_moved:
+            self._duty.note_others_move()
         self._doubt_is_fresh = bool(result.added or result.abandoned or result.moves)
         return result != Plan() or any(self._retry_is_due(name) for name, _ in seen.unreadable)
 
@@ -81,6 +81,7 @@ class Observer:
             dates_deliveries=session.mailbox.dates_deliveries,
             moves_in_one_step=session.mailbox.moves_in_one_step,
             mark_read=session.account.mark_read,
+            returns_good_mail=session.account.return_good_mail,
         )
         self._listed = {}
         doubtful = {name for i in seen.intents if not i.sent for name in (i.source, i.target)}
@@ -101,6 +102,7 @@ class Observer:
             self._note_lost_folders(seen)
 
         seen.roles = {name: folder.role for name, folder in (self._folders | self._listed).items()}
+        seen.other_junkd_since = self._duty.other_since()
         digests = {new.identity.digest for new in seen.appeared}
         digests |= {copy.digest for copy in seen.vanished}
         seen.related = session.store.copies.with_digests(session.name, digests)
@@ -114,7 +116,7 @@ class Observer:
     def _explains_itself(self, seen: Observation) -> bool:
         """Whether all that changed is new mail and junkd's own moves."""
         ours = {intent.copy.id for intent in seen.intents}
-        if any(copy.id not in ours for copy in seen.vanished):
+        if seen.unseen or any(copy.id not in ours for copy in seen.vanished):
             return False
         if seen.appeared and self._session.store.copies.has_unidentified(self._session.name):
             return False  # it may be mail of the first run's backlog, from any folder
@@ -178,6 +180,8 @@ class Observer:
         seen.appeared += appeared
         seen.vanished += copies.live(account, name, None if renumbered else gone)
         seen.reflagged += [(c, reflagged[c.uid]) for c in copies.live(account, name, reflagged)]
+        if listing.unseen:
+            seen.unseen[name] = list(listing.unseen)
         if renumbered:
             seen.renumbered.add(name)
         if renumbered or listing.replaced:

@@ -66,7 +66,7 @@ class Reader:
         found, anonymous, written_to = [], {}, []
         for message in session.mailbox.read(folder, list(flags), headers_only=headers_only):
             session.beat()
-            self.downloaded += len(message.raw)
+            self.downloaded += message.bytes_read
             if is_placeholder(message.raw) or (
                 not headers_only and seal.recognise(session.store, message.raw)
             ):
@@ -83,16 +83,8 @@ class Reader:
                 addresses, date = recipients(message.raw)
                 since = min(date or message.received_at, session.now())
                 written_to.append((addresses, since, own_id(message.raw)))
-            found.append(
-                Appearance(
-                    folder,
-                    message.uid,
-                    flags[message.uid],
-                    identity,
-                    message.received_at,
-                    message.placed_by_client,
-                )
-            )
+            uid = message.uid
+            found.append(Appearance(folder, uid, flags[uid], identity, message.received_at))
         if written_to:
             with session.store.transaction():
                 for addresses, since, sent_id in written_to:
@@ -138,7 +130,7 @@ class Reader:
                 to_download.setdefault(copy.folder, {})[copy.uid] = copy
         for folder, by_uid in to_download.items():
             for message in session.mailbox.read(folder, list(by_uid)):
-                self.downloaded += len(message.raw)
+                self.downloaded += message.bytes_read
                 identity, copy = identify(message.raw), by_uid[message.uid]
                 if not copy.digest:  # it is of the first run's backlog
                     copy = replace(copy, digest=identity.digest, received_at=message.received_at)

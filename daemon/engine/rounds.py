@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Never
 
+from junkd.daemon.engine.duty import Duty
 from junkd.daemon.engine.judge import Judge
 from junkd.daemon.engine.mover import Mover
 from junkd.daemon.engine.observer import Depth, Observer
@@ -16,8 +17,6 @@ from junkd.daemon.terminal import progress_bar
 
 if TYPE_CHECKING:
     from tqdm import tqdm
-
-_SHORT_WAIT_SECONDS = 0.25
 
 
 @dataclass
@@ -42,10 +41,11 @@ class Rounds:
         self._first_run = FirstRun(session, self._reader)
         if session.store.accounts.get(session.name).first_scan_at is None:
             self._first_run.survey()
-        self._observer = Observer(session, self._reader)
+        duty = Duty(session)
+        self._observer = Observer(session, self._reader, duty)
         self._teacher = Teacher(session, self._reader)
-        self._judge = Judge(session, self._reader)
-        self._mover = Mover(session)
+        self._judge = Judge(session, self._reader, duty)
+        self._mover = Mover(session, duty)
         self._refusal: MailboxError | None = None
         self._bar: tqdm[Never] | None = None
 
@@ -74,6 +74,7 @@ class Rounds:
         return outcome
 
     def _file(self, outcome: RoundResult) -> None:
+        self._mover.remove_old_keywords()
         orders = self._mover.requested()
         self._mover.carry_out(orders)
         outcome.busy |= bool(orders) or self._mover.mark() > 0
@@ -87,9 +88,7 @@ class Rounds:
         judged = self._judge.judge()
         self._mover.carry_out(judged.orders)
         outcome.busy |= judged.count > 0
-        outcome.caught_up = not judged.waits_for_burst
-        if judged.waits_for_burst or judged.waits_for_twin:
-            outcome.again_in = _SHORT_WAIT_SECONDS if judged.waits_for_burst else 2
+        outcome.again_in, outcome.caught_up = judged.again_in, judged.again_in is None
 
     def _teach_weakly(self) -> bool:
         if self._first_run.may_download():

@@ -1,11 +1,9 @@
 """What the steps of an account's round share."""
 
-import hashlib
 import logging
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Protocol
 
 from junkd.daemon.config import Account, Config
@@ -53,7 +51,6 @@ class Session:
 
     def __post_init__(self) -> None:
         self.log = logging.getLogger("junkd.account").getChild(self.account.name)
-        self.mailbox.sign_as(_signature(self.config.state_dir))
         self.find_folders()
 
     def register(self) -> None:
@@ -97,9 +94,3 @@ class Session:
         if message not in self._warned:
             self._warned.add(message)
             self.log.warning("%s", message)
-
-
-def _signature(state_dir: Path) -> str:
-    """Names this junkd. It is not stored, or a restored or copied state would share it."""
-    machine = b"".join(path.read_bytes() for path in Path("/etc").glob("machine-id"))
-    return hashlib.sha256(b"junkd %b %d" % (machine, state_dir.stat().st_ino)).hexdigest()[:8]

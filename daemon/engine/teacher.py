@@ -86,7 +86,7 @@ class Teacher:
         labels = {copy.id: label for copy in copies if (label := label_of(copy))}
         loaded = self._reader.load([copy for copy in copies if copy.id in labels])
         weights = self._weigh(loaded, labels)
-        rescued_senders = set()
+        rescued_senders, flags_spam = set(), session.account.action == "flag"
         with store.transaction():
             for copy in copies:
                 if copy.id not in labels:
@@ -100,7 +100,7 @@ class Teacher:
                     copy = replace(copy, was_junk=session.role(copy.folder) is not Role.INBOX)
                 elif copy.due is Due.LEARN_RESCUE and weight.stands and message.sender:
                     rescued_senders.add(message.sender)
-                store.copies.save(_done(copy))
+                store.copies.save(lessons.after_lesson(copy, flags_spam and not copy.was_junk))
             store.senders.look_again_in_junk(rescued_senders, session.now())
         for (copy, message), weight in zip(loaded, weights, strict=True):
             if copy.due in VERDICTS_DUE:

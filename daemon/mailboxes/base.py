@@ -1,13 +1,16 @@
 """What junkd asks of a mailbox. No call rewrites mail, and none removes its last copy."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from junkd.daemon.policy.facts import ASKED_FOR, Flag, Purpose
+from junkd.daemon.policy.facts import Flag
 from junkd.daemon.system import Wakeup
 
-MAX_MESSAGE_BYTES = 2 * 1024 * 1024
+DUTY_PREFIX = "mail-filter-"
+"""Of the empty folder that names the junkd on duty. Clients may take "junkd" for Junk."""
+_DUTY_FOLDER = re.compile(DUTY_PREFIX + "([0-9a-f]{8})")
 
 
 # Keywords as mail clients spell them, in lower case.
@@ -30,6 +33,11 @@ class Folder:
     uses: frozenset[str] = frozenset()
     """Special-use flags in lower case, without the backslash."""
 
+    @property
+    def junkd_on_duty(self) -> str | None:
+        found = _DUTY_FOLDER.fullmatch(self.path[-1])
+        return found[1] if found and "shared" not in self.uses else None
+
 
 @dataclass(frozen=True)
 class Changes:
@@ -44,6 +52,8 @@ class Changes:
     """None when nothing has vanished beyond what `flags` shows."""
     replaced: bool = False
     """Another folder has taken this name, although the validity does not show it."""
+    unseen: tuple[range, ...] = ()
+    """Where UIDs count up: those that were given out since the cursor, and are absent."""
 
 
 @dataclass(frozen=True)
@@ -52,20 +62,20 @@ class RawMessage:
 
     uid: str
     raw: bytes
-    """At most MAX_MESSAGE_BYTES, or the headers alone where only they were asked for."""
+    """Shortened if it is large, or the headers alone where only they were asked for."""
     received_at: float
-    truncated: bool = False
-    placed_by_client: bool = False
-    """It lies where a mail client puts mail and a delivery agent does not."""
+    bytes_read: int
+
+    @property
+    def truncated(self) -> bool:
+        return self.bytes_read > len(self.raw)
 
 
 class Moved(NamedTuple):
-    """What a move did."""
+    """The originals of a move, and a receipt by which to know their new copies."""
 
     uids: list[str]
-    """The originals that are not known to have stayed or vanished."""
     receipt: str
-    """It replaces the receipt from `prepare_move`, and may name the new copies more closely."""
 
 
 class Mailbox(Protocol):
@@ -80,9 +90,6 @@ class Mailbox(Protocol):
     """Whether an original that is still there proves that no copy was made."""
     is_remote: bool
     """Whether reading counts against a provider's limits."""
-
-    def sign_as(self, signature: str) -> None:
-        """Name this junkd, in lower-case letters and digits. Any other shows as OTHER_JUNKD."""
 
     def folders(self) -> list[Folder]: ...
 
@@ -103,13 +110,14 @@ class Mailbox(Protocol):
     def append(self, folder: str, raw: bytes) -> None:
         """Add a message of junkd's own, unread and dated now."""
 
-    def prepare_move(self, source: str, target: str) -> str:
-        """A receipt for the next move, to store first, so that it survives a kill in mid-move."""
+    def take_duty(self, signature: str, *, from_other: bool) -> bool:
+        """Whether the junkd of that name is, or has now become, the only one that may file."""
 
-    def move(
-        self, source: str, uids: Sequence[str], target: str, receipt: str, purpose: Purpose
-    ) -> Moved:
-        """Sign the messages, mark a filing as FILED, and leave what another junkd has taken."""
+    def prepare_move(self, source: str, uids: Sequence[str], target: str) -> Moved:
+        """Those that can be moved now. Store the receipt first, to survive a kill in mid-move."""
+
+    def move(self, source: str, uids: Sequence[str], target: str, receipt: str) -> Moved:
+        """Those that were still there, and a receipt that may name their copies more closely."""
 
     def results_of(self, target: str, receipt: str, uids: Iterable[str]) -> set[str] | None:
         """Those of the target's UIDs that the move may have made. None if it surely made none."""
@@ -120,12 +128,10 @@ class Mailbox(Protocol):
     def set_flag(self, folder: str, uids: Sequence[str], flag: Flag, *, on: bool) -> bool:
         """False if the folder cannot hold that flag."""
 
+    def remove_old_keywords(self, folder: str) -> list[str]:
+        """Take off the keywords that junkd 0.2.0 left, and return the UIDs that had them."""
+
     def wait(self, folder: str, seconds: float, wakeup: Wakeup) -> None:
         """Return when the mailbox may have changed, on a wakeup, or when the time is up."""
 
     def close(self) -> None: ...
-
-
-def unmovable(purpose: Purpose) -> Flag:
-    """The flags of what `move` leaves. Only a command may move what another junkd has taken."""
-    return Flag.DELETED if purpose in ASKED_FOR else Flag.DELETED | Flag.OTHER_JUNKD

@@ -14,16 +14,17 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import partial
-from itertools import chain, dropwhile
+from itertools import chain, dropwhile, groupby, islice
 from pathlib import Path
 from typing import Any
 
 from junkd.daemon.errors import JunkdError, UsageError
-from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES
+from junkd.daemon.mailboxes.shortening import shorten
 from junkd.daemon.policy.facts import Role
 
 _BLOCK = 64 * 1024
 _MOST_HELD_LINES = 1000
+_LINES_IN_A_BLOCK = 256
 
 _SAVE = "Give messages saved as .eml, an mbox file or a maildir."
 _UNPACK = "Unpack it, and give the mail that it holds."
@@ -171,15 +172,15 @@ def _split(path: str, lines: Iterator[bytes], bare_text: bool) -> Iterator[Messa
         first, length = next(lines, b""), int(first)  # Apple Mail's; a property list follows
 
     is_mbox = bool(_FROM_LINE.match(first))
-    messages = _mbox_messages(first, lines) if is_mbox else [_join(chain([first], lines))[:length]]
-    for number, raw in enumerate(messages, 1):
+    messages = _mbox_messages(first, lines) if is_mbox else [chain([first], lines)]
+    for number, message in enumerate(messages, 1):
+        raw, size = shorten(_blocks(message))
         if number == 1 and not bare_text and not _starts_as_mail(raw, path):
             raise UsageError(f"{_name(path)} is not mail: it has no From or Subject", _SAVE)
-        text = raw[:MAX_MESSAGE_BYTES]
         yield MessageFile(
             path if number == 1 else f"{path}:{number}",
-            _MBOX_ESCAPE.sub(rb"\1", text) if is_mbox else text,
-            len(raw) > MAX_MESSAGE_BYTES,
+            _MBOX_ESCAPE.sub(rb"\1", raw) if is_mbox else raw[:length],
+            size > len(raw),
             (Path(path).name.removesuffix(".mbox"),) if is_mbox else (),
         )
 
@@ -188,13 +189,8 @@ def _name(path: str) -> str:
     return "Standard input" if path == "-" else path
 
 
-def _join(lines: Iterable[bytes]) -> bytes:
-    message = bytearray()
-    for line in lines:
-        message += line
-        if len(message) > MAX_MESSAGE_BYTES:
-            break
-    return bytes(message)
+def _blocks(lines: Iterator[bytes]) -> Iterator[bytes]:
+    return iter(lambda: b"".join(islice(lines, _LINES_IN_A_BLOCK)), b"")
 
 
 def _starts_as_mail(raw: bytes, path: str) -> bool:
@@ -204,23 +200,28 @@ def _starts_as_mail(raw: bytes, path: str) -> bool:
     return path.lower().endswith(".eml") or any(map(_MAIL_FIELD.match, head.split(b"\n")))
 
 
-def _mbox_messages(first: bytes, lines: Iterator[bytes]) -> Iterator[bytes]:
+def _mbox_messages(first: bytes, lines: Iterator[bytes]) -> Iterator[Iterator[bytes]]:
+    for _, numbered in groupby(_numbered_by_message(first, lines), key=lambda each: each[0]):
+        yield (line for _, line in numbered)
+
+
+def _numbered_by_message(first: bytes, lines: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
     """A From line ends a message only if a mail header follows, since bodies go unescaped too."""
-    message = bytearray()
+    number = 0
     held: list[bytes] = []  # a From line, and the header lines after it so far
     for line in lines:
         if held and _MAIL_FIELD.match(line):
-            yield bytes(message)
-            message, held = bytearray().join([*held[1:], line]), []
+            number += 1
+            yield number, b"".join([*held[1:], line])
+            held = []
         elif held and _FIELD.match(line) and len(held) < _MOST_HELD_LINES:
             held.append(line)
         else:
             bare = line.removeprefix(codecs.BOM_UTF8)
             separates = _FROM_LINE.match(bare) and (bare == first or _ENVELOPE.match(bare[:200]))
-            if len(message) <= MAX_MESSAGE_BYTES:
-                message += b"".join(held) + (b"" if separates else line)
+            yield number, b"".join(held) + (b"" if separates else line)
             held = [line] if separates else []
-    yield bytes(message) + b"".join(held)
+    yield number, b"".join(held)
 
 
 def _gmail_labels(value: bytes) -> list[str]:

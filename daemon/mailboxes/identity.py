@@ -21,12 +21,10 @@ MAX_HEADER_BYTES = 256 * 1024
 _VERSION = "1"
 _MAX_VALUE_BYTES = 4096
 _MAX_BODY_BYTES = 256 * 1024
-_SYNC_HEADERS = (b"x-tuid", b"x-offlineimap")
 _CRLF = re.compile(rb"(?<!\r)\r++\n")
 _PLACEHOLDER = b"Retrieval using the IMAP4 protocol failed"
 _HEADER = re.compile(
-    rb"^(%b)[ \t]*:(.*+(?:\n[ \t].*+)*+)"
-    % b"|".join((*HEADERS_TO_FETCH, *_SYNC_HEADERS, b"received")),
+    rb"^(%b)[ \t]*:(.*+(?:\n[ \t].*+)*+)" % b"|".join((*HEADERS_TO_FETCH, b"received")),
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -42,7 +40,6 @@ def identify(raw: bytes, *, headers_only: bool = False) -> Identity:
         trace=_hash(received)[:8] if received else None,
         delivered_at=_timestamp(received.rpartition(b";")[2]) if received else None,
         has_message_id=bool(headers.get(b"message-id")),
-        synced=any(name in headers for name in _SYNC_HEADERS),
     )
 
 

@@ -78,6 +78,8 @@ class Layout:
     missing: tuple[str, ...]
     """Folders that the config names and the mailbox lacks."""
     doubts: tuple[Doubt, ...] = ()
+    on_duty: frozenset[str] = frozenset()
+    """The junkds whose names are on a folder here, which is one at most for long."""
 
     @property
     def inbox(self) -> str:
@@ -93,6 +95,8 @@ class Layout:
 
 
 def assign_roles(folders: Sequence[Folder], config: Folders) -> Layout:
+    on_duty = frozenset(filter(None, (folder.junkd_on_duty for folder in folders)))
+    folders = [folder for folder in folders if not folder.junkd_on_duty]
     paths = {folder.name: _normalise(folder.path) for folder in folders}
     configured = {
         Role.IGNORED: config.ignore,
@@ -127,6 +131,7 @@ def assign_roles(folders: Sequence[Folder], config: Folders) -> Layout:
         junk=next((junk_folders[path] for path in junk_choices if path in junk_folders), None),
         missing=tuple(name for name in required if _parse(name) not in paths.values()),
         doubts=tuple(_doubts(roles, paths, by_flag | by_config)),
+        on_duty=on_duty,
     )
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from junkd.daemon.config import Account
 from junkd.daemon.errors import ConnectionLostError, MailboxError
-from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.mailboxes.base import Mailbox
+from junkd.daemon.mailboxes.opening import open_mailbox
 from junkd.daemon.mailboxes.roles import assign_roles
 from junkd.daemon.notices import seal
 from junkd.daemon.notices.letter import Letter

@@ -18,10 +18,8 @@ class Flag(IntFlag):
     DELETED = 8
     JUNK = 16
     NOT_JUNK = 32
-    FILED = 64
-    """A junkd filed it, and none has brought it back since."""
-    OTHER_JUNKD = 128
-    """Another junkd on the same account has moved or flagged it at some time."""
+    NAMED_BY_JUNKD = 64
+    """Its file name shows that a junkd has moved it at some time."""
 
 
 class Role(StrEnum):
@@ -59,8 +57,6 @@ class Identity:
     delivered_at: float | None
     """The date in that header."""
     has_message_id: bool
-    synced: bool
-    """A sync tool made this copy."""
 
 
 class Origin(StrEnum):
@@ -70,7 +66,7 @@ class Origin(StrEnum):
     """It was there at the account's first scan."""
     DELIVERED = "delivered"
     OLD = "old"
-    """It came from nowhere that junkd knows, but was delivered long ago."""
+    """It came from nowhere that junkd knows, but shows signs of having been moved here."""
     COPIED = "copied"
     """It came while its twin lay in another folder, so it may be the first half of a move."""
     MOVED = "moved"
@@ -87,6 +83,7 @@ class Due(StrEnum):
     LEARN_HANDLED = "learn-handled"
     MARK_READ = "mark-read"
     MARK_UNREAD = "mark-unread"
+    UNFLAG = "unflag"
 
 
 VERDICTS_DUE = (Due.LEARN_JUNK, Due.LEARN_RESCUE)
@@ -104,7 +101,6 @@ class Purpose(StrEnum):
 
 
 ASKED_FOR = (Purpose.SWEEP, Purpose.UNDO)
-BACK_OUT = (Purpose.RETURN, Purpose.UNDO)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -144,7 +140,6 @@ class Appearance:
     flags: Flag
     identity: Identity
     received_at: float
-    placed_by_client: bool = False
 
     def as_copy(self, origin: Origin, now: float) -> Copy:
         return Copy(
@@ -203,11 +198,16 @@ class Observation:
     """Folder and UID of what the first scan listed but could not read."""
     backlog_before: float | None = None
     """Set while mail that the first scan listed is unread: that was received before this time."""
+    unseen: dict[str, list[range]] = field(default_factory=dict)
+    """By folder, the UIDs of mail that came and went between two looks."""
+    other_junkd_since: float | None = None
+    """Set while another junkd is on duty: when this one first noticed."""
     last_scan_at: float | None = None
     dates_deliveries: bool = False
     server_lag: float = 0
     moves_in_one_step: bool = False
     mark_read: bool = False
+    returns_good_mail: bool = False
 
     def is_old(self, received_at: float) -> bool:
         """Whether a message was delivered clearly before junkd last looked, clocks aside."""
@@ -237,6 +237,7 @@ class Plan:
     """Copies that turned out to be another one after its move."""
     moves: list[Move] = field(default_factory=list)
     """The user's."""
+    other_junkd_moved: bool = False
     completed: list[Intent] = field(default_factory=list)
     abandoned: list[Intent] = field(default_factory=list)
     unfinished: list[Copy] = field(default_factory=list)

@@ -4,13 +4,10 @@ from dataclasses import replace
 from enum import StrEnum
 
 from junkd.daemon.config import Account
-from junkd.daemon.policy.facts import Copy, Due, Flag, Origin, Purpose, Role
+from junkd.daemon.policy.facts import Copy, Due, Flag, Purpose, Role
 from junkd.daemon.policy.lessons import HANDLED_FLAGS, Label
 from junkd.daemon.policy.verdicts import Decision, Reason
 from junkd.models.evidence import Evidence
-
-TWIN_SECONDS = 30.0
-"""How long a copy waits for its twin to vanish, which would make it a move."""
 
 
 class Place(StrEnum):
@@ -36,10 +33,6 @@ class Action(StrEnum):
     """It would have been filed, but the account is only watched."""
     NOT_NEW = "not-new"
     """It would have been filed, but it was read, handled or rescued."""
-
-
-def waits_for_twin(copy: Copy, now: float) -> bool:
-    return copy.origin is Origin.COPIED and abs(now - copy.seen_at) < TWIN_SECONDS
 
 
 def is_untouched(copy: Copy) -> bool:

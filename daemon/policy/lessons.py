@@ -93,14 +93,7 @@ def after_user_move(before: Copy, after: Copy, source: Role, target: Role) -> Mo
     return Move(moved, before.folder, lesson if lesson in VERDICTS_DUE else None)
 
 
-def after_other_junkds_move(before: Copy, after: Copy, source: Role, target: Role) -> Copy | None:
-    """None if the move was the user's. The marks of another junkd stay on a message for good, so
-    they explain only a move in their own direction, and none after the user has moved it."""
-    outdated = before.origin is Origin.MOVED and Flag.OTHER_JUNKD in before.flags
-    filed, filed_roles = Flag.FILED in after.flags, (Role.JUNK, Role.UNSURE)
-    fits = (source in filed_roles, target in filed_roles) == (not filed, filed)
-    if Flag.OTHER_JUNKD not in after.flags or outdated or not fits or target is Role.TRASH:
-        return None
+def after_other_junkds_move(before: Copy, after: Copy, target: Role) -> Copy:
     return replace(
         after,
         origin=Origin.JUNKD,
@@ -137,8 +130,6 @@ def after_flag_change(copy: Copy, flags: Flag, role: Role, now: float) -> Copy:
     copy = replace(copy, flags=flags)
     if role not in _KEPT_ROLES:
         return copy
-    if Flag.OTHER_JUNKD in flags and Flag.FILED in lost:
-        return replace(copy, was_junk=False)  # the other junkd's undo
     # In an inbox junkd has flagged it, and taking the flag away is that mode's rescue.
     # Elsewhere it was taken for tidied spam, which nobody answers or flags.
     rescuing = Flag.NOT_JUNK if role is Role.INBOX else HANDLED_FLAGS
@@ -149,6 +140,12 @@ def after_flag_change(copy: Copy, flags: Flag, role: Role, now: float) -> Copy:
     if Flag.SEEN in gained and role in GOOD_ROLES:
         copy = replace(copy, staying_since=now)
     return copy
+
+
+def after_lesson(copy: Copy, flags_spam: bool) -> Copy:
+    """A client's Not Spam button leaves junkd's flag on, and then others still read it as spam."""
+    unflag = flags_spam and copy.due is Due.LEARN_RESCUE and Flag.JUNK in copy.flags
+    return replace(copy, due=Due.UNFLAG if unflag else None, staying_since=None)
 
 
 def label_when_due(copy: Copy, role: Role, *, tidied: bool) -> Label | None:

@@ -18,6 +18,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from junkd.daemon.policy import lessons
+from junkd.daemon.policy.duty import is_other_junkds_move
 from junkd.daemon.policy.facts import (
     ASKED_FOR,
     DAY,
@@ -25,6 +26,7 @@ from junkd.daemon.policy.facts import (
     Appearance,
     Copy,
     Due,
+    Flag,
     Intent,
     Observation,
     Origin,
@@ -32,6 +34,7 @@ from junkd.daemon.policy.facts import (
     Role,
 )
 from junkd.daemon.policy.filing import is_untouched
+from junkd.daemon.policy.unseen_rescues import possible_rescues
 
 PAIRING_SECONDS = DAY
 """How far apart the two halves of a move may be."""
@@ -82,9 +85,9 @@ class Twins:
         self._groups.get(copy.digest, {}).get(copy.fingerprint, {}).pop(copy.id, None)
 
 
-def _is_no_later(new: Copy, twin: Copy) -> bool:
-    """A copy keeps the received date, or takes it from the headers; a delivery has a later one."""
-    return new.received_at < twin.received_at + 0.001 and twin.received_at < new.seen_at - 5
+def _surely_same_delivery(one: Copy, other: Copy) -> bool:
+    """For twins. Without this proof, one may be the same message sent a second time."""
+    return same_date(one, other) or (one.trace is not None and one.trace == other.trace)
 
 
 class _Planner:
@@ -117,6 +120,11 @@ class _Planner:
         }
         """Folders that may have been renamed: none of their mail is under the old name."""
         self.backlog_has_lost = any(not copy.digest for copy in seen.vanished)
+        self.possible_rescues = possible_rescues(seen)
+        in_junk = (new for new in seen.appeared if seen.roles[new.folder] is Role.JUNK)
+        self.new_in_junk = Twins(
+            replace(self._as_copy(new), id=-number) for number, new in enumerate(in_junk, 1)
+        )
         self.doubted: set[int] = set()
         """Copies that may be junkd's original, or the user's rescue of it."""
 
@@ -203,7 +211,7 @@ class _Planner:
             kept = source.gone_at is None and not intent.sent and not is_untouched(source)
             if kept and self._role(new) is Role.TRASH:
                 continue  # the user saw it twice, and chose the original
-            copied = same_date(source, new) or (source.trace and source.trace == new.trace)
+            copied = _surely_same_delivery(source, new)
             if source.gone_at is None and not intent.sent and not copied:
                 continue  # perhaps a second delivery, and then the original must stay
             if self._is_renumbered(self.unexplained[key], other_than=source.id):
@@ -256,7 +264,7 @@ class _Planner:
             old
             for old in self.gone.of(new)
             if self.seen.now - (old.gone_at or 0) < PAIRING_SECONDS
-            or same_date(old, new)
+            or _surely_same_delivery(old, new)
             or (old.folder, old.uid) == (new.folder, new.uid)
         ]
         if not sources:
@@ -282,30 +290,23 @@ class _Planner:
 
     def _add(self, appearance: Appearance) -> None:
         new, role = self._as_copy(appearance), self.seen.roles[appearance.folder]
-        twins = self._live_twins(new)
+        if self._live_twins(new) or (role is Role.INBOX and any(self.new_in_junk.of(new))):
+            self.plan.added.append(replace(new, origin=Origin.COPIED))
+            return
         from_archive = role is Role.INBOX and any(
             self._role(twin) is Role.ALL and twin.seen_at < self.seen.now - _VIEW_LAG
             for twin in self.live.of(new)
+        )
+        moved_before = (
+            Flag.NAMED_BY_JUNKD in new.flags or (new.folder, new.uid) in self.possible_rescues
         )
         # Mail of the backlog cannot be known again, so whatever may be such mail is not new.
         of_backlog = self.backlog_has_lost or new.received_at < (self.seen.backlog_before or 0)
         if of_backlog or (new.folder, new.uid) in self.seen.found_earlier:
             new = replace(new, origin=Origin.FOUND)
-        elif self.seen.is_old(new.received_at) or from_archive:
+        elif self.seen.is_old(new.received_at) or from_archive or moved_before:
             new = replace(new, origin=Origin.OLD)
-        if not twins:
-            self.plan.added.append(lessons.after_arrival(new, role))
-            return
-        # A second delivery of the very same bytes looks like this too. Unless something rules
-        # that out, the copy is judged after a wait for the other half of its move.
-        surely_copied = (
-            new.origin is not Origin.DELIVERED
-            or appearance.placed_by_client
-            or appearance.identity.synced
-            or any(_is_no_later(new, twin) for twin in twins)
-        )
-        due = Due.JUDGE if role is Role.INBOX and not surely_copied else None
-        self.plan.added.append(replace(new, origin=Origin.COPIED, due=due))
+        self.plan.added.append(lessons.after_arrival(new, role))
 
     def _find_first_half(self, old: Copy) -> None:
         """A copy vanished: was it copied somewhere first?"""
@@ -316,13 +317,15 @@ class _Planner:
                 # Gmail archives by taking the inbox label away.
                 self._store(replace(twin, due=twin.due or Due.LEARN_HANDLED))
                 return
+            # Time in which junkd did not look does not count.
+            waited = (self.seen.last_scan_at or self.seen.now) - twin.seen_at
+            is_rescue = source is Role.JUNK and self._role(twin) is Role.INBOX
             if (
                 twin.origin is Origin.COPIED
                 and source is not Role.ALL
                 and twin.folder != old.folder
                 and twin.seen_at >= old.seen_at + (_VIEW_LAG if in_view else 0)
-                # Time in which junkd did not look does not count.
-                and (self.seen.last_scan_at or self.seen.now) - twin.seen_at < PAIRING_SECONDS
+                and (waited < PAIRING_SECONDS or is_rescue)
             ):
                 self.live.discard(twin)
                 self.plan.changed.pop(twin.id, None)
@@ -342,11 +345,12 @@ class _Planner:
         self.live.add(self._current(same))
 
     def _move(self, before: Copy, after: Copy) -> None:
-        roles = self._role(before), self._role(after)
-        if moved := lessons.after_other_junkds_move(before, after, *roles):
-            self._store(moved)
+        source, target = self._role(before), self._role(after)
+        if is_other_junkds_move(before, after, self.seen):
+            self.plan.other_junkd_moved = True
+            self._store(lessons.after_other_junkds_move(before, after, target))
             return
-        move = lessons.after_user_move(before, after, *roles)
+        move = lessons.after_user_move(before, after, source, target)
         self.plan.moves.append(move)
         self._store(move.copy)
 

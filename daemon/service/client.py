@@ -68,11 +68,11 @@ class RemoteJudge:
         self._file = os.path.abspath(config_file or default)
         self._may_be_missing = config_file is None
 
-    def judge(self, raw: bytes) -> Answer | None:
+    def judge(self, raw: bytes, truncated: bool) -> Answer | None:
         """None if no daemon can say, for whatever cause. Judging alone finds and words that."""
         try:
             config = self._config()
-            data = b"\0".join((os.fsencode(self._file), config, raw))
+            data = b"\0".join((os.fsencode(self._file), config, b"%d" % truncated, raw))
             answer = None if b"\0" in config else ask(self._state_dir(config), "judge", data)
             verdict, score, probability, reason, ready = (answer or b"").decode().split()
             return verdict, float(score), float(probability), reason, ready == "True"

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from junkd.daemon.config import parse_config
 from junkd.daemon.engine.session import Shared
-from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.model.building import wanted_settings
 from junkd.daemon.model.deciding import Decider
@@ -18,7 +17,7 @@ from junkd.models.mail.extract import Extract
 def judge_request(state_dir: Path, shared: Shared, request: bytes) -> bytes:
     """Answer client.RemoteJudge. It judges alone if the answer is empty."""
     try:
-        file, config_text, raw = request.split(b"\0", 2)
+        file, config_text, truncated, raw = request.split(b"\0", 3)
         config = parse_config(config_text, Path(os.fsdecode(file)))
         if not config.state_dir.samefile(state_dir):
             return b""
@@ -27,9 +26,8 @@ def judge_request(state_dir: Path, shared: Shared, request: bytes) -> bytes:
                 pass
             if shared.model.needs_rebuild(store, wanted_settings(store, config)):
                 return b""
-            start = raw[:MAX_MESSAGE_BYTES]
-            packed = shared.parser.parse(start, truncated=len(raw) > len(start), keep_ready=DAY)
-            fingerprint, extract = identify(start).fingerprint or "", Extract.from_bytes(packed)
+            packed = shared.parser.parse(raw, truncated=truncated == b"1", keep_ready=DAY)
+            fingerprint, extract = identify(raw).fingerprint or "", Extract.from_bytes(packed)
             mail = to_mail(to_stored(store, fingerprint, extract, shared.clock(), packed))
             with shared.model.borrow() as spam_filter:
                 decision = Decider(config, store).decide(spam_filter, fingerprint, mail)

@@ -15,10 +15,11 @@ from junkd.daemon.errors import (
     JunkdError,
     LoginRejectedError,
     MailboxError,
+    NotYetError,
     ThrottledError,
     unexpected,
 )
-from junkd.daemon.mailboxes import open_mailbox
+from junkd.daemon.mailboxes.opening import open_mailbox
 from junkd.daemon.policy.facts import HOUR, MINUTE
 from junkd.daemon.store.store import Store
 from junkd.daemon.system import Wakeup
@@ -80,7 +81,7 @@ class Worker:
         reached = self.connected or self.account.maildir is not None
         problem = self.problem
         return isinstance(problem, LoginRejectedError) or (
-            reached and isinstance(problem, MailboxError)
+            reached and isinstance(problem, MailboxError) and not isinstance(problem, NotYetError)
         )
 
     def start(self, request: int) -> None:

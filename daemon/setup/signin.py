@@ -11,8 +11,8 @@ import msgspec
 from junkd.daemon import private_files
 from junkd.daemon.config import Account, Config
 from junkd.daemon.errors import LoginRejectedError, MailboxError, ThrottledError, UsageError
-from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.mailboxes.base import Mailbox
+from junkd.daemon.mailboxes.opening import open_mailbox
 from junkd.daemon.oauth import issuers
 from junkd.daemon.paths import expand
 from junkd.daemon.setup import prompts, providers

@@ -49,6 +49,9 @@ class Copies:
     def save(self, copy: Copy) -> None:
         self._sql.execute(_UPDATE, [*_values(copy), copy.id])
 
+    def clear_due(self, copy_id: int) -> None:
+        self._sql.execute("UPDATE copies SET due = NULL WHERE id = ?", [copy_id])
+
     def remove(self, copy_id: int) -> None:
         self._sql.execute("DELETE FROM copies WHERE id = ?", [copy_id])
 

@@ -132,3 +132,11 @@ def test_any_text_gives_a_config_or_a_usage_error(lines):
         assert error.next_step
     else:
         assert all(account.source for account in config.accounts)
+
+
+@pytest.mark.parametrize("scheme", ["imap", "imaps", "jmap", "https"])
+def test_a_link_for_a_host_is_refused(tmp_path, scheme):
+    keys = f'name = "a"\nhost = "{scheme}://imap.example"\nusername = "a"\npassword_file = "p"'
+    (tmp_path / "config.toml").write_text(f"[[account]]\n{keys}")
+    with pytest.raises(UsageError, match="bare name"):
+        load_config(tmp_path / "config.toml")

@@ -10,8 +10,8 @@ import time
 from junkd.daemon.engine.observer import Depth
 from junkd.daemon.engine.rounds import Rounds
 from junkd.daemon.engine.session import Session, Shared
-from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.mailboxes.identity import identify
+from junkd.daemon.mailboxes.opening import open_mailbox
 from junkd.daemon.policy.facts import DAY
 from junkd.daemon.store.store import Store
 from junkd.daemon.synthetic_mail import PILLS, PRIZES, SEMINARS, Writer

@@ -105,6 +105,12 @@ class Client:
     def create_folder(self, folder: str) -> None:
         self.send("CREATE", quoted(folder), writing=True)
 
+    def rename_folder(self, folder: str, name: str) -> None:
+        self.send("RENAME", quoted(folder), quoted(name), writing=True)
+
+    def delete_folder(self, folder: str) -> None:
+        self.send("DELETE", quoted(folder), writing=True)
+
     def subscribe_folder(self, folder: str) -> None:
         self.send("SUBSCRIBE", quoted(folder))
 
@@ -118,15 +124,16 @@ class Client:
         return {name: int(value) for name, value in pairs}
 
     def select_folder(self, folder: str, readonly: bool) -> dict[bytes, Any]:
-        """The folder's figures and its PERMANENTFLAGS, as far as the server gives them."""
+        """The folder's figures and its flags, as far as the server gives them."""
         self._run(lambda: self._imap.select(quoted(folder), readonly))
         selection: dict[bytes, Any] = {}
         for name in ("EXISTS", "UIDNEXT", "UIDVALIDITY", "HIGHESTMODSEQ"):
             if lines := self._replies(name):
                 with _parsing():
                     selection[name.encode()] = int(lines[0])
-        for line in self._replies("PERMANENTFLAGS"):
-            selection[b"PERMANENTFLAGS"] = line.partition(b"(")[2].partition(b")")[0].split()
+        for name in ("FLAGS", "PERMANENTFLAGS"):
+            for line in self._replies(name):
+                selection[name.encode()] = line.partition(b"(")[2].partition(b")")[0].split()
         return selection
 
     def uids(self, criteria: str) -> list[int]:
@@ -153,13 +160,11 @@ class Client:
             replies = parse_fetch_response(lines, normalise_times=False) if lines else {}
         return {uid: replies[uid] for uid in uids if uid in replies}
 
-    def add_flags(self, uids: Sequence[int], flags: Sequence[str], *, silent: bool = True) -> None:
-        self._change("STORE", uids, "+FLAGS" + ".SILENT" * silent, f"({' '.join(flags)})")
+    def add_flags(self, uids: Sequence[int], flags: Sequence[str]) -> None:
+        self._change("STORE", uids, "+FLAGS.SILENT", f"({' '.join(flags)})")
 
-    def remove_flags(
-        self, uids: Sequence[int], flags: Sequence[str], *, silent: bool = True
-    ) -> None:
-        self._change("STORE", uids, "-FLAGS" + ".SILENT" * silent, f"({' '.join(flags)})")
+    def remove_flags(self, uids: Sequence[int], flags: Sequence[str]) -> None:
+        self._change("STORE", uids, "-FLAGS.SILENT", f"({' '.join(flags)})")
 
     def copy(self, uids: Sequence[int], folder: str) -> None:
         self._change("COPY", uids, quoted(folder))

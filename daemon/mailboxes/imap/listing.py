@@ -7,11 +7,13 @@ the folder's size, and what it lacks is asked for again before anything is taken
 import bisect
 import itertools
 from array import array
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from junkd.daemon.mailboxes.base import Changes
 from junkd.daemon.mailboxes.imap.client import Client, uid_set
+from junkd.daemon.mailboxes.imap.keywords import parse_flags
 from junkd.daemon.policy.facts import Flag
 
 UIDS_PER_COMMAND = 500
@@ -57,24 +59,32 @@ def batches(uids: Sequence[str] | Sequence[int], size: int) -> Iterator[list[int
 class UidLister:
     """Lists the folders of one connection, and remembers their UIDs to find a loss cheaply."""
 
-    def __init__(self, client: Client, parse_flags: Callable[[str], Flag]) -> None:
-        self._client, self._parse_flags = client, parse_flags
+    def __init__(self, client: Client) -> None:
+        self._client = client
         self._known: dict[str, tuple[Cursor, Sequence[int]]] = {}
         names = [name.partition("=") for name in client.capabilities]
         limits = [int(n) for name, _, n in names if name == "MESSAGELIMIT" and n.isdecimal()]
         self.batch_size = min([UIDS_PER_COMMAND, *filter(None, limits)])
 
     def changes(self, folder: str, old: Cursor | None, new: Cursor, thorough: bool) -> Changes:
-        comparable = old and old.validity == new.validity and 0 < old.next_uid <= new.next_uid
-        tracks_flags = old and 0 < old.modseq <= new.modseq
-        if old is None or not comparable or (thorough and not tracks_flags):
+        if old is None or old.validity != new.validity or not 0 < old.next_uid <= new.next_uid:
+            return self._everything(folder, new, {}, 0)
+        changes = self._since(folder, old, new, thorough)
+        live = (int(uid) for uid, flags in changes.flags.items() if Flag.DELETED not in flags)
+        edges = [old.next_uid - 1, *sorted(u for u in live if u >= old.next_uid), new.next_uid]
+        gaps = (range(low + 1, high) for low, high in itertools.pairwise(edges))
+        return replace(changes, unseen=tuple(filter(None, gaps)))
+
+    def _since(self, folder: str, old: Cursor, new: Cursor, thorough: bool) -> Changes:
+        tracks_flags = 0 < old.modseq <= new.modseq
+        if thorough and not tracks_flags:
             return self._everything(folder, new, {}, 0)
 
         if new.size == 0:
             flags = {}
         elif tracks_flags:
             names = self._client.flag_names("1:*", changed_since=old.modseq)
-            flags = {uid: self._parse_flags(names[uid]) for uid in names if uid < new.next_uid}
+            flags = {uid: parse_flags(names[uid]) for uid in names if uid < new.next_uid}
         else:
             flags = self.flags(self._between(old.next_uid, new.next_uid - 1))
         added = sorted(uid for uid in flags if uid >= old.next_uid)
@@ -104,7 +114,7 @@ class UidLister:
         for batch in batches(uids, self.batch_size):
             while batch:
                 names = self._client.flag_names(uid_set(batch))
-                found |= {uid: self._parse_flags(names[uid]) for uid in batch if uid in names}
+                found |= {uid: parse_flags(names[uid]) for uid in batch if uid in names}
                 rest = [uid for uid in batch if uid not in names]
                 batch = rest if rest != batch else []
         return found

@@ -6,6 +6,7 @@ it is advertised, and no longer once the server has refused it.
 """
 
 import contextlib
+import itertools
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -19,21 +20,15 @@ from imapclient.exceptions import (
 
 from junkd.daemon.config import Account
 from junkd.daemon.errors import ConnectionLostError, MailboxError, ThrottledError
-from junkd.daemon.mailboxes.base import (
-    MAX_MESSAGE_BYTES,
-    Changes,
-    Folder,
-    Moved,
-    RawMessage,
-    unmovable,
-)
+from junkd.daemon.mailboxes.base import DUTY_PREFIX, Changes, Folder, Moved, RawMessage
 from junkd.daemon.mailboxes.identity import HEADERS_TO_FETCH
 from junkd.daemon.mailboxes.imap import keywords
 from junkd.daemon.mailboxes.imap.client import RefusedError, servers_words, throttling
 from junkd.daemon.mailboxes.imap.connection import connect, drop
 from junkd.daemon.mailboxes.imap.listing import Cursor, UidLister, batches
 from junkd.daemon.mailboxes.roles import decode_name, encode_name, is_outlook_store
-from junkd.daemon.policy.facts import ASKED_FOR, BACK_OUT, HOUR, MINUTE, Flag, Purpose
+from junkd.daemon.mailboxes.shortening import shorten
+from junkd.daemon.policy.facts import HOUR, MINUTE, Flag
 from junkd.daemon.system import Wakeup
 
 BODIES_PER_COMMAND = 25
@@ -42,15 +37,19 @@ MAX_FAILED_FETCHES = 12
 """In a row: enough to single out one message of a batch, and too few to hammer a server."""
 
 _MAX_BROKEN_FOLDERS = 5
+_RECENT_UIDS = 200
+_JUNK_MARKS = Flag.JUNK | Flag.NOT_JUNK
 _FIRST_IDLE_ROUND_SECONDS = 0.25
-_BODY = f"BODY.PEEK[]<0.{MAX_MESSAGE_BYTES}>"
+_PIECE_BYTES = 2 * 1024 * 1024
+_BODY = f"BODY.PEEK[]<{{}}.{_PIECE_BYTES}>"
 _FIELDS = f"BODY.PEEK[HEADER.FIELDS ({b' '.join(HEADERS_TO_FETCH).decode().upper()})]"
 _COURIERS_APOLOGY = b"From: System Administrator <root@localhost>\r\nSubject: message unavailable"
 _BROKEN = (OSError, IMAPClientAbortError, ProtocolError)
 
 
-def open_account(account: Account) -> "ImapMailbox":
-    return ImapMailbox(account)
+def _content(items: dict[bytes, Any]) -> bytes | None:
+    raw = next((items[key] for key in items if key.startswith(b"BODY[")), None)
+    return raw if isinstance(raw, bytes) and not raw.startswith(_COURIERS_APOLOGY) else None
 
 
 class ImapMailbox:
@@ -62,12 +61,12 @@ class ImapMailbox:
 
     def __init__(self, account: Account) -> None:
         self._account = account
-        self._claims = keywords.Claims("")
         self._refused: set[str] = set()
         self._listed: dict[str, Cursor] = {}
         self._spellings: dict[str, str] = {}
         self._broken_folders: dict[str, float] = {}
         self._damaged: set[tuple[str, int]] = set()
+        self._recent_junk_marks: dict[int, Flag] = {}
         self._failed_fetches = 0
         self._fetches_cut_off = False
         self._idle_round = _FIRST_IDLE_ROUND_SECONDS
@@ -80,7 +79,7 @@ class ImapMailbox:
         self._personal = ""
         self._foreign: tuple[str, ...] = ()
         with self._reporting("start a session"):
-            self._lister = UidLister(client, lambda names: self._claims.parse(names))
+            self._lister = UidLister(client)
             if self.offers("ID"):  # NetEase opens no folder without it
                 with self._trying("ID"):
                     client.send("ID", '("name" "junkd")')
@@ -101,9 +100,6 @@ class ImapMailbox:
 
     def offers(self, capability: str) -> bool:
         return capability not in self._refused and capability in self._client.capabilities
-
-    def sign_as(self, signature: str) -> None:
-        self._claims = keywords.Claims(signature)
 
     def folders(self) -> list[Folder]:
         with self._reporting("list the folders"):
@@ -155,6 +151,8 @@ class ImapMailbox:
 
     def _changes(self, folder: str, old: Cursor | None, thorough: bool) -> Changes | None:
         new = self._listed[folder] = self._status(folder)
+        if folder == "INBOX" and not new.modseq:
+            thorough |= self._recent_flags_differ(new)
         if new == old and new.next_uid and (new.modseq or not thorough):
             return None
         # Gmail has one modseq for the whole account, so it says nothing of this folder's flags.
@@ -169,6 +167,16 @@ class ImapMailbox:
             with self._trying("CONDSTORE"):
                 return self._lister.changes(folder, old, new, thorough)
         return self._lister.changes(folder, old, new._replace(modseq=0), thorough)
+
+    def _recent_flags_differ(self, inbox: Cursor) -> bool:
+        """Without CONDSTORE a press on Spam or Not Spam shows in no figure of the folder."""
+        self._select("INBOX", writable=False)
+        newest = f"{max(inbox.next_uid - _RECENT_UIDS, 1)}:{max(inbox.next_uid - 1, 1)}"
+        flags = self._client.flag_names(newest) if inbox.size else {}
+        before = self._recent_junk_marks
+        marks = {uid: keywords.parse_flags(flags[uid]) & _JUNK_MARKS for uid in flags}
+        self._recent_junk_marks = marks
+        return any(before.get(uid, marks[uid]) != marks[uid] for uid in marks)
 
     def newest(self, folder: str, count: int) -> dict[str, Flag]:
         with self._reporting(f"read the folder {folder}"):
@@ -186,7 +194,8 @@ class ImapMailbox:
         # Yahoo decodes single fields and Courier drops odd ones, which would change the digest.
         alters_fields = self.offers("XYMHIGHESTMODSEQ") or self._client.greeted_as("Courier")
         headers = "BODY.PEEK[HEADER]" if alters_fields else _FIELDS
-        part, size = (headers, size) if headers_only else (_BODY, min(size, BODIES_PER_COMMAND))
+        part = headers if headers_only else _BODY.format(0)
+        size = size if headers_only else min(size, BODIES_PER_COMMAND)
         self._failed_fetches = 0
         if uids and self._selected and self._selected[0] == folder:
             with self._reporting(f"read mail in {folder}"):
@@ -195,15 +204,24 @@ class ImapMailbox:
             with self._reporting(f"read mail in {folder}"):
                 replies = self._fetch(folder, batch, part)
             for uid, items in replies.items():
-                raw = next((items[key] for key in items if key.startswith(b"BODY[")), None)
-                length = items.get(b"RFC822.SIZE") or 0
+                raw = _content(items)
                 # Some servers answer without the body, and that is not an empty message.
-                if not isinstance(raw, bytes) or raw.startswith(_COURIERS_APOLOGY):
+                if raw is None or (not raw and not headers_only and items.get(b"RFC822.SIZE")):
                     continue
-                if raw or headers_only or not length:
-                    date = items.get(b"INTERNALDATE")
-                    received_at = date.timestamp() if date else time.time()
-                    yield RawMessage(str(uid), raw, received_at, length > MAX_MESSAGE_BYTES)
+                date = items.get(b"INTERNALDATE")
+                received_at = date.timestamp() if date else time.time()
+                raw, length = shorten([raw] if headers_only else self._pieces(folder, uid, raw))
+                yield RawMessage(str(uid), raw, received_at, length)
+
+    def _pieces(self, folder: str, uid: int, piece: bytes) -> Iterator[bytes]:
+        """A whole message, from its first piece on."""
+        for offset in itertools.count(_PIECE_BYTES, _PIECE_BYTES):
+            yield piece
+            if len(piece) != _PIECE_BYTES:
+                return
+            with self._reporting(f"read mail in {folder}"):
+                replies = self._fetch(folder, [uid], _BODY.format(offset))
+            piece = _content(replies.get(uid, {})) or b""
 
     def _fetch(self, folder: str, uids: list[int], part: str) -> dict[int, dict[bytes, Any]]:
         """One damaged message can fail a batch or cut the connection; halving finds it."""
@@ -244,40 +262,50 @@ class ImapMailbox:
         with self._reporting(f"add a message to {folder}"):
             self._client.append(self._spelling(folder), raw)
 
-    def prepare_move(self, source: str, target: str) -> str:
+    def take_duty(self, signature: str, *, from_other: bool) -> bool:
+        """Two that file at once can double a message, since even MOVE copies before it removes."""
+        mine, markers = self._personal + DUTY_PREFIX + signature, self._duty_folders()
+        if markers == [mine] or (markers and mine not in markers and not from_other):
+            return markers == [mine]
+        with self._reporting("take over from another junkd"):
+            try:
+                if not markers:
+                    self._client.create_folder(self._spelling(mine))
+                elif mine not in markers:
+                    self._client.rename_folder(self._spelling(markers[0]), self._spelling(mine))
+                elif self._status(mine).size:
+                    return from_other  # it holds mail, so both folders must stay
+                else:  # two made one at the same moment
+                    self._selected = None
+                    self._client.delete_folder(self._spelling(mine))
+            except RefusedError:
+                # Unless another junkd was faster, the server allows no such folder to any.
+                return self._duty_folders() == markers
+        return self._duty_folders() == [mine]
+
+    def _duty_folders(self) -> list[str]:
+        return sorted(folder.name for folder in self.folders() if folder.junkd_on_duty)
+
+    def prepare_move(self, source: str, uids: Sequence[str], target: str) -> Moved:
         with self._reporting(f"move mail from {source} to {target}"):
             self._select(source, writable=True)
             if not self.offers("MOVE") and not self._can_hold("\\Deleted"):
                 raise RefusedError("the folder does not let mail be removed")
-            return str(self._status(target).next_uid)  # the copies get UIDs from here on
+            first_new_uid = self._status(target).next_uid
+        return Moved(list(uids), str(first_new_uid))
 
-    def move(
-        self, source: str, uids: Sequence[str], target: str, receipt: str, purpose: Purpose
-    ) -> Moved:
+    def move(self, source: str, uids: Sequence[str], target: str, receipt: str) -> Moved:
         moved: list[int] = []
         with self._reporting(f"move mail from {source} to {target}"):
             for batch in batches(uids, self._lister.batch_size):
                 self._select(source, writable=True)
-                if live := self._take(batch, purpose):
+                # Moving what the user has just moved away would succeed without a word.
+                self._client.send("NOOP")
+                flags = self._lister.flags(batch)
+                if live := [uid for uid in flags if Flag.DELETED not in flags[uid]]:
                     self._send(live, target, None if moved else receipt)
                     moved += live
         return Moved(list(map(str, moved)), receipt)
-
-    def _take(self, uids: list[int], purpose: Purpose) -> list[int]:
-        """Sign those that are this junkd's to move, and return them."""
-        # Moving what the user has just moved away would succeed without a word.
-        self._client.send("NOOP")
-        unfit = unmovable(purpose)
-        live = [uid for uid, flags in self._lister.flags(uids).items() if not flags & unfit]
-        if live and self._takes_keywords():
-            with self._trying("keywords"):
-                if purpose in ASKED_FOR:
-                    self._client.add_flags(live, [self._claims.keyword], silent=True)
-                else:
-                    live = self._claims.claim(self._client, live)
-                store = self._client.remove_flags if purpose in BACK_OUT else self._client.add_flags
-                store(live, [keywords.FILED], silent=True)
-        return live
 
     def _send(self, uids: list[int], target: str, receipt: str | None) -> None:
         if self.offers("MOVE"):
@@ -306,7 +334,7 @@ class ImapMailbox:
                 self._remove(batch)
 
     def _remove(self, uids: list[int]) -> None:
-        self._client.add_flags(uids, ["\\Deleted"], silent=True)
+        self._client.add_flags(uids, ["\\Deleted"])
         if self.offers("UIDPLUS"):
             with self._trying("UIDPLUS"):
                 self._client.uid_expunge(uids)
@@ -317,17 +345,21 @@ class ImapMailbox:
             self._select(folder, writable=True)
             if not self._can_hold(names[0]):
                 return False
-            if flag is Flag.JUNK and self._takes_keywords():
-                names += [keywords.FILED, self._claims.keyword] if on else [keywords.FILED]
             store = self._client.add_flags if on else self._client.remove_flags
             for batch in batches(uids, self._lister.batch_size):
-                store(batch, names, silent=True)
+                store(batch, names)
         return True
 
-    def _takes_keywords(self) -> bool:
-        return "keywords" not in self._refused and b"\\*" in self._selection.get(
-            b"PERMANENTFLAGS", ()
-        )
+    def remove_old_keywords(self, folder: str) -> list[str]:
+        with self._reporting(f"take junkd's old keywords off mail in {folder}"):
+            self._open(folder, writable=False)
+            in_use = (name.decode("latin-1") for name in self._selection.get(b"FLAGS", ()))
+            names = list(filter(keywords.OLD_KEYWORD.fullmatch, in_use))
+            uids = sorted({uid for name in names for uid in self._client.uids(f"KEYWORD {name}")})
+            for batch in batches(uids, self._lister.batch_size):
+                self._select(folder, writable=True)
+                self._client.remove_flags(batch, names)
+        return list(map(str, uids))
 
     def _can_hold(self, flag: str) -> bool:
         permanent = self._selection.get(b"PERMANENTFLAGS", [flag.encode()])

@@ -43,8 +43,8 @@ class _Snapshot:
 class Lister:
     """One folder. Only the names that differ from the cursor's listing are taken apart."""
 
-    def __init__(self, directory: Path, signature: str = "") -> None:
-        self.directory, self._signature = directory, signature
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
         self._cur = directory / "cur"
         self._snapshots: dict[str, _Snapshot] = {}
         self._located: dict[str, _File] = {}
@@ -144,8 +144,8 @@ class Lister:
     def _flags(self, files: dict[str, _File]) -> dict[str, Flag]:
         keywords = names.Keywords(self.directory)
         flags = {uid: keywords.flags(file.letters) for uid, file in files.items()}
-        for uid in filter(lambda uid: ".junkd" in uid, files):
-            flags[uid] |= names.signed_flags(uid, self._signature)
+        for uid in filter(lambda uid: names.OWN_MARK in uid, files):
+            flags[uid] |= Flag.NAMED_BY_JUNKD
         return flags
 
     def _list(self, part: str) -> set[str]:

@@ -6,31 +6,32 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import BinaryIO
 
-from junkd.daemon.config import Account
 from junkd.daemon.errors import MailboxError
-from junkd.daemon.mailboxes.base import (
-    MAX_MESSAGE_BYTES,
-    Changes,
-    Folder,
-    Moved,
-    RawMessage,
-    unmovable,
-)
+from junkd.daemon.mailboxes.base import Changes, Folder, Moved, RawMessage
 from junkd.daemon.mailboxes.identity import MAX_HEADER_BYTES
 from junkd.daemon.mailboxes.maildir import layout, names
 from junkd.daemon.mailboxes.maildir.listing import Lister, Watch
+from junkd.daemon.mailboxes.maildir.mbsync import SyncGuard
 from junkd.daemon.mailboxes.roles import holds_unwanted_mail
-from junkd.daemon.policy.facts import BACK_OUT, Flag, Purpose
+from junkd.daemon.mailboxes.shortening import shorten
+from junkd.daemon.policy.facts import Flag
 from junkd.daemon.system import Wakeup
 
 _USUAL_HEADER_BYTES = 16 * 1024
+_BLOCK_BYTES = 1024 * 1024
 _RENAME_ATTEMPTS = 3
 
 
-def open_account(account: Account) -> "MaildirMailbox":
-    assert account.maildir is not None
-    return MaildirMailbox(account.maildir)
+def _headers(file: BinaryIO) -> Iterator[bytes]:
+    yield (start := file.read(_USUAL_HEADER_BYTES) or b"")
+    if b"\n\n" not in start and b"\n\r\n" not in start:
+        yield file.read(2 * MAX_HEADER_BYTES) or b""
+
+
+def _blocks(file: BinaryIO, size: int) -> Iterator[bytes]:
+    return (file.read(min(_BLOCK_BYTES, size - at)) for at in range(0, size, _BLOCK_BYTES))
 
 
 class MaildirMailbox:
@@ -42,7 +43,7 @@ class MaildirMailbox:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._signature = ""
+        self._sync_guard = SyncGuard()
         self._directories: dict[str, Path] = {}
         self._listers: dict[Path, Lister] = {}
         self._watch: Watch | None = None
@@ -54,10 +55,6 @@ class MaildirMailbox:
                 f"Give {root.parent} instead.",
             )
 
-    def sign_as(self, signature: str) -> None:
-        self._signature, self._listers = signature, {}
-        self.folders()
-
     def folders(self) -> list[Folder]:
         with self._reporting("read"):
             self._directories = layout.find_folders(self._root)
@@ -66,10 +63,7 @@ class MaildirMailbox:
                 f"{self._root} is not a maildir: no folder in it has cur/ and new/",
                 "Check the path, and that its disk is mounted.",
             )
-        self._listers = {
-            d: self._listers.get(d) or Lister(d, self._signature)
-            for d in self._directories.values()
-        }
+        self._listers = {d: self._listers.get(d) or Lister(d) for d in self._directories.values()}
         return [Folder(name, tuple(name.split("/"))) for name in self._directories]
 
     def create_folder(self, name: str) -> str:
@@ -84,6 +78,7 @@ class MaildirMailbox:
 
     def changes(self, folder: str, cursor: str | None, *, thorough: bool) -> Changes | None:
         with self._reporting("read"):
+            self._sync_guard.listen(self._directories[folder])
             return self._lister(folder).changes(cursor, thorough=thorough)
 
     def newest(self, folder: str, count: int) -> dict[str, Flag]:
@@ -102,19 +97,11 @@ class MaildirMailbox:
                 # Without O_NONBLOCK, a FIFO among the mail would block for ever.
                 with open(path, "rb", opener=lambda p, f: os.open(p, f | os.O_NONBLOCK)) as file:
                     status = os.fstat(file.fileno())
-                    limit = _USUAL_HEADER_BYTES if headers_only else MAX_MESSAGE_BYTES
-                    raw = file.read(min(limit, status.st_size))
-                    if headers_only and b"\n\n" not in raw and b"\n\r\n" not in raw:
-                        raw += file.read(2 * MAX_HEADER_BYTES) or b""
+                    blocks = _headers(file) if headers_only else _blocks(file, status.st_size)
+                    raw, length = shorten(blocks)
             except OSError:
                 continue
-            yield RawMessage(
-                uid,
-                raw,
-                received_at=status.st_mtime,
-                truncated=status.st_size > MAX_MESSAGE_BYTES,
-                placed_by_client=path.parent.name == "cur",
-            )
+            yield RawMessage(uid, raw, status.st_mtime, length)
 
     def append(self, folder: str, raw: bytes) -> None:
         directory, name = self._directories[folder], f"{names.new_receipt()}0.local"
@@ -138,29 +125,27 @@ class MaildirMailbox:
             owner = self._root.stat()
             os.chown(path, owner.st_uid, owner.st_gid)
 
-    def prepare_move(self, source: str, target: str) -> str:
-        with self._reporting("read"):
-            layout.check_synced_alike(self._directories[source], self._directories[target])
-        return names.new_receipt()
+    def take_duty(self, signature: str, *, from_other: bool) -> bool:
+        """Any number may file at once, since only one rename of a file can succeed."""
+        return True
 
-    def move(
-        self, source: str, uids: Sequence[str], target: str, receipt: str, purpose: Purpose
-    ) -> Moved:
+    def prepare_move(self, source: str, uids: Sequence[str], target: str) -> Moved:
+        origin, destination = self._directories[source], self._directories[target]
+        with self._reporting("read"):
+            ready = self._sync_guard.movable(origin, self._locate(source, uids), destination)
+        return Moved(ready, names.new_receipt())
+
+    def move(self, source: str, uids: Sequence[str], target: str, receipt: str) -> Moved:
         destination = self._directories[target]
         keywords, theirs = names.Keywords(self._directories[source]), names.Keywords(destination)
-        numbers, prefix = (
-            itertools.count(),
-            names.signed(receipt, self._signature, purpose in BACK_OUT),
-        )
+        numbers = itertools.count()
 
         def new_path(path: Path) -> Path | None:
             letters = names.split_name(path.name)[1]
-            if (
-                keywords.flags(letters) | names.signed_flags(path.name, self._signature)
-            ) & unmovable(purpose):
+            if Flag.DELETED in keywords.flags(letters):
                 return None
             letters, size = keywords.translate(letters, theirs), path.stat().st_size
-            name = names.moved_name(path.name, prefix, next(numbers), letters, size)
+            name = names.moved_name(path.name, receipt, next(numbers), letters, size)
             return destination / path.parent.name / name
 
         with self._reporting("move mail in"):
@@ -204,6 +189,9 @@ class MaildirMailbox:
         with self._reporting("flag mail in"):
             self._rename(folder, uids, new_path)
         return True
+
+    def remove_old_keywords(self, folder: str) -> list[str]:
+        return []  # junkd never put any on a file
 
     def wait(self, folder: str, seconds: float, wakeup: Wakeup) -> None:
         with self._reporting("read"):

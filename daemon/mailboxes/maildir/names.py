@@ -13,12 +13,13 @@ from junkd.daemon.mailboxes.base import KEYWORD_FLAGS
 from junkd.daemon.policy.facts import Flag
 
 STANDARD_LETTERS = {"S": Flag.SEEN, "R": Flag.ANSWERED, "F": Flag.FLAGGED, "T": Flag.DELETED}
+OWN_MARK = ".junkd"
+"""In the name of each file that a junkd has moved."""
 
 # Where a file system forbids the colon, mbsync and others write a semicolon or a bang.
 _INFO = re.compile(r"[:;!]2,")
 _STEM_END = re.compile(r"[,:;!]")
 _SYNC_UID = re.compile(r",U=\d+")
-_SIGNED = re.compile(r"Q([FB])([a-z0-9]*)Q\d+\.junkd")
 _SIZE = re.compile(r",([SW])=([0-9]{1,20})")
 _KEYWORD_LINE = re.compile(r"^(\d{1,2}) (\S+)", re.MULTILINE)
 
@@ -53,22 +54,10 @@ def new_receipt() -> str:
     return f"{int(time.time())}.R{secrets.token_hex(8)}Q"
 
 
-def signed(receipt: str, signature: str, back_out: bool) -> str:
-    """A maildir has no keywords of its own, so a name says which junkd moved the file, and why."""
-    return f"{receipt}{'B' if back_out else 'F'}{signature}Q"
-
-
-def signed_flags(uid: str, signature: str) -> Flag:
-    if not (found := _SIGNED.search(uid)):
-        return Flag.NONE
-    filed = Flag.FILED if found[1] == "F" else Flag.NONE
-    return filed if found[2] == signature else filed | Flag.OTHER_JUNKD
-
-
-def moved_name(name: str, prefix: str, number: int, letters: str, size: int) -> str:
+def moved_name(name: str, receipt: str, number: int, letters: str, size: int) -> str:
     """A fresh name: a sync tool's UID from another folder would stop that folder's sync."""
     unique, info, _ = _partition(name)
-    fresh, sizes = f"{prefix}{number}.junkd", dict(_SIZE.findall(unique))
+    fresh, sizes = f"{receipt}{number}{OWN_MARK}", dict(_SIZE.findall(unique))
     if sizes.get("S") == str(size):  # Dovecot refuses to serve a file that names a wrong size
         fresh += "".join(f",{kind}={value}" for kind, value in sizes.items())
     return with_letters(fresh + info, letters) if info else fresh

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from junkd.daemon.errors import MailboxError
-from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES, Changes, Folder, Moved, RawMessage
-from junkd.daemon.policy.facts import BACK_OUT, Flag, Purpose
+from junkd.daemon.mailboxes.base import Changes, Folder, Moved, RawMessage
+from junkd.daemon.mailboxes.shortening import shorten
+from junkd.daemon.policy.facts import Flag
 from junkd.daemon.system import Wakeup
 
 
@@ -77,9 +78,6 @@ class MemoryMailbox:
         """In the order in which they came to the folder."""
         return list(self._shelf(folder).messages.values())
 
-    def sign_as(self, signature: str) -> None:
-        """No other junkd can reach this mailbox."""
-
     def folders(self) -> list[Folder]:
         return [Folder(name, tuple(name.split("/"))) for name in self._shelves]
 
@@ -104,22 +102,21 @@ class MemoryMailbox:
         self, folder: str, uids: Sequence[str], *, headers_only: bool = False
     ) -> Iterator[RawMessage]:
         for each in self._find(folder, uids):
-            truncated = len(each.raw) > MAX_MESSAGE_BYTES
-            yield RawMessage(each.uid, each.raw[:MAX_MESSAGE_BYTES], each.received_at, truncated)
+            raw, length = shorten([each.raw])
+            yield RawMessage(each.uid, raw, each.received_at, length)
 
     def append(self, folder: str, raw: bytes) -> None:
         self.deliver(raw, time.time(), folder)
 
-    def prepare_move(self, source: str, target: str) -> str:
-        return str(next(self._numbers))
+    def take_duty(self, signature: str, *, from_other: bool) -> bool:
+        return True  # no other junkd can reach this mailbox
 
-    def move(
-        self, source: str, uids: Sequence[str], target: str, receipt: str, purpose: Purpose
-    ) -> Moved:
+    def prepare_move(self, source: str, uids: Sequence[str], target: str) -> Moved:
+        return Moved(list(uids), str(next(self._numbers)))
+
+    def move(self, source: str, uids: Sequence[str], target: str, receipt: str) -> Moved:
         live = {m.uid: m for m in self._find(source, uids) if Flag.DELETED not in m.flags}
         for message in live.values():
-            message.flags &= ~Flag.FILED
-            message.flags |= Flag.NONE if purpose in BACK_OUT else Flag.FILED
             self.user_moves(message, target)
         return Moved(list(live), f"{receipt} {next(self._numbers)}")
 
@@ -134,6 +131,9 @@ class MemoryMailbox:
         for message in self._find(folder, uids):
             self.user_flags(message, message.flags | flag if on else message.flags & ~flag)
         return True
+
+    def remove_old_keywords(self, folder: str) -> list[str]:
+        return []
 
     def wait(self, folder: str, seconds: float, wakeup: Wakeup) -> None:
         wakeup.wait(seconds)

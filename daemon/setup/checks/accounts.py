@@ -8,12 +8,12 @@ from dataclasses import replace
 
 from junkd.daemon.config import Account, Config
 from junkd.daemon.errors import ConnectionLostError, JunkdError, MailboxError, unexpected
-from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.mailboxes.base import Mailbox
 from junkd.daemon.mailboxes.imap.listing import Cursor
 from junkd.daemon.mailboxes.imap.mailbox import ImapMailbox
 from junkd.daemon.mailboxes.imap.secret import read_secret
 from junkd.daemon.mailboxes.maildir.layout import find_folders
+from junkd.daemon.mailboxes.opening import open_mailbox
 from junkd.daemon.mailboxes.roles import Layout, assign_roles
 from junkd.daemon.policy.facts import UNTRACKED_ROLES, Role
 from junkd.daemon.setup.candidates import clash
@@ -116,7 +116,7 @@ def check_folders(account: Account, mailbox: Mailbox, layout: Layout) -> Iterato
     if account.maildir is not None:
         yield from _check_directories(account, layout)
     elif account.action == "move":
-        mailbox.prepare_move(layout.inbox, layout.junk)  # moves nothing
+        mailbox.prepare_move(layout.inbox, [], layout.junk)  # moves nothing
     outcome = {"move": f"goes to {layout.junk}", "flag": "is flagged", "watch": "is only noted"}
     yield Finding(
         "folders",
@@ -198,7 +198,7 @@ def check_sync(
         yield Finding("sync", "warning", message, fix)
     elif layout.junk is not None:
         try:
-            mailbox.prepare_move(layout.inbox, layout.junk)  # moves nothing
+            mailbox.prepare_move(layout.inbox, [], layout.junk)  # moves nothing
         except MailboxError as error:
             yield Finding.from_error("sync", error)
 

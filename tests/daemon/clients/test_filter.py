@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from junkd.daemon.commands import filter as delivery
-from junkd.daemon.delivery import header_value, stamp
+from junkd.daemon.delivery import header_value, stamped
 from junkd.daemon.errors import JunkdError
 from junkd.daemon.model.model_file import MODEL_NAME, read_header
 from junkd.daemon.policy.lessons import STRONG, Cause, Label
@@ -39,7 +39,7 @@ def test_the_header_comes_first_and_is_the_only_one_of_its_name(given, expected)
     lines = io.BytesIO(given).readlines()
     for cut in range(min(2, len(lines)), len(lines) + 1):
         output = io.BytesIO()
-        stamp(b"".join(lines[:cut]), io.BytesIO(b"".join(lines[cut:])), b"v", output)
+        output.writelines(stamped(b"".join(lines[:cut]), iter(lines[cut:]), b"v"))
         assert output.getvalue() == expected
 
 

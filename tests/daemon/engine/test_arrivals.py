@@ -61,14 +61,8 @@ def test_a_fresh_delivery_of_known_junk_is_new(engine, client):
     engine.settle(after=60)
     assert client.where(again) == ["Junk"]
 
-    # The very same bytes might be the first half of a rescue, so they wait for the second.
-    client.deliver(raw, at=engine.now + 60)
-    assert engine.settle(after=60).again_in
-    assert client.where(raw) == ["INBOX", "Junk"]
-    engine.settle(after=31)
-    assert client.where(raw) == ["Junk", "Junk"]
     assert engine.lessons(raw) == [JUNK_VERDICT]
-    assert engine.tally == (2, 1, 0)
+    assert engine.tally == (1, 1, 0)
 
 
 def test_spam_to_two_accounts_is_filed_in_both_and_is_one_example(engine, maildir, imap):

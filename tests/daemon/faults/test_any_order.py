@@ -46,7 +46,7 @@ class Mail:
     settling: bool = False
     """The model cannot know how much of its story junkd has seen, so the user leaves it be."""
     ambiguous: bool = False
-    """Renumbered in mid-filing: only the mail itself is promised, and not its lesson."""
+    """Only the mail itself is promised: it was renumbered in mid-filing, or may be a rescue."""
 
 
 class World:
@@ -54,6 +54,8 @@ class World:
         self.engine, self.client, self.fuse, self.chance = engine, client, fuse, chance
         self.mail, self.counts = [], Counter()
         self.project, self.reshaped = "Project0", None
+        self.came_to_junk = set()
+        """Since junkd last caught up. If such mail leaves again, any arrival may be its rescue."""
         client.create(self.project)
         engine.start(client)
 
@@ -81,6 +83,7 @@ class World:
         }
         while True:
             (action,) = self.chance.choices(list(weights), list(weights.values()))
+            self.came_to_junk |= {m for m in self.mail if m.folder == "Junk" != m.seen_in}
             if action() is not False:
                 self.counts[action.__name__] += 1
                 print(action.__name__)
@@ -291,6 +294,10 @@ class World:
     def catch_up(self):
         self.run(self.chance.choice([Depth.FULL, Depth.FULL, Depth.THOROUGH]))
         self.reshaped = None
+        left_again = [m for m in self.came_to_junk if m.folder != "Junk" or m.second_half]
+        for mail in self.mail if left_again and not isinstance(self.client, MaildirClient) else ():
+            mail.ambiguous |= self.is_new_spam(mail)
+        self.came_to_junk = set()
         held = {}
         for folder in self.folders:
             for _, raw, flags in self.client.live(folder):

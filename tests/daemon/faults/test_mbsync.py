@@ -10,6 +10,7 @@ from junkd.daemon.policy.facts import HOUR
 from tests.support.clients import MaildirClient
 from tests.support.dovecot import PASSWORD
 from tests.support.engine import JUNK_VERDICT, RESCUE
+from tests.support.junkd import fill
 
 CONFIG = """\
 FSync no
@@ -129,12 +130,57 @@ def test_nothing_is_filed_while_junk_is_left_out(engine, imap, tmp_path, state_i
     assert places(imap, spam) == [("Junk", "")]
 
 
-def test_filing_stops_when_junk_drops_out_of_the_channel(engine, imap, tmp_path):
+@pytest.mark.parametrize("restarts", [False, True])
+@pytest.mark.parametrize("state_is_apart", [False, True])
+def test_nothing_is_filed_once_junk_drops_out(engine, imap, tmp_path, state_is_apart, restarts):
+    laptop = Laptop(tmp_path / "Mail", imap, state=f"{tmp_path}/" if state_is_apart else "*")
+
+    def sync_and_look(*runs):
+        for patterns in runs:
+            laptop.sync(patterns)
+        if restarts:
+            engine.stop()
+        return engine.settle().problem
+
+    laptop.sync()
+    engine.start(laptop)
+    first = engine.deliver(imap, "spam")
+    assert sync_and_look("*") is None and sync_and_look("*") is None
+    assert places(imap, first) == [("Junk", "")]
+
+    spam = [engine.deliver(imap, "spam") for _ in range(3)]
+    for _ in range(2):
+        assert "Patterns" in str(sync_and_look("INBOX"))
+    assert [places(imap, raw) for raw in spam] == [[("INBOX", "")]] * 3
+
+    assert sync_and_look("*") is None and sync_and_look("*") is None
+    assert [places(imap, raw) for raw in spam] == [[("Junk", "")]] * 3
+
+    # Where each run does Junk first, spam is filed one run later.
+    last = engine.deliver(imap, "spam")
+    for _ in range(3):
+        sync_and_look("Junk", "INBOX")
+    assert [places(side, last) for side in (imap, laptop)] == [[("Junk", "")]] * 2
+
+
+def test_status_says_that_junk_has_dropped_out(junkd, imap, tmp_path, writer):
+    laptop = Laptop(tmp_path / "Mail", imap)
+    fill(imap, writer)
+    laptop.sync()
+    junkd.configure(laptop)
+    junkd.catch_up()
+    imap.deliver(writer.spam())
+    laptop.sync("INBOX")
+    junkd("run", "--once", status=1)
+    assert "Patterns" in junkd("status", "--check", status=1).out
+
+
+def test_filing_stops_when_earlier_filings_are_never_uploaded(engine, imap, tmp_path):
     laptop = Laptop(tmp_path / "Mail", imap)
     laptop.sync()
     engine.start(laptop)
     first = engine.deliver(imap, "spam")
-    laptop.sync("INBOX")
+    laptop.sync()
     engine.settle()
 
     # Two hours pass, in which mbsync does not upload what was filed.
@@ -145,6 +191,7 @@ def test_filing_stops_when_junk_drops_out_of_the_channel(engine, imap, tmp_path)
         os.utime(state, (int(stamp) - 3 * HOUR,) * 2)
     second = engine.deliver(imap, "spam")
     laptop.sync("INBOX")
+    os.utime(laptop.path("Junk"))  # another program's work passes for a visit
     assert "Patterns" in str(engine.settle().problem)
 
     for _ in range(2):

@@ -6,13 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from junkd.daemon.mailboxes import open_mailbox
-from junkd.daemon.policy.facts import Purpose
+from junkd.daemon.mailboxes.opening import open_mailbox
+from junkd.daemon.policy.duty import HANDOVER_SECONDS, STANDBY_SECONDS
+from junkd.daemon.policy.facts import HOUR, Purpose
 from tests.support.engine import BACKENDS, JUNK_VERDICT, RESCUE, Engine, open_client
 from tests.support.junkd import Junkd
 
+EVERY_SERVER = [*BACKENDS, "cyrus", "courier", "exchange", "yahoo", "icloud"]
 
-@pytest.fixture(params=[*BACKENDS, "cyrus"])
+
+@pytest.fixture(params=EVERY_SERVER)
 def backend(request, dovecots, tmp_path):
     with open_client(request.param, dovecots, tmp_path) as client:
         yield client
@@ -27,66 +30,87 @@ def both(tmp_path):
         yield laptop, desktop
 
 
-def settle(*engines):
+def settle(*engines, after=1):
+    now = max(engine.now for engine in engines) + after
     for engine in engines:
-        engine.settle(after=1)
+        engine.now = now
+        engine.settle()
 
 
-def undo(engine, folder="INBOX"):
-    store = engine.store
-    with store.transaction():
-        for filing in store.filings.undoable():
-            store.filings.request("home", store.copies.get(filing.copy_id), Purpose.UNDO, folder, 0)
-    engine.settle()
+def junk_of(engine):
+    return engine.sessions[0].layout.junk
 
 
-def test_both_filing_at_once_doubles_nothing(backend, junkd, writer):
-    junkd.configure(backend)
-    spam = [backend.deliver(writer.spam()) for _ in range(15)]
+def test_both_filing_at_once_doubles_nothing_and_teaches_nothing(both, backend):
+    for engine in both:
+        engine.start(backend)
     together = threading.Barrier(2, timeout=60)
 
-    def file_all(signature):
-        with contextlib.closing(open_mailbox(junkd.config.accounts[0])) as mailbox:
-            mailbox.sign_as(signature)
-            for uid in sorted(mailbox.changes("INBOX", None, thorough=True).flags):
-                receipt = mailbox.prepare_move("INBOX", "Junk")
-                together.wait()
-                mailbox.move("INBOX", [uid], "Junk", receipt, Purpose.JUNK)
+    def work(engine):
+        together.wait()
+        engine.settle(after=1)
 
+    spam = []
     with ThreadPoolExecutor() as pool:
-        list(pool.map(file_all, "ab"))
-    assert sorted(backend.messages("Junk") + backend.messages("INBOX")) == sorted(spam)
-    assert backend.messages("Junk")
+        for _ in range(4):
+            spam += [both[0].deliver(backend, "spam") for _ in range(3)]
+            both[1].now = both[0].now
+            list(pool.map(work, both))
+    for _ in range(4):
+        settle(*both, after=STANDBY_SECONDS)
+    assert sorted(backend.messages(junk_of(both[0]))) == sorted(spam)
+    assert backend.messages("INBOX") == []
+    assert [engine.tally[1:] for engine in both] == [(0, 0)] * 2
 
 
-def test_each_tells_the_others_moves_from_the_users(both, client):
+def test_only_one_gets_the_duty_however_they_race(dovecots, tmp_path, junkd):
+    together = threading.Barrier(2, timeout=60)
+
+    def claim(signature):
+        with contextlib.closing(open_mailbox(junkd.config.accounts[0])) as mailbox:
+            together.wait()
+            return any(mailbox.take_duty(signature, from_other=False) for _ in range(5))
+
+    for _ in range(8):
+        with open_client("move", dovecots, tmp_path) as client, ThreadPoolExecutor() as pool:
+            junkd.configure(client)
+            assert sum(pool.map(claim, ["a" * 8, "b" * 8])) <= 1
+
+
+def test_the_other_takes_over_when_one_stops(both, backend):
     laptop, desktop = both
     for engine in both:
-        engine.start(client)
-    spam = laptop.deliver(client, "spam")
-    desktop.sessions[0].shared.model.usable = lambda store: False  # it sees, and is too slow
-    settle(desktop, laptop, desktop)
-    del desktop.sessions[0].shared.model.usable
-    assert client.where(spam) == ["Junk"]
+        engine.start(backend)
+    first = laptop.deliver(backend, "spam")
+    settle(laptop, desktop)
+    missed_by_laptop = laptop.deliver(backend, "spam")
+    laptop.shared.model.usable = lambda store: False  # it sees the message, and then sleeps
+    settle(laptop, desktop)
+    settle(desktop, after=STANDBY_SECONDS)
+    settle(desktop, after=HANDOVER_SECONDS)
+    junk = junk_of(desktop)
+    assert backend.where(first) == backend.where(missed_by_laptop) == [junk]
 
-    undo(laptop)
-    settle(desktop, laptop)
-    assert client.where(spam) == ["INBOX"] and desktop.lessons(spam) == []
+    del laptop.shared.model.usable
+    settle(laptop, desktop, after=HOUR)
+    later = desktop.deliver(backend, "spam")
+    settle(laptop, desktop, laptop)
+    assert backend.where(later) == [junk]
+    assert [sum(counts) for counts in zip(laptop.tally, desktop.tally, strict=True)] == [3, 0, 0]
+    assert sum("mail-filter" in name for name in backend.folders()) <= 1
 
-    for target in ("Junk", "INBOX", "Junk"):
-        client.move(spam, *client.where(spam), target)
-        settle(*both)
-    assert desktop.lessons(spam) == [JUNK_VERDICT, RESCUE, JUNK_VERDICT]
 
-
-def test_a_rescue_teaches_both(both, client):
+def test_the_users_moves_teach_both(both, client):
     for engine in both:
         engine.start(client)
-    spam = both[0].deliver(client, "spam")
+    spam, missed = both[0].deliver(client, "spam"), both[0].deliver(client, "missed")
     settle(*both)
+    settle(*both, after=HOUR)
     client.move(spam, "Junk", "INBOX")
+    client.move(missed, "INBOX", "Junk")
     settle(*both)
-    assert [engine.lessons(spam) for engine in both] == [[RESCUE]] * 2
+    for engine in both:
+        assert (engine.lessons(spam), engine.lessons(missed)) == ([RESCUE], [JUNK_VERDICT])
 
 
 def test_one_that_was_off_leaves_what_was_rescued_meanwhile(both, client):
@@ -96,16 +120,30 @@ def test_one_that_was_off_leaves_what_was_rescued_meanwhile(both, client):
     spam = desktop.deliver(client, "spam")
     settle(desktop)
     client.move(spam, "Junk", "INBOX")
-    settle(desktop, laptop)
+    for _ in range(3):
+        settle(desktop, laptop, after=STANDBY_SECONDS)
     assert client.where(spam) == ["INBOX"]
 
 
-def test_the_others_undo_of_a_flag_is_no_rescue(both, imap):
+def test_what_one_undoes_the_other_leaves(both, client):
     laptop, desktop = both
     for engine in both:
-        engine.start(imap, account={"action": "flag"})
-    spam = laptop.deliver(imap, "spam")
+        engine.start(client)
+    spam = laptop.deliver(client, "spam")
     settle(laptop, desktop)
-    undo(laptop)
-    settle(desktop)
-    assert desktop.lessons(spam) == []
+    with laptop.store.transaction():
+        (filing,) = laptop.store.filings.undoable()
+        copy = laptop.store.copies.get(filing.copy_id)
+        laptop.store.filings.request("home", copy, Purpose.UNDO, "INBOX", 0)
+    for _ in range(3):
+        settle(laptop, desktop, after=STANDBY_SECONDS)
+    assert client.where(spam) == ["INBOX"]
+
+
+def test_a_junkd_that_moves_nothing_makes_no_folder(engine, imap):
+    before = imap.folders()
+    for action in ("watch", "flag"):
+        engine.start(imap, account={"action": action})
+        engine.deliver(imap, "spam")
+        engine.settle()
+    assert imap.folders() == before

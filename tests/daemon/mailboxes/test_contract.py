@@ -6,14 +6,14 @@ import pytest
 from imapclient.exceptions import IMAPClientError
 
 from junkd.daemon.errors import MailboxError
-from junkd.daemon.mailboxes import open_mailbox
-from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES
 from junkd.daemon.mailboxes.identity import identify
-from junkd.daemon.policy.facts import Flag, Purpose
+from junkd.daemon.mailboxes.opening import open_mailbox
+from junkd.daemon.policy.facts import Flag
 from junkd.daemon.system import Wakeup
+from junkd.models.mail.extract import MAX_MESSAGE_BYTES
 from tests.support.clients import MemoryClient
 from tests.support.engine import BACKENDS, OTHER_SERVERS, open_client
-from tests.support.providers import PROVIDERS, Exchange, ICloud, Yahoo
+from tests.support.providers import PROVIDERS
 from tests.support.servers import Cyrus
 from tests.support.waiting import PATIENCE_SECONDS, wait_until
 
@@ -53,7 +53,7 @@ def uid_of(mailbox, folder, raw):
 
 
 def move(mailbox, source, uids, target):
-    moved = mailbox.move(source, uids, target, mailbox.prepare_move(source, target), Purpose.JUNK)
+    moved = mailbox.move(source, uids, target, mailbox.prepare_move(source, uids, target).receipt)
     return moved.receipt, moved.uids
 
 
@@ -163,9 +163,9 @@ def test_a_move_keeps_bytes_flags_and_date_and_touches_nothing_else(backend, mai
 def test_the_receipt_from_before_a_move_finds_its_results(backend, mailbox, junk, writer):
     backend.deliver(writer.spam(), junk)
     backend.deliver(writer.spam())
-    older, receipt = set(live(mailbox, junk)), mailbox.prepare_move("INBOX", junk)
+    older, receipt = set(live(mailbox, junk)), mailbox.prepare_move("INBOX", [], junk).receipt
     assert not mailbox.results_of(junk, receipt, older)
-    mailbox.move("INBOX", list(live(mailbox, "INBOX")), junk, receipt, Purpose.JUNK)
+    mailbox.move("INBOX", list(live(mailbox, "INBOX")), junk, receipt)
     (new,) = live(mailbox, junk).keys() - older
     assert mailbox.results_of(junk, receipt, [new, *older]) == {new}
 
@@ -199,10 +199,10 @@ def test_empty_lists_do_nothing(backend, mailbox, junk, writer):
 def test_a_move_to_a_folder_that_has_gone_leaves_the_mail(backend, mailbox, writer):
     raw = backend.deliver(writer.spam())
     target, uids = mailbox.create_folder("Soon gone"), list(live(mailbox, "INBOX"))
-    receipt = mailbox.prepare_move("INBOX", target)
+    receipt = mailbox.prepare_move("INBOX", uids, target).receipt
     backend.rename(target, f"{backend.prefix}Other")
     with pytest.raises(MailboxError):
-        mailbox.move("INBOX", uids, target, receipt, Purpose.JUNK)
+        mailbox.move("INBOX", uids, target, receipt)
     assert backend.where(raw) == ["INBOX"] and target not in backend.folders()
 
 
@@ -218,16 +218,6 @@ def test_an_appended_message_is_unread_and_whole(backend, mailbox, writer):
     raw = writer.good()
     mailbox.append("INBOX", raw)
     assert [entry[1:] for entry in backend.entries("INBOX")] == [(raw, "")]
-
-
-def test_a_filing_is_marked_until_it_is_undone(backend, mailbox, junk, writer):
-    backend.deliver(writer.spam())
-    move(mailbox, "INBOX", list(live(mailbox, "INBOX")), junk)
-    filed = live(mailbox, junk)
-    drops_keywords = isinstance(getattr(backend, "provider", None), (Exchange, Yahoo, ICloud))
-    assert list(filed.values()) == [Flag.NONE if drops_keywords else Flag.FILED]
-    mailbox.move(junk, list(filed), "INBOX", mailbox.prepare_move(junk, "INBOX"), Purpose.UNDO)
-    assert list(live(mailbox, "INBOX").values()) == [Flag.NONE]
 
 
 def test_a_wakeup_ends_a_wait(mailbox):

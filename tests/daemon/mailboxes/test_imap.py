@@ -8,9 +8,9 @@ import pytest
 
 from junkd.daemon.engine.observer import Depth
 from junkd.daemon.errors import MailboxError
-from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.mailboxes.imap import listing
-from junkd.daemon.policy.facts import HOUR, MINUTE, Purpose
+from junkd.daemon.mailboxes.opening import open_mailbox
+from junkd.daemon.policy.facts import HOUR, MINUTE
 from tests.support.clients import ImapClient
 from tests.support.dovecot import Dovecot
 from tests.support.engine import JUNK_VERDICT, SERVERS
@@ -143,7 +143,7 @@ def test_a_mailbox_past_the_limits_of_reply_and_command(junkd, writer, monkeypat
             half = sorted(first.flags, key=int)[::2]
             assert (
                 mailbox.move(
-                    "INBOX", half, "Junk", mailbox.prepare_move("INBOX", "Junk"), Purpose.JUNK
+                    "INBOX", half, "Junk", mailbox.prepare_move("INBOX", half, "Junk").receipt
                 ).uids
                 == half
             )

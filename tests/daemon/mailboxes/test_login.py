@@ -10,7 +10,7 @@ import pytest
 from junkd.daemon import system
 from junkd.daemon.config import Account
 from junkd.daemon.errors import LoginRejectedError, MailboxError
-from junkd.daemon.mailboxes import open_mailbox
+from junkd.daemon.mailboxes.opening import open_mailbox
 from tests.support.dovecot import PASSWORD, Dovecot
 from tests.support.proxy import Proxy
 

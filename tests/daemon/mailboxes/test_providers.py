@@ -7,10 +7,10 @@ import pytest
 
 from junkd.daemon.engine.observer import Depth
 from junkd.daemon.errors import ThrottledError
-from junkd.daemon.mailboxes import open_mailbox
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.mailboxes.imap import listing
 from junkd.daemon.mailboxes.imap.mailbox import MAX_FAILED_FETCHES
+from junkd.daemon.mailboxes.opening import open_mailbox
 from junkd.daemon.policy.facts import HOUR, MINUTE
 from junkd.daemon.setup.checks.accounts import rehearse
 from junkd.daemon.system import Wakeup

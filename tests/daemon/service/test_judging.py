@@ -6,8 +6,9 @@ import socket
 import pytest
 
 from junkd.daemon import delivery
-from junkd.daemon.mailboxes.base import MAX_MESSAGE_BYTES
+from junkd.daemon.mailboxes import shortening
 from junkd.daemon.service import client
+from junkd.models.mail.extract import MAX_MESSAGE_BYTES
 from tests.support.commands import Commands
 from tests.support.junkd import fill
 
@@ -27,7 +28,7 @@ def loaded(done):
 
 def test_the_answers_are_those_of_working_alone(served, writer, tmp_path):
     large = writer.spam() + b"Act now!\n" * (delivery._READ_BYTES // 8)
-    assert MAX_MESSAGE_BYTES < delivery._READ_BYTES < len(large)
+    assert MAX_MESSAGE_BYTES == shortening.MAX_MESSAGE_BYTES == delivery._READ_BYTES < len(large)
     mails = [writer.spam(), writer.good(), large, b"\0\xff"]
     files = [tmp_path / f"{number}.eml" for number in range(3)]
     for file, raw in zip(files, mails, strict=False):
@@ -72,7 +73,7 @@ def test_only_the_daemon_of_this_config_answers(served, writer, monkeypatch, tex
     monkeypatch.delenv("XDG_STATE_HOME", raising=False)
     with served.running():
         served.config_file.write_text(text.replace("STATE", str(served.state_dir)))
-        assert bool(client.RemoteJudge(served.config_file).judge(writer.spam())) == answers
+        assert bool(client.RemoteJudge(served.config_file).judge(writer.spam(), False)) == answers
 
 
 def test_a_daemon_that_hangs_or_gets_nonsense_costs_no_mail(served, writer, monkeypatch):

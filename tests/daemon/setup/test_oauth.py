@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 from junkd.daemon.errors import LoginRejectedError, MailboxError
-from junkd.daemon.mailboxes import open_mailbox
+from junkd.daemon.mailboxes.opening import open_mailbox
 from junkd.daemon.oauth import issuers
 from tests.daemon.setup.terminal import USUAL_ANSWERS, converse, installed_service
 from tests.support.clients import ImapClient

@@ -2,7 +2,7 @@ import contextlib
 import time
 
 from junkd.daemon.config import Config, Folders
-from junkd.daemon.mailboxes import open_mailbox
+from junkd.daemon.mailboxes.opening import open_mailbox
 from junkd.daemon.mailboxes.roles import assign_roles
 from junkd.daemon.setup import preview
 from tests.support.junkd import fill

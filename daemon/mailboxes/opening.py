@@ -1,0 +1,15 @@
+"""Open the mailbox of an account."""
+
+from junkd.daemon.config import Account
+from junkd.daemon.mailboxes.base import Mailbox
+
+
+def open_mailbox(account: Account) -> Mailbox:
+    # Imported only now, so that the daemon holds IMAPClient or watchdog only if it needs them.
+    if account.maildir is not None:
+        from junkd.daemon.mailboxes.maildir.mailbox import MaildirMailbox
+
+        return MaildirMailbox(account.maildir)
+    from junkd.daemon.mailboxes.imap.mailbox import ImapMailbox
+
+    return ImapMailbox(account)
