@@ -12,7 +12,7 @@ from junkd.daemon.text import minute, printable
 
 
 @click.command()
-@click.option("--send", is_flag=True, help="Put it into the first account's inbox now.")
+@click.option("--send", is_flag=True, help="Put each account's digest into its inbox now.")
 def digest(send: bool) -> None:
     """Show the mail in Junk that may be good, and what needs you.
 
@@ -26,24 +26,26 @@ def digest(send: bool) -> None:
     config, now = config_with_accounts(), time.time()
 
     from junkd.daemon.model.building import current_model
-    from junkd.daemon.notices.contents import DIGEST, write_digest
+    from junkd.daemon.notices.contents import digest_topic, write_digest
     from junkd.daemon.notices.post import post
     from junkd.daemon.report.mistakes import rank_junk
 
     with Store.open(config.state_dir) as store:
         with progress_bar("looking through Junk") as bar:
             spam_filter = current_model(store, config).filter
-            notice = write_digest(
-                config, store, lambda: rank_junk(config, store, spam_filter, ticks(bar)), now
-            )
-        if notice is None:
-            last = store.notices.told_at(DIGEST, now)
-            since = f"new since the digest of {minute(last)}" if last else "to say"
-            click.echo(f"There is nothing {since}{', so no digest was sent' * send}.")
-        elif not send:
-            width = min(shutil.get_terminal_size().columns, 100)
-            click.echo(f"{notice.letter.subject}\n\n{notice.letter.as_text(width)}", nl=False)
-        elif post(store, config.accounts[0], notice):
-            click.echo(printable(f"Put the digest into the inbox of {config.accounts[0].name}."))
-        else:
-            click.echo("junkd has sent one just now, so no other was sent.")
+            ranking = rank_junk(config, store, spam_filter, ticks(bar))
+        for number, account in enumerate(config.accounts):
+            if len(config.accounts) > 1:
+                click.echo("\n" * bool(number) + printable(f"{account.name}:"))
+            notice = write_digest(config, store, account, ranking, now)
+            if notice is None:
+                last = store.notices.told_at(digest_topic(account.name), now)
+                since = f"new since the digest of {minute(last)}" if last else "to say"
+                click.echo(f"There is nothing {since}{', so no digest was sent' * send}.")
+            elif not send:
+                width = min(shutil.get_terminal_size().columns, 100)
+                click.echo(f"{notice.letter.subject}\n\n{notice.letter.as_text(width)}", nl=False)
+            elif post(store, account, notice):
+                click.echo(printable(f"Put the digest into the inbox of {account.name}."))
+            else:
+                click.echo("junkd has sent one just now, so no other was sent.")

@@ -2,10 +2,10 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from junkd.daemon.config import Config
+from junkd.daemon.config import Account, Config
 from junkd.daemon.notices.letter import Item, Letter, Passage, inert
 from junkd.daemon.notices.post import Notice
 from junkd.daemon.policy import telling
@@ -17,7 +17,6 @@ from junkd.daemon.store.overview import arrivals_since, totals
 from junkd.daemon.store.store import Store
 from junkd.daemon.text import counted, printable
 
-DIGEST = "digest"
 COLLAPSE = "collapse"
 MOST_LISTED = 8
 FEWEST_LISTED = 3
@@ -32,8 +31,18 @@ class Concern:
     since: float
     headline: str
     text: str
-    failing: str | None = None
-    """The account, if the trouble is that it fails."""
+    account: str | None = None
+    """None if it concerns them all."""
+    failing: bool = False
+    cause: str = ""
+    """It may name a server, a user or a folder, so it stays out of other accounts."""
+
+    def may_go_to(self, account: str) -> bool:
+        return self.failing or self.account in (None, account)
+
+    def text_for(self, account: str) -> str:
+        elsewhere = "`junkd status` says why." * self.failing
+        return f"{self.text} {self.cause if account == self.account else elsewhere}".strip()
 
     def has_lasted(self, now: float) -> bool:
         """False for a failure that may yet pass by itself."""
@@ -47,13 +56,17 @@ def concerns(config: Config, store: Store, now: float) -> Iterator[Concern]:
     for state in filter(None, (store.accounts.find(a.name) for a in config.accounts)):
         name = printable(state.name)
         if state.failing_since is not None:
+            # A name that is an address would tell another provider more than the failure.
+            which = "one of your accounts" if "@" in name else f"the account {name}"
             yield Concern(
                 f"failing {name}",
                 state.failing_since,
-                f"the account {name} is not being filtered",
-                f"Since {_moment(state.failing_since)}, junkd has been unable to filter the "
-                f"account {name}. Your mail is safe, but spam stays in the inbox. {state.problem}",
-                failing=state.name,
+                f"{which} is not being filtered",
+                f"Since {_moment(state.failing_since)}, junkd has been unable to filter {which}. "
+                "Your mail is safe, but spam stays in the inbox.",
+                account=state.name,
+                failing=True,
+                cause=state.problem or "",
             )
         if state.paused_since is not None:
             yield Concern(
@@ -63,6 +76,7 @@ def concerns(config: Config, store: Store, now: float) -> Iterator[Concern]:
                 f"junkd has paused filing for the account {name}, in case it has gone wrong: "
                 f"{state.pause_reason}. All mail stays in the inbox. Filing goes on by itself "
                 "when arrivals are normal again, or at once with `junkd resume`.",
+                account=state.name,
             )
     if sentence := hearing.collapse(store):
         yield Concern(
@@ -74,19 +88,32 @@ def concerns(config: Config, store: Store, now: float) -> Iterator[Concern]:
         )
 
 
-def write_alarm(config: Config, store: Store, urgent: Collection[str], now: float) -> Notice | None:
+def digest_topic(account: str) -> str:
+    return f"digest {account}"
+
+
+def considered_key(account: str) -> str:
+    """Under it is stored when the account's first period began, or the last had nothing to say."""
+    return f"digest_considered_at:{account}"
+
+
+def write_alarm(
+    config: Config, store: Store, account: str, urgent: Collection[str], now: float
+) -> Notice | None:
     """Of what is new. `urgent` names the accounts whose failure will not pass by itself."""
     follows = store.notices.latest()
     new = [
         each
         for each in concerns(config, store, now)
-        if (each.failing in urgent or each.has_lasted(now)) and each.is_news(store, now)
+        if each.may_go_to(account)
+        and (each.account in urgent or each.has_lasted(now))
+        and each.is_news(store, now)
     ]
     if not new:
         return None
     letter = Letter(
         subject=f"junkd: {new[0].headline}",
-        passages=(Passage("junkd needs you", tuple(each.text for each in new)),),
+        passages=(Passage("junkd needs you", tuple(each.text_for(account) for each in new)),),
         counts="",
         about="To get no alarms, set `inbox_alarms = false` in its config.",
     )
@@ -94,29 +121,31 @@ def write_alarm(config: Config, store: Store, urgent: Collection[str], now: floa
 
 
 def write_digest(
-    config: Config, store: Store, rank: Callable[[], Ranking], now: float
+    config: Config, store: Store, account: Account, ranking: Ranking, now: float
 ) -> Notice | None:
-    """Of the time since the last digest. None if there is nothing new to say."""
-    follows, last = store.notices.latest(), store.notices.told_at(DIGEST, now)
-    since = last or now - telling.PERIODS.get(config.digest, 7 * DAY)
-    untold = [s for s in rank().suspects if store.notices.told_at(_topic(s), now) is None]
+    """Of one account since its last digest. None if there is nothing new to say."""
+    name = account.name
+    follows, last = store.notices.latest(), store.notices.told_at(digest_topic(name), now)
+    began_at = store.meta.number(considered_key(name)) or now
+    since = last or min(began_at, now - telling.PERIODS.get(config.digest, 7 * DAY))
+    suspects = [each for each in ranking.suspects if each.place.account == name]
+    untold = [each for each in suspects if store.notices.told_at(_topic(each), now) is None]
     recent = [each for each in untold if each.place.dated_at > since]
     older = [each for each in untold if each.place.dated_at <= since]
     likely = [each for each in recent + older if each.is_likely]
     closest = [s for s in recent if not s.is_likely][: max(FEWEST_LISTED - len(likely), 0)]
-    lasting = [
-        c for c in concerns(config, store, now) if c.has_lasted(now) or not c.is_news(store, now)
-    ]
+    here = [each for each in concerns(config, store, now) if each.may_go_to(name)]
+    lasting = [each for each in here if each.has_lasted(now) or not each.is_news(store, now)]
     new = [each for each in lasting if each.is_news(store, now)]
-    events = [*_misread_moves(store, since), *_new_blocks(store, since)]
+    events = [*_misread_moves(store, name, since), *_new_blocks(store, name, since)]
     # What did not fit into the last digest waits for the next, and is no cause for one.
     if not (recent or new or events or (likely and not last)):
         return None
 
-    passages = list(_in_junk(config, likely, closest))
+    passages = list(_in_junk(account, likely, closest))
     if lasting or events:
         heading = "What needs you" if lasting else "What junkd made of your moves"
-        passages.append(Passage(heading, (*(each.text for each in lasting), *events)))
+        passages.append(Passage(heading, (*(each.text_for(name) for each in lasting), *events)))
     if likely:
         subject = f"{counted(len(likely), 'message')} in Junk may be good"
     elif lasting:
@@ -124,22 +153,22 @@ def write_digest(
     else:
         subject = "what went to Junk" if closest else "what it made of your moves"
     about = 'To get no digest, set `digest = "off"` in its config.' * (config.digest != "off")
-    letter = Letter(f"junkd digest: {subject}", tuple(passages), _counts(store, since), about)
-    topics = (DIGEST, *map(_topic, likely[:MOST_LISTED] + closest), *(c.topic for c in new))
+    letter = Letter(f"junkd digest: {subject}", tuple(passages), _counts(store, name, since), about)
+    listed = map(_topic, likely[:MOST_LISTED] + closest)
+    topics = (digest_topic(name), *listed, *(each.topic for each in new))
     return Notice(letter, topics, now, follows)
 
 
-def _in_junk(config: Config, likely: list[Suspect], closest: list[Suspect]) -> Iterator[Passage]:
-    several = len(config.accounts) > 1
-    unmark = " or mark it as not junk" * any(a.action == "flag" for a in config.accounts)
+def _in_junk(account: Account, likely: list[Suspect], closest: list[Suspect]) -> Iterator[Passage]:
+    unmark = " or mark it as not junk" * (account.action == "flag")
     remedy = f"To keep one, move it to your inbox{unmark}. junkd learns from that."
     if likely:
-        items = tuple(_item(each, several) for each in likely[:MOST_LISTED])
+        items = tuple(map(_item, likely[:MOST_LISTED]))
         rest = f"These are {len(items)} of {len(likely):,}, so look through Junk itself too. "
         lead = rest * (len(likely) > len(items)) + remedy
         yield Passage("In Junk, but maybe good", (lead,), items)
     if closest:
-        items = tuple(_item(each, several) for each in closest)
+        items = tuple(map(_item, closest))
         leads = () if likely else (f"Nothing new in Junk looks good. {remedy}",)
         yield Passage("Probably spam: the closest calls", leads, items)
 
@@ -148,19 +177,23 @@ def _topic(suspect: Suspect) -> str:
     return f"listed {suspect.place.fingerprint}"
 
 
-def _item(suspect: Suspect, several_accounts: bool) -> Item:
+def _item(suspect: Suspect) -> Item:
     place = suspect.place
-    folder = printable(place.folder + f" of {place.account}" * several_accounts)
     return Item(
         subject=inert(suspect.subject, 100) or "(no subject)",
         sender=inert(suspect.sender, 100) or "(no sender)",
-        when_and_where=f"{_day(place.dated_at)}, in {folder}",
+        when_and_where=f"{_day(place.dated_at)}, in {printable(place.folder)}",
         reason=suspect.reason,
     )
 
 
-def _misread_moves(store: Store, since: float) -> Iterator[str]:
-    withheld = Counter(why for _, why, at in store.verdicts.withheld_since(since) if at > since)
+def _misread_moves(store: Store, account: str, since: float) -> Iterator[str]:
+    moved = store.filings.moved_by_user(account, since - DAY)
+    withheld = Counter(
+        why
+        for fingerprint, why, at in store.verdicts.withheld_since(since)
+        if at > since and fingerprint in moved
+    )
     if count := withheld[Withheld.TIDYING]:
         yield (
             f"You moved {counted(count, 'message')} out of Junk that looked like spam. junkd took "
@@ -175,8 +208,11 @@ def _misread_moves(store: Store, since: float) -> Iterator[str]:
         )
 
 
-def _new_blocks(store: Store, since: float) -> Iterator[str]:
-    rules = [r for r in store.senders.rules() if r.by_moves and not r.allow and r.since > since]
+def _new_blocks(store: Store, account: str, since: float) -> Iterator[str]:
+    blocks = [r for r in store.senders.rules() if r.by_moves and not r.allow and r.since > since]
+    moved = store.filings.moved_by_user(account, since - DAY)
+    senders = {message.sender for message in map(store.messages.get, moved) if message}
+    rules = [rule for rule in blocks if rule.name in senders]
     if rules:
         names = ", ".join(inert(rule.name, 100) for rule in rules[:MOST_LISTED])
         more = f" and {len(rules) - MOST_LISTED} more" * (len(rules) > MOST_LISTED)
@@ -189,8 +225,8 @@ def _new_blocks(store: Store, since: float) -> Iterator[str]:
         )
 
 
-def _counts(store: Store, since: float) -> str:
-    total = totals(arrivals_since(store.sql, since))
+def _counts(store: Store, account: str, since: float) -> str:
+    total = totals(arrivals_since(store.sql, since, account))
     return (
         f"Since {_day(since)}: {counted(total.arrivals + total.provider_filed, 'message')} came, "
         f"junkd filed {total.filed:,}, your provider filed {total.provider_filed:,}, and you "

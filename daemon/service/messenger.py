@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 
 from junkd.daemon.config import Account, Config
 from junkd.daemon.engine.session import Shared
@@ -11,7 +12,7 @@ from junkd.daemon.notices import contents, seal
 from junkd.daemon.notices.post import Notice, post
 from junkd.daemon.policy import telling
 from junkd.daemon.policy.facts import HOUR, MINUTE
-from junkd.daemon.report.mistakes import Ranking, rank_junk
+from junkd.daemon.report.mistakes import rank_junk
 from junkd.daemon.service import notifications
 from junkd.daemon.store.store import Store
 
@@ -19,7 +20,6 @@ log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 15 * MINUTE
 
-_CONSIDERED = "digest_considered_at"
 _COLLAPSE_NOTIFIED = "notified of a collapse"
 
 
@@ -29,26 +29,26 @@ class Messenger:
     def __init__(self, store: Store, shared: Shared, wake: Callable[[], None]) -> None:
         self._store, self._shared, self._wake = store, shared, wake
         self._working = False
-        self._failed_at: float | None = None
+        self._failed_at: dict[str, float] = {}
 
     def tend(self, config: Config, working: Sequence[Account], urgent: Collection[str]) -> bool:
-        """Returns whether nothing is under way. A notice goes to the first of `working`."""
+        """Returns whether nothing is under way."""
         store, now = self._store, self._shared.clock()
         if self._working:
             return False
-        if self._failed_at is not None and abs(now - self._failed_at) < RETRY_SECONDS:
-            return True
         if notifications.is_set_up(config) and (collapse := self._collapse_to_notify(config, now)):
-            self._start(lambda _: notifications.send_or_log(config, "", "collapsed", collapse))
-        elif not working:
-            return True
-        elif config.wants_inbox_alarms and (
-            alarm := contents.write_alarm(config, store, urgent, now)
-        ):
-            self._start(lambda store: self._post(store, working, alarm, "an alarm"))
-        elif self._digest_is_due(config, now) and self._shared.model.usable(store):
-            self._start(lambda store: self._send_digest(config, store, working))
-        return not self._working
+            self._start("", lambda _: notifications.send_or_log(config, "", "collapsed", collapse))
+            return False
+        ready = [a for a in working if abs(now - self._failed_at.get(a.name, 0)) >= RETRY_SECONDS]
+        for account in ready if config.wants_inbox_alarms else ():
+            if alarm := contents.write_alarm(config, store, account.name, urgent, now):
+                self._start(account.name, partial(self._post, account, alarm, "an alarm"))
+                return False
+        for account in ready:
+            if self._digest_is_due(config, account, now) and self._shared.model.usable(store):
+                self._start(account.name, partial(self._send_digest, config, account))
+                return False
+        return True
 
     def _collapse_to_notify(self, config: Config, now: float) -> str | None:
         """Health tells of the other concerns, which belong to an account."""
@@ -63,49 +63,45 @@ class Messenger:
                 return concern.text
         return None
 
-    def _digest_is_due(self, config: Config, now: float) -> bool:
+    def _digest_is_due(self, config: Config, account: Account, now: float) -> bool:
         if config.digest == "off":
             return False
-        store = self._store
-        considered_at = store.meta.number(_CONSIDERED)
-        sent_at = store.notices.told_at(contents.DIGEST, now) or 0
+        store, key = self._store, contents.considered_key(account.name)
+        considered_at = store.meta.number(key)
+        sent_at = store.notices.told_at(contents.digest_topic(account.name), now) or 0
         if not considered_at or max(considered_at, sent_at) > now + HOUR:
             with store.transaction():  # the first period starts now, as after a clock's mistake
-                store.meta.set(_CONSIDERED, int(now))
+                store.meta.set(key, int(now))
                 store.notices.correct_clock(now)
             return False
         return telling.digest_is_due(config.digest, max(considered_at, sent_at), now)
 
-    def _send_digest(self, config: Config, store: Store, working: Sequence[Account]) -> None:
-        def rank() -> Ranking:
-            with self._shared.model.borrow() as spam_filter:
-                return rank_junk(config, store, spam_filter)
-
+    def _send_digest(self, config: Config, account: Account, store: Store) -> None:
         now = self._shared.clock()
-        if digest := contents.write_digest(config, store, rank, now):
-            self._post(store, working, digest, "the digest")
+        with self._shared.model.borrow() as spam_filter:
+            ranking = rank_junk(config, store, spam_filter)
+        if digest := contents.write_digest(config, store, account, ranking, now):
+            self._post(account, digest, "the digest", store)
         else:
             with store.transaction():
-                store.meta.set(_CONSIDERED, int(now))
+                store.meta.set(contents.considered_key(account.name), int(now))
 
-    def _post(self, store: Store, working: Sequence[Account], notice: Notice, what: str) -> None:
-        for account in working:
-            try:
-                if post(store, account, notice):
-                    log.info("Put %s into the inbox of %s.", what, account.name)
-                return
-            except MailboxError as error:
-                log.warning("Cannot put %s into the inbox of %s. %s", what, account.name, error)
-        self._failed_at = self._shared.clock()
+    def _post(self, account: Account, notice: Notice, what: str, store: Store) -> None:
+        try:
+            if post(store, account, notice):
+                log.info("Put %s into the inbox of %s.", what, account.name)
+        except MailboxError as error:
+            log.warning("Cannot put %s into the inbox of %s. %s", what, account.name, error)
+            self._failed_at[account.name] = self._shared.clock()
 
-    def _start(self, job: Callable[[Store], object]) -> None:
+    def _start(self, account: str, job: Callable[[Store], object]) -> None:
         def work() -> None:
             try:
                 with Store.open(self._store.state_dir) as store:
                     job(store)
             except Exception as error:
                 log.error("%s", error if isinstance(error, JunkdError) else unexpected(error))
-                self._failed_at = self._shared.clock()
+                self._failed_at[account] = self._shared.clock()
             finally:
                 self._working = False
                 self._wake()

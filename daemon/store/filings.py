@@ -103,6 +103,16 @@ class Filings:
         )
         return [(fingerprint, None if junk is None else bool(junk)) for fingerprint, junk in rows]
 
+    def moved_by_user(self, account: str, since: float) -> set[str]:
+        """The fingerprints of what the user has moved in this account since then."""
+        rows = self._sql.execute(
+            """SELECT coalesce(m.fingerprint, c.fingerprint) FROM moves m
+            LEFT JOIN copies c ON c.id = m.copy WHERE m.account = ? AND mover = 'user' AND at >= ?
+            """,
+            [account, since],
+        )
+        return {fingerprint for (fingerprint,) in rows if fingerprint}
+
     def junked_from(self, copy_ids: Sequence[int], since: float) -> dict[int, str]:
         """The folder from which the user last moved each of these into Junk."""
         query = """SELECT copy, source FROM moves WHERE junk AND at >= ?

@@ -80,15 +80,15 @@ def count_unscored_in_junk(sql: Sql) -> int:
     return int(count)
 
 
-def arrivals_since(sql: Sql, since: float) -> list[Arrival]:
+def arrivals_since(sql: Sql, since: float, account: str | None = None) -> list[Arrival]:
     """A junked newsletter is not missed spam, and tidying Junk is no rescue."""
     rows = sql.execute(
         """SELECT a.at, score, place = 'junk', action IN ('filed', 'flagged'), action = 'watched',
             place = 'inbox' AND verdict != 'junk' AND junk IS 1,
             (action IN ('filed', 'flagged') OR place = 'junk') AND junk IS 0
         FROM arrivals a LEFT JOIN verdicts v ON v.fingerprint = a.fingerprint AND withheld IS NULL
-        WHERE place != 'sweep' AND a.at >= ? ORDER BY a.at""",
-        [since],
+        WHERE place != 'sweep' AND a.at >= ? AND account = coalesce(?, account) ORDER BY a.at""",
+        [since, account],
     )
     return [Arrival(at, score, *map(bool, marks)) for at, score, *marks in rows]
 

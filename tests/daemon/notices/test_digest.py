@@ -18,6 +18,7 @@ from tests.support.clients import MaildirClient
 from tests.support.commands import with_header
 from tests.support.dovecot import free_ports
 from tests.support.engine import OTHER_SERVERS, Engine, open_client
+from tests.support.junkd import fill
 from tests.support.notices import notices, parse, seen
 from tests.support.providers import PROVIDERS
 
@@ -46,6 +47,30 @@ def test_it_is_printed_and_sent_once(run, client, writer):
     assert "nothing new" in run("digest", "--send").stdout
     (sent,) = notices(client)
     assert "Lunch on Friday" in seen(sent) and client.flags(sent, "INBOX") == ""
+
+
+@pytest.mark.parametrize("by_command", [False, True])
+def test_each_account_is_told_only_of_its_own_mail(run, maildir, imap, writer, by_command):
+    for client in (maildir, imap):
+        fill(client, writer)
+    run.junkd.configure(maildir, imap, digest="daily")
+    run.catch_up()
+    for client, word in ((maildir, "private"), (imap, "office")):
+        client.deliver(with_header(writer.good(), "Subject", f"A {word} lunch"), "Junk")
+        for _ in range(2):
+            issue = with_header(writer.good(), "From", f"news@{word}-shop.example")
+            issue = client.deliver(with_header(issue, "List-Unsubscribe", "<https://x.example>"))
+            run.catch_up()
+            client.move(issue, "INBOX", "Junk")
+    run.catch_up()
+    if by_command:
+        run("digest", "--send")
+    else:
+        run_after(run.junkd, 1.1 * DAY)
+    for client, own, other in ((maildir, "private", "office"), (imap, "office", "private")):
+        said = seen(*notices(client))
+        assert f"A {own} lunch" in said and f"{own}-shop" in said and "3 messages came" in said
+        assert f"A {other} lunch" not in said and f"{other}-shop" not in said
 
 
 def test_what_does_not_fit_waits_for_the_next(run, maildir, writer):
@@ -169,7 +194,7 @@ def test_a_dry_run_sends_nothing(run, maildir, writer):
     with_news(run, maildir, writer, digest="daily", heartbeat_command=f"touch {maildir.root}/beat")
     (maildir.root / "beat").unlink()
     with Store.open(run.junkd.state_dir) as store:
-        store.meta.set("digest_considered_at", 1)
+        store.meta.set("digest_considered_at:home", 1)
     run("run", "--once", "--dry-run")
     assert notices(maildir) == [] and not (maildir.root / "beat").exists()
     run.catch_up()
@@ -285,7 +310,8 @@ def test_an_outage_is_said_only_after_an_hour(junkd, maildir, imap):
     run_after(junkd, 0.9 * HOUR)
     assert notices(maildir) == []
     run_after(junkd, 1.1 * HOUR)
-    assert "Cannot reach" in seen(*notices(maildir))
+    said = seen(*notices(maildir))
+    assert "unable to filter the account home2" in said and "127.0.0.1" not in said
 
 
 def test_a_brake_is_said_at_once_and_stops_the_heartbeat(run, maildir, writer):
