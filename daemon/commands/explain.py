@@ -36,6 +36,11 @@ _LAST_WORDS = {
 _MOST_REASONS = 3
 _SHOWN_WORDS = 8
 
+_ALLOW_REFUSED = (
+    "The sender is on your allow list, but this failed authentication or lacks their usual proof. "
+    "If it is theirs, move it out of Junk, and such mail will stay."
+)
+
 
 @dataclass(frozen=True)
 class Case:
@@ -47,7 +52,7 @@ class Case:
     threshold: float
     ready: bool
     allow_refused: bool
-    """The From address is allowed, but failed authentication."""
+    """The From address is allowed, but may be forged."""
     label: Label | None
     similar: list[tuple[StoredMessage, bool, float]]
     history: list[Entry]
@@ -188,7 +193,7 @@ def _reasons(case: Case, impartial: "Explanation") -> list[str]:
     if case.label and (impartial.score > 0) != (decision.score > 0):
         taught = "junk" if case.label.junk else "good"
         return [f"junkd has learned this very message as {taught}.", otherwise]
-    refused = ["The sender is on your allow list, but failed authentication."] * case.allow_refused
+    refused = [_ALLOW_REFUSED] * case.allow_refused
     return [*refused, *impartial.reasons][:_MOST_REASONS]
 
 

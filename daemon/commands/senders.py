@@ -8,6 +8,7 @@ import click
 from junkd.daemon.commands.common import current_config, json_option, print_json
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError, UsageError
+from junkd.daemon.policy.standing import rules_from_moves
 from junkd.daemon.policy.verdicts import SenderLists
 from junkd.daemon.service import control
 from junkd.daemon.store.overview import mail_in_junk
@@ -68,7 +69,7 @@ def senders(as_json: bool) -> None:
     """
     config = current_config()
     with Store.read(config.state_dir) as store:
-        stored = store.senders.rules()
+        stored = store.senders.typed() + rules_from_moves(store.verdicts)
     rules: list[tuple[str, bool, str, float | None]] = [
         (rule.name, rule.allow, "moves" if rule.by_moves else "command", rule.since)
         for rule in stored
@@ -128,7 +129,9 @@ def _count_in_junk(store: Store, name: str) -> int:
 
 
 def _remove(config: Config, store: Store, name: str, allowing: bool) -> str:
-    verb, removed = _verb(allowing), store.senders.remove(name, allowing)
+    covers, made = SenderLists([name], []).find, rules_from_moves(store.verdicts)
+    by_moves = any(rule.allow == allowing and covers(rule.name) for rule in made)
+    verb, removed = _verb(allowing), store.senders.remove(name, allowing) or by_moves
     if _in_config(config).get(name) is allowing:
         raise JunkdError(f"The config has {name} under `{verb}`", "Take it out there.")
     if not removed:

@@ -155,4 +155,5 @@ class Reader:
                 " and ".join(extract.limits_exceeded),
             )
         dated_at = copy.seen_at if copy.origin is Origin.DELIVERED else copy.dated_at
-        return to_stored(session.store, fingerprint, extract, min(dated_at, session.now()), packed)
+        dated_at = min(dated_at, session.now())
+        return to_stored(session.store, fingerprint, extract, dated_at, packed, session.name)

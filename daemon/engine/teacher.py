@@ -9,7 +9,7 @@ from junkd.daemon.model.deciding import held_out_score
 from junkd.daemon.policy import lessons
 from junkd.daemon.policy.facts import DAY, GOOD_ROLES, VERDICTS_DUE, Copy, Due, Role
 from junkd.daemon.policy.lessons import Cause, Label
-from junkd.daemon.policy.standing import traits_of
+from junkd.daemon.policy.standing import is_familiar, is_subscribed, looks_forged, traits_of
 from junkd.daemon.policy.weighing import (
     CLEAR_OUT_SIZE,
     SLIP_SECONDS,
@@ -132,7 +132,7 @@ class Teacher:
             with session.shared.model.borrow() as spam_filter:
                 score = held_out_score(spam_filter, message.fingerprint, mail)
             traits = traits_of(mail.extract)
-            written_to = traits.sender is not None and (mail.known_sender or mail.answers_user)
+            written_to = (mail.known_sender or mail.answers_user) and not looks_forged(mail.extract)
             acts.append(
                 Lesson(
                     labels[copy.id],
@@ -140,9 +140,9 @@ class Teacher:
                     session.role(copy.folder),
                     copy.flags,
                     score,
-                    familiar=written_to or verdicts.is_familiar(traits, together),
+                    familiar=written_to or is_familiar(traits, together, verdicts),
                     bulk=traits.newsletter is not None,
-                    subscribed=verdicts.is_subscribed(traits, message.fingerprint),
+                    subscribed=is_subscribed(traits, message.fingerprint, verdicts),
                     put_back=junked_from.get(copy.id) == copy.folder,
                 )
             )

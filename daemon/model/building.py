@@ -15,8 +15,9 @@ import msgspec
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError
 from junkd.daemon.model import model_file
-from junkd.daemon.model.history import Reading, fill_in_traits, held_examples, set_aside, to_mail
+from junkd.daemon.model.history import Reading, held_examples, set_aside, to_mail
 from junkd.daemon.model.model_file import Header, Model
+from junkd.daemon.model.proof import fill_in_journeys
 from junkd.daemon.policy.deafness import FEWEST_EXAMPLES
 from junkd.daemon.store import hearing, pruning
 from junkd.daemon.store.store import Store
@@ -53,7 +54,7 @@ def build(
     read: Reading = to_mail,
 ) -> Model:
     pruning.evict_examples(store)
-    fill_in_traits(store)
+    fill_in_journeys(store)
     damaged: list[str] = []
     with store.frozen():
         header = Header(

@@ -1,10 +1,12 @@
 """The one way from a message to a verdict, for the daemon, the replay and every command."""
 
 from junkd.daemon.config import Config
-from junkd.daemon.policy.standing import traits_of
-from junkd.daemon.policy.verdicts import Decision, Opinion, SenderLists, decide
+from junkd.daemon.policy.journeys import is_genuine
+from junkd.daemon.policy.standing import standing, traits_of
+from junkd.daemon.policy.verdicts import Decision, Opinion, Reason, SenderLists, decide
 from junkd.daemon.store.store import Store
 from junkd.models.filter import DEFAULT_TOLERANCE, Mail, SpamFilter
+from junkd.models.mail.extract import Extract
 
 
 class Decider:
@@ -26,9 +28,9 @@ class Decider:
         return decide(
             mail.extract,
             Opinion(score, spam_filter.threshold(self._tolerance), spam_filter.ready),
-            self.lists(),
+            self._listed(mail.extract),
             store.examples.user_said_junk(fingerprint),
-            store.verdicts.standing(traits_of(mail.extract)),
+            standing(traits_of(mail.extract), store.verdicts),
         )
 
     def lists(self) -> SenderLists:
@@ -38,6 +40,14 @@ class Decider:
             self._config.block,
             {rule.name: rule.allow for rule in self._store.senders.typed()},
         )
+
+    def _listed(self, message: Extract) -> Reason | None:
+        listed = self.lists().find_for(message)
+        if listed is not Reason.ALLOW:
+            return listed
+        rules = (rule for rule in self._store.senders.typed() if rule.allow)
+        times = (rule.since for rule in rules if SenderLists([rule.name], []).find(message.sender))
+        return listed if is_genuine(message, self._store.journeys, max(times, default=0)) else None
 
 
 def held_out_score(spam_filter: SpamFilter, fingerprint: str, mail: Mail) -> float:

@@ -6,8 +6,10 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 
 from junkd.daemon.errors import StateError
+from junkd.daemon.model.proof import as_received
+from junkd.daemon.policy.journeys import journey_of
 from junkd.daemon.policy.lessons import STRONG, Cause, Label
-from junkd.daemon.policy.standing import traits_of
+from junkd.daemon.policy.standing import is_subscribed, traits_of
 from junkd.daemon.policy.weighing import Lesson, weigh
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.store.store import Store
@@ -23,9 +25,16 @@ class DamagedMessageError(StateError):
 
 
 def to_stored(
-    store: Store, fingerprint: str, extract: Extract, dated_at: float, packed: bytes | None = None
+    store: Store,
+    fingerprint: str,
+    extract: Extract,
+    dated_at: float,
+    packed: bytes | None = None,
+    account: str | None = None,
 ) -> StoredMessage:
     """`packed` spares packing an extract that came packed."""
+    if (received := as_received(store, extract, account)) is not extract:
+        extract, packed = received, None
     known_sender = store.messages.is_correspondent(extract.sender, dated_at)
     answered = f"{extract.header('in-reply-to')} {extract.header('references')}"
     return StoredMessage(
@@ -37,6 +46,7 @@ def to_stored(
         packed or extract.to_bytes(),
         store.messages.any_sent(answered),
         traits=traits_of(extract),
+        journey=journey_of(extract),
     )
 
 
@@ -93,14 +103,6 @@ def set_aside(store: Store, damaged: Sequence[str]) -> None:
         )
 
 
-def fill_in_traits(store: Store) -> None:
-    """Give the examples of an earlier release what sender standing needs."""
-    for fingerprint in store.messages.without_traits():
-        if message := store.messages.get(fingerprint):
-            with contextlib.suppress(DamagedMessageError):
-                store.messages.save_traits(fingerprint, traits_of(to_mail(message).extract))
-
-
 def teach_by_command(
     store: Store, messages: Sequence[StoredMessage], junk: bool, now: float
 ) -> int:
@@ -110,8 +112,8 @@ def teach_by_command(
         store.messages.save(message, None, now)
         traits = message.traits or traits_of(to_mail(message).extract)
         # Saying it again overrules a guess at what the first act meant.
-        subscribed = not store.verdicts.get(message.fingerprint) and store.verdicts.is_subscribed(
-            traits, message.fingerprint
+        subscribed = not store.verdicts.get(message.fingerprint) and is_subscribed(
+            traits, message.fingerprint, store.verdicts
         )
         lessons.append(Lesson(label, message.sender, subscribed=subscribed))
     return sum(

@@ -4,7 +4,8 @@ import contextlib
 from collections.abc import Callable
 
 from junkd.daemon.config import Config
-from junkd.daemon.model.history import DamagedMessageError, fill_in_traits, to_mail
+from junkd.daemon.model.history import DamagedMessageError, to_mail
+from junkd.daemon.model.proof import fill_in_journeys
 from junkd.daemon.policy.facts import DAY
 from junkd.daemon.store import backups, forgetting, pruning
 from junkd.daemon.store.store import Store
@@ -14,7 +15,7 @@ _SECONDS_BETWEEN_SCRUBS = 7 * DAY
 
 
 def clear_out(store: Store, config: Config, now: float, progress: Callable[[], None]) -> None:
-    fill_in_traits(store)  # while there is a text to take them from
+    fill_in_journeys(store)  # while there is a text to take them from
     for fingerprint in pruning.deleted_good_mail(store, [a.name for a in config.accounts], now):
         _erase_text(store, fingerprint)
         progress()

@@ -10,6 +10,7 @@ from junkd.daemon.notices.letter import Item, Letter, Passage, inert
 from junkd.daemon.notices.post import Notice
 from junkd.daemon.policy import telling
 from junkd.daemon.policy.facts import DAY
+from junkd.daemon.policy.standing import rules_from_moves
 from junkd.daemon.policy.weighing import Withheld
 from junkd.daemon.report.mistakes import Ranking, Suspect
 from junkd.daemon.store import hearing
@@ -209,7 +210,7 @@ def _misread_moves(store: Store, account: str, since: float) -> Iterator[str]:
 
 
 def _new_blocks(store: Store, account: str, since: float) -> Iterator[str]:
-    blocks = [r for r in store.senders.rules() if r.by_moves and not r.allow and r.since > since]
+    blocks = [r for r in rules_from_moves(store.verdicts) if not r.allow and r.since > since]
     moved = store.filings.moved_by_user(account, since - DAY)
     senders = {message.sender for message in map(store.messages.get, moved) if message}
     rules = [rule for rule in blocks if rule.name in senders]

@@ -7,21 +7,26 @@
 Mere resemblance is left to the model, where the tolerance governs it.
 """
 
-import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from typing import Protocol
 
+from junkd.daemon.policy.facts import DAY
+from junkd.daemon.policy.journeys import hashed, way_of
 from junkd.daemon.policy.verdicts import Reason
-from junkd.models.mail.authentication import authentication_failed, proven_domain
+from junkd.models.mail.authentication import authentication
 from junkd.models.mail.domains import address_host, owner, url_host
 from junkd.models.mail.extract import Extract
 
 ISSUES_TO_BLOCK = 2
+RETURN_SECONDS = 30 * DAY
+"""How far back mail comes out of the provider's Junk when its sender is allowed or rescued."""
 
 _RECIPIENT_HEADERS = ("to", "cc", "delivered-to", "x-original-to", "envelope-to")
 _BETWEEN_ADDRESSES = re.compile(r"[\s<>,;:\"()]")
 _FEWEST_WORDS = 8
+_RECENT_TIDYINGS = 6
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ class Traits:
     """Hashes by which one message speaks for another; None where it cannot. They are stored."""
 
     sender: int | None = None
-    """The From address, apart for proven and unproven mail so that a forgery gains nothing."""
+    """The From address with its proof, or its way of failing, so that a forgery gains nothing."""
     newsletter: int | None = None
     """Bulk mail under one name and address. The same shop's receipts lack it."""
     list_id: int | None = None
@@ -47,32 +52,60 @@ class Precedent:
     """It blocks or shields. Any rescue, even one that does not, lifts a block."""
 
 
+@dataclass(frozen=True)
+class SenderRule:
+    """An address or domain that is allowed or blocked."""
+
+    name: str
+    allow: bool
+    since: float
+    by_moves: bool = False
+    """The user's moves made it. A block of this kind covers only the newsletter."""
+
+
+class VerdictRecord(Protocol):
+    """What the store knows of the user's verdicts. Its methods are described there."""
+
+    def precedents(self, traits: Traits) -> list[Precedent]: ...
+    def good_mail(self, trait: str, value: int | None) -> Iterable[str]: ...
+    def wanted_issues(self, traits: Traits) -> Iterable[str]: ...
+    def latest_tidied(self, count: int) -> list[tuple[str, int | None]]: ...
+    def that_stand(self) -> list[tuple[SenderRule, Traits]]: ...
+
+
 def traits_of(message: Extract) -> Traits:
-    sender, proven = message.sender, bool(proven_domain(message))
+    sender, checked = message.sender, authentication(message)
+    proven = bool(checked.proven_domain)
     words = f"{message.subject} {message.shown_text}".split()
     hosts = sorted({url_host(link.url) for link in message.links})
     files = [(part.filename, part.size) for part in message.parts if part.filename]
     wordy = len(words) >= _FEWEST_WORDS
-    text = _hash(sender, proven, " ".join(words), hosts, files) if wordy else None
-    if not sender or authentication_failed(message) or (not proven and _is_to_itself(message)):
+    text = hashed(sender, proven, " ".join(words), hosts, files) if wordy else None
+    doubtful = looks_forged(message)
+    if not sender or (doubtful and not (checked.results or checked.local)):
         return Traits(text=text)
+    # Mail that looks forged speaks only for mail that comes in the very same way.
+    proof = way_of(message) if doubtful or checked.forwarder else proven
     # A discussion list carries many people's mail, and may put its own address on all of it.
     discussion = "mailto:" in message.header("list-post").lower()
     name, list_id = message.sender_name.casefold(), message.header("list-id").rpartition("<")[2]
-    bulk = _is_bulk(message)
     return Traits(
-        sender=_hash(sender, proven, name if discussion else ""),
-        newsletter=_hash(sender, proven, name) if bulk else None,
-        list_id=_hash(owner(address_host(sender)), proven, list_id.lower())
+        sender=hashed(sender, proof, name if discussion else ""),
+        newsletter=hashed(sender, proof, name) if _is_bulk(message) else None,
+        list_id=hashed(owner(address_host(sender)), proof, list_id.lower())
         if list_id and not discussion
         else None,
         text=text,
     )
 
 
-def standing(traits: Traits, precedents: Sequence[Precedent], text_was_good: bool) -> Reason | None:
-    """`precedents` come in the order of the user's acts, the latest first."""
-    heard = [each for each in precedents if each.stands or not each.junk]
+def looks_forged(message: Extract) -> bool:
+    checked = authentication(message)
+    return checked.failed or (not checked.proven_domain and _is_to_itself(message))
+
+
+def standing(traits: Traits, record: VerdictRecord) -> Reason | None:
+    heard = [each for each in record.precedents(traits) if each.stands or not each.junk]
 
     def sharing(name: str) -> list[Precedent]:
         trait = getattr(traits, name)
@@ -83,9 +116,32 @@ def standing(traits: Traits, precedents: Sequence[Precedent], text_was_good: boo
             return Reason.JUNKED_LIST
     if any(each.stands and not each.junk for each in _until_junked(sharing("sender"))):
         return Reason.RESCUED_SENDER
-    if not text_was_good and any(each.junk for each in sharing("text")[:1]):
-        return Reason.REPEAT
-    return None
+    junked = any(each.junk for each in sharing("text")[:1])
+    return Reason.REPEAT if junked and not any(record.good_mail("text", traits.text)) else None
+
+
+def is_familiar(traits: Traits, apart_from: Collection[str], record: VerdictRecord) -> bool:
+    """Whether the sender has other good mail, or is whom the user keeps taking out of Junk."""
+    if any(other not in apart_from for other in record.good_mail("sender", traits.sender)):
+        return True
+    latest = record.latest_tidied(_RECENT_TIDYINGS)
+    tidied = [sender for fingerprint, sender in latest if fingerprint not in apart_from]
+    return bool(traits.sender and tidied) and 2 * tidied.count(traits.sender) >= len(tidied)
+
+
+def is_subscribed(traits: Traits, fingerprint: str, record: VerdictRecord) -> bool:
+    """Whether another issue of this newsletter was good, or was junked as a newsletter."""
+    return any(other != fingerprint for other in record.wanted_issues(traits))
+
+
+def rules_from_moves(record: VerdictRecord) -> list[SenderRule]:
+    """The shields and blocks that hold now, oldest first."""
+    rules = {
+        (rule.name, rule.allow): rule
+        for rule, traits in record.that_stand()
+        if standing(traits, record) is (Reason.RESCUED_SENDER if rule.allow else Reason.JUNKED_LIST)
+    }
+    return list(rules.values())
 
 
 def _until_junked(precedents: list[Precedent]) -> list[Precedent]:
@@ -106,8 +162,3 @@ def _is_to_itself(message: Extract) -> bool:
     recipients = [value for name, value in message.headers if name.lower() in _RECIPIENT_HEADERS]
     recipients.append(message.header("received").partition(" for ")[2])
     return message.sender in _BETWEEN_ADDRESSES.split(" ".join(recipients).lower())
-
-
-def _hash(*facts: object) -> int:
-    digest = hashlib.sha256(ascii(facts).encode()).digest()
-    return int.from_bytes(digest[:8], signed=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from junkd.models.mail.authentication import authentication_failed, proven_domain
+from junkd.models.mail.authentication import proven_domain
 from junkd.models.mail.domains import canonical_address
 from junkd.models.mail.extract import Extract
 
@@ -79,20 +79,27 @@ class SenderLists:
         names = (sender, *(".".join(labels[start:]) for start in range(len(labels))))
         return next((self._entries[name] for name in names if name in self._entries), None)
 
+    def find_for(self, message: Extract) -> Reason | None:
+        """Of several From addresses, one that is blocked is enough, and all must be allowed."""
+        found = {self.find(sender) for sender in (message.sender, *message.other_senders)}
+        if Reason.BLOCK in found:
+            return Reason.BLOCK
+        return Reason.ALLOW if found == {Reason.ALLOW} else None
+
 
 def decide(
     message: Extract,
     opinion: Opinion,
-    lists: SenderLists,
+    listed: Reason | None,
     user_said_junk: bool | None,
     standing: Reason | None,
 ) -> Decision:
-    listed = lists.find(message.sender)
+    """`listed` is the rule of `allow` or `block` that holds for the message."""
     if user_said_junk is not None:
         verdict, reason = "junk" if user_said_junk else "not-junk", Reason.USER
     elif listed is Reason.BLOCK:
         verdict, reason = "junk", Reason.BLOCK
-    elif listed is Reason.ALLOW and not authentication_failed(message):
+    elif listed is Reason.ALLOW:
         verdict, reason = "not-junk", Reason.ALLOW
     elif standing is not None:
         verdict, reason = "not-junk" if standing is Reason.RESCUED_SENDER else "junk", standing

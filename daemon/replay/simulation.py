@@ -4,7 +4,7 @@ import contextlib
 import logging
 import tempfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -24,6 +24,7 @@ from junkd.daemon.policy.verdicts import probability
 from junkd.daemon.store.messages import StoredMessage
 from junkd.daemon.store.store import Store
 from junkd.models.filter import Mail, Settings
+from junkd.models.mail.extract import Extract
 
 SECONDS_BETWEEN_ARRIVALS = 3 * DAY / 50
 """So that mail settles after 50 more arrivals, at the default `settle_days`."""
@@ -65,6 +66,7 @@ class Simulation:
         self.held: dict[str, HeldMessage] = {}
         """By the sample's key."""
         self._samples: dict[str, Sample] = {}
+        self._received: dict[bytes | None, Mail] = {}
         self._settings = settings
         shared = Shared(self.model, self, lambda: self.now, read=self._read)
         account = Account(name="replay", maildir=store.state_dir)
@@ -127,7 +129,14 @@ class Simulation:
         return self._samples[identify(raw).fingerprint or ""].packed
 
     def _read(self, message: StoredMessage) -> Mail:
-        return self._samples[message.fingerprint].mail
+        sample = self._samples[message.fingerprint]
+        if message.extract in (sample.packed, None):
+            return sample.mail
+        # The mailbox knew which of its headers are the server's.
+        if message.extract not in self._received:
+            extract = Extract.from_bytes(message.extract or b"")
+            self._received[message.extract] = replace(sample.mail, extract=extract)
+        return self._received[message.extract]
 
     def _put(self, sample: Sample, folder: str, flags: Flag) -> HeldMessage:
         self.now += 1

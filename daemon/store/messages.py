@@ -6,8 +6,10 @@ from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 
 from junkd.daemon.errors import JunkdError, UsageError
+from junkd.daemon.policy.journeys import Journey
 from junkd.daemon.policy.standing import Traits
 from junkd.daemon.store.database import Sql
+from junkd.daemon.store.journeys import save_journey
 
 ID_LENGTH = 10
 
@@ -34,7 +36,8 @@ class StoredMessage:
     imprint: bytes | None = None
     """The hashes that stand for an example once the user has deleted it."""
     traits: Traits | None = None
-    """Only on its way into the store."""
+    """Only on its way into the store, as is the journey."""
+    journey: Journey | None = None
 
 
 COLUMNS = """messages.fingerprint, sender, subject, dated_at, known_sender, extract, answers_user,
@@ -69,15 +72,12 @@ class Messages:
         )
         if message.traits:
             self.save_traits(message.fingerprint, message.traits)
+        if message.journey:
+            save_journey(self._sql, message.fingerprint, message.journey)
 
     def save_traits(self, fingerprint: str, traits: Traits) -> None:
         query = "INSERT OR REPLACE INTO traits VALUES (?, ?, ?, ?, ?)"
         self._sql.execute(query, [fingerprint, *astuple(traits)])
-
-    def without_traits(self) -> list[str]:
-        """The examples that an earlier release stored."""
-        query = "SELECT fingerprint FROM examples EXCEPT SELECT fingerprint FROM traits"
-        return [fingerprint for (fingerprint,) in self._sql.execute(query)]
 
     def drop_extract(self, fingerprint: str) -> None:
         query = "UPDATE messages SET extract = NULL, imprint = NULL WHERE fingerprint = ?"

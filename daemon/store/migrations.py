@@ -218,10 +218,24 @@ def _standing(db: Database) -> None:
 
 @migrations(name="0003-third-format")
 def _third_format(db: Database) -> None:
-    """Deleted good mail keeps only hashes."""
+    """Deleted good mail keeps only hashes, and each message's journey is kept."""
     schema = """
     ALTER TABLE messages ADD COLUMN imprint BLOB;
-    ALTER TABLE messages ADD COLUMN sender_hashes BLOB
+    ALTER TABLE messages ADD COLUMN sender_hashes BLOB;
+
+    CREATE TABLE journeys (
+        fingerprint TEXT PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+        dated_at REAL NOT NULL,
+        server INTEGER NOT NULL,
+        domain INTEGER NOT NULL,
+        address INTEGER NOT NULL,
+        way INTEGER NOT NULL,
+        forwarder INTEGER,
+        marks BLOB NOT NULL
+    ) WITHOUT ROWID;
+    CREATE INDEX journeys_by_server ON journeys (server, dated_at);
+    CREATE INDEX journeys_by_sender ON journeys (domain, address);
+    CREATE INDEX journeys_by_forwarder ON journeys (forwarder) WHERE forwarder IS NOT NULL
     """
     for statement in schema.split(";"):
         db.execute(statement)

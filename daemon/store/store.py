@@ -13,6 +13,7 @@ from junkd.daemon.store.copies import Copies
 from junkd.daemon.store.database import Meta
 from junkd.daemon.store.examples import Examples
 from junkd.daemon.store.filings import Filings
+from junkd.daemon.store.journeys import Journeys
 from junkd.daemon.store.messages import Messages
 from junkd.daemon.store.notices import Notices
 from junkd.daemon.store.senders import Senders, Verdicts
@@ -32,7 +33,8 @@ class Store:
         self.copies = Copies(sql)
         self.messages = Messages(sql)
         self.verdicts = Verdicts(sql)
-        self.senders = Senders(sql, self.verdicts)
+        self.senders = Senders(sql)
+        self.journeys = Journeys(sql)
         self.examples = Examples(sql, self.verdicts)
         self.arrivals = Arrivals(sql)
         self.filings = Filings(sql, self.meta)

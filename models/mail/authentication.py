@@ -1,7 +1,7 @@
 """SPF, DKIM, DMARC and ARC results, as the user's own server recorded them (RFC 8601, 8617)."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -70,14 +70,13 @@ def written_by_server(message: Extract) -> list[tuple[str, str]]:
     return _written(message.headers, message.own_headers)
 
 
-def as_delivered(message: Extract, habits: ServerHabits) -> Extract:
+def as_delivered(message: Extract, habits: Callable[[], ServerHabits]) -> Extract:
     """The message with what the mailbox knows of its server. The same object if that is no news.
 
     The answer is stored with the message, so an example reads the same when it is unlearned.
     """
     route = route_of(message.headers)
-    own = own_headers(route, habits)
-    if own == own_headers(route):
+    if not route.needs_habits or (own := own_headers(route, habits())) == own_headers(route):
         return message
     known = msgspec.structs.replace(message, own_headers=own)
     # Nobody forges a failure, so a server that has just begun to check is believed in that.

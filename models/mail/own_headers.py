@@ -29,9 +29,9 @@ SCORES = (
 )
 """The headers in which filters give a message's spam score."""
 
-# A header that stands where servers write, under the server's own name, must be on half of the
-# good senders' mail: OpenDKIM writes nothing on unsigned mail. Any other must be on more, since
-# many senders share one mail host and its habits.
+# A header that stands where servers write, under the server's own name, must be on most of the
+# good senders' mail; not all, since OpenDKIM writes nothing on unsigned mail. Any other must be on
+# more, since many senders share one mail host and its habits.
 _SHARE_IF_PLAUSIBLE = 1 / 2
 _SHARE_OTHERWISE = 3 / 4
 _FEWEST_WITNESSES = 5
@@ -43,7 +43,7 @@ _BY = re.compile(r"(?:^|\s)by\s+([^\s;]+)(?:\s+(?:via \S+\s+)?with (\w+))?")
 _HOST = re.compile(r"(?<![\w.-])(?:[\w-]++\.)+[a-z]{2,}+(?![\w-])")
 _ADDRESS = re.compile(r"(?<![\w.:-])(?:(?:\d{1,3}\.){3}\d+|[\da-f]*+:[\da-f]*+:[\da-f:]*)")
 _PRIVATE = re.compile(r"(?:10|127|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.|::1?$|f[cde]\w\w:")
-_HANDOVERS = ("lmtp", "imap", "pop3")
+_FETCHING = ("imap", "pop3")
 # Providers whose servers go by several names. Microsoft leaves its name out of the results.
 _ALIASES = {
     "": "outlook.com",
@@ -67,6 +67,7 @@ class Hop:
     network: str
     """The first two groups of the sending host's public address."""
     from_outside: bool
+    fetched: bool
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,12 @@ class Route:
         return bool(self.server) and not any(hop.from_outside for hop in self.hops.values())
 
     @property
+    def needs_habits(self) -> bool:
+        """Whether the mailbox could change what is believed. With no hop, no server had it."""
+        others = (each for each in self.candidates if each.index not in self.hops)
+        return bool(self.hops) and (self.is_local or any(others) or bool(self.appended))
+
+    @property
     def marks(self) -> set[int]:
         marks = {header.mark for header in self.candidates + self.appended}
         return marks | {_mark("local")} if self.is_local else marks
@@ -119,7 +126,8 @@ class ServerHabits:
     def admit(self, header: MarkedHeader) -> bool:
         seen = self.marks[header.mark]
         if header.plausible:
-            return header.certain or seen >= _SHARE_IF_PLAUSIBLE * self.witnesses
+            usual = seen > _SHARE_IF_PLAUSIBLE * self.witnesses
+            return usual or header.certain or not self.witnesses
         return self.witnesses >= _FEWEST_WITNESSES and seen >= _SHARE_OTHERWISE * self.witnesses
 
 
@@ -147,7 +155,10 @@ def route_of(headers: tuple[tuple[str, str], ...]) -> Route:
     received = [index for index, name in enumerate(names) if name == "received"][:_MOST_HOPS]
     hops = {index: _hop(headers[index][1].lower()) for index in received}
     door = _door(hops, names)
-    server = next((hop.provider for at, hop in hops.items() if at <= door and hop.provider), "")
+    # What fetchmail brings was taken in by another provider, with habits of its own.
+    fetched = max((at for at, hop in hops.items() if at < door and hop.fetched), default=-1)
+    providers = (hop.provider for at, hop in hops.items() if fetched < at <= door)
+    server = next(filter(None, providers), "")
     author_at = names.index("from") if "from" in names else -1
     end = author_at if 0 <= door < author_at else len(names)
     last = {name: at for at, name in enumerate(names) if at > end and name in (RESULTS, *SCORES)}
@@ -218,7 +229,8 @@ def _candidates(
         counts[depth, name, *what] += 1
         mark = _mark(depth, name, *what, counts[depth, name, *what])
         # Some filters give a score only to what they suspect, so good mail shows no habit.
-        yield MarkedHeader(index, mark, plausible, above and name in SCORES, name == "received")
+        certain = above and (name in SCORES or hops[door].provider in _ALIASES.values())
+        yield MarkedHeader(index, mark, plausible, certain, name == "received")
 
 
 def _fits_door(value: str, door: list[Hop], earlier: list[str]) -> bool:
@@ -253,7 +265,9 @@ def _hop(received: str) -> Hop:
         provider=_provider(host) if _HOST.fullmatch(host) or _ICLOUD_HOST.fullmatch(host) else "",
         peers=tuple(map(_provider, peers)),
         network=" ".join(dict.fromkeys(networks)),
-        from_outside=bool(public if addresses else peers) and not protocol.startswith(_HANDOVERS),
+        from_outside=bool(public if addresses else peers)
+        and not protocol.startswith(("lmtp", *_FETCHING)),
+        fetched=protocol.startswith(_FETCHING),
     )
 
 

@@ -14,10 +14,11 @@ _WORD = r"=\?[!->@-~]++\?[bqBQ]\?[ ->@-~]*+\?="
 _ENCODED_WORDS = re.compile(rf"{_WORD}(?:[ \t]*+{_WORD})*+")
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _COMMENT = r"\((?:[^()\\]|\\.|\([^()]*+\))*+\)"
+_ATOMS = rf'(?:{_QUOTED}(?=[@.])|\\.|[^\s<>(),:;"])++'
 # The pieces of a From header. An address counts only outside quotes, comments and encoded words.
 _PIECE = re.compile(
     rf"(?P<quoted>{_QUOTED})(?![@.])|(?P<comment>{_COMMENT})|{_WORD}(?![^\s<]{{0,64}}@)"
-    rf"|<(?P<bracketed>[^<>]*+)>|(?P<bare>(?:{_QUOTED}(?=[@.])|\\.|[^\s<>(),:;\"])++)"
+    rf"|<(?P<bracketed>[^<>]*+)>|(?P<bare>{_ATOMS}(?:(?:{_COMMENT})++{_ATOMS})*+)"
 )
 _MOST_AUTHORS = 5
 _ADDRESS = re.compile(rf'(?:{_QUOTED}|[^\s@,:;"])++@[^\s@,:;"]+')
@@ -71,7 +72,7 @@ def authors(values: Iterable[str]) -> list[str]:
         for piece, following in zip_longest(pieces, pieces[1:]):
             if address := _address(piece["bracketed"]):
                 found[address], listed = None, []
-            elif address := _address(piece["bare"]):
+            elif "." in (address := _address(piece["bare"])).rpartition("@")[2]:
                 listed.append(address)
             if not following or re.search("[,;]", value[piece.end() : following.start()]):
                 found.update(dict.fromkeys(listed))

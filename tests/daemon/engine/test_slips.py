@@ -3,6 +3,7 @@
 import pytest
 
 from junkd.daemon.policy.facts import DAY
+from junkd.daemon.policy.standing import rules_from_moves
 from junkd.daemon.store import hearing, overview
 from tests.support.commands import with_header
 from tests.support.engine import RESCUE, fingerprint
@@ -37,7 +38,9 @@ def test_sure_spam_that_leaves_junk_is_tidying(engine, maildir, spam, count, fol
     engine.settle(after=10 * DAY)
     assert len(maildir.messages(folder)) == len(engine.store.verdicts.withheld_since(0)) == count
     assert trained_as(engine, spam) == {True}
-    assert bool(engine.store.senders.rules()) == (folder == "INBOX"), "they may be true rescues"
+    assert bool(rules_from_moves(engine.store.verdicts)) == (folder == "INBOX"), (
+        "they may be true rescues"
+    )
 
 
 def test_a_run_of_rescues_to_the_inbox_is_believed(engine, maildir, spam):
@@ -51,7 +54,7 @@ def test_of_a_heap_of_sure_spam_in_the_inbox_the_model_learns_three(engine, mail
     move(engine, maildir, heap, "Junk", "INBOX")
     assert all(maildir.where(raw) == ["INBOX"] for raw in heap)
     assert sum(trained_as(engine, [raw]) == {False} for raw in heap) == 3
-    shielded = {rule.name for rule in engine.store.senders.rules() if rule.allow}
+    shielded = {rule.name for rule in rules_from_moves(engine.store.verdicts) if rule.allow}
     assert shielded == {engine.store.messages.get(fingerprint(raw)).sender for raw in heap}
 
 

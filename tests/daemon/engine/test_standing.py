@@ -3,6 +3,7 @@
 import pytest
 
 from junkd.daemon.policy.facts import DAY
+from junkd.daemon.policy.standing import rules_from_moves
 from tests.support.commands import with_header
 from tests.support.engine import fingerprint
 
@@ -61,7 +62,7 @@ def test_two_junked_issues_block_a_newsletter_and_teach_the_model_nothing(post, 
     assert not post.filed(post("news@shop.example")), "the shop's receipts"
     engine.settle(after=10 * DAY)
     assert engine.store.examples.counts() == (0, 0)
-    assert [(r.name, r.allow) for r in engine.store.senders.rules()] == [
+    assert [(r.name, r.allow) for r in rules_from_moves(engine.store.verdicts)] == [
         ("news@shop.example", False)
     ]
 
@@ -69,13 +70,13 @@ def test_two_junked_issues_block_a_newsletter_and_teach_the_model_nothing(post, 
 def test_one_rescue_lifts_the_block(post, engine, blocked):
     post.move(post.issue(), "INBOX")
     assert not post.filed(post.issue())
-    assert [rule.allow for rule in engine.store.senders.rules()] == [True]
+    assert [rule.allow for rule in rules_from_moves(engine.store.verdicts)] == [True]
 
 
 def test_a_command_lifts_the_block(post, engine, blocked):
-    assert engine.store.senders.remove("shop.example", allow=False)
+    engine.store.senders.remove("shop.example", allow=False)
     assert not post.filed(post.issue())
-    assert not engine.store.senders.remove("shop.example", allow=False)
+    assert not rules_from_moves(engine.store.verdicts)
 
 
 def test_a_list_id_holds_where_the_address_changes(post):
@@ -175,6 +176,8 @@ def test_a_rule_is_lifted_for_the_senders_that_it_covers_and_no_others(post, eng
     for sender in ("ann@shop.example", "mary.ann@shop.example", "bob@mail.club.example"):
         post.move(post(sender, kind="spam", folder="Junk"), "INBOX")
     senders = engine.store.senders
-    assert senders.remove("ann@shop.example", allow=True)
-    assert senders.remove("club.example", allow=True)
-    assert [rule.name for rule in senders.rules()] == ["mary.ann@shop.example"]
+    senders.remove("ann@shop.example", allow=True)
+    senders.remove("club.example", allow=True)
+    assert [rule.name for rule in rules_from_moves(engine.store.verdicts)] == [
+        "mary.ann@shop.example"
+    ]

@@ -4,17 +4,10 @@ from junkd.models.mail.authentication import authentication_failed, proven_domai
 from junkd.models.mail.domains import canonical_domain, owner, url_host
 from junkd.models.mail.extract import extract
 from tests.models.synthetic_mail import compose
+from tests.support.routes import KNOWN_AT_SIGHT, hop, results
 
 SHOP = "news.shop.example"
 PASS = "dkim=pass header.d=shop.example; dmarc=pass header.from=news.shop.example"
-
-
-def hop(by, origin="out.sender.example (out.sender.example [203.0.113.5])", protocol="ESMTPS"):
-    return f"Received: from {origin} by {by} with {protocol} id 1; 1 Mar 2026 10:00:00 +0000"
-
-
-def results(text):
-    return f"Authentication-Results: {text}"
 
 
 def received(*headers):
@@ -40,6 +33,7 @@ DELIVERY = hop("store.internal", "mx.host.example ([198.51.100.1])", "LMTP")
         [*GMAIL, results("mx.google.com; dkim=pass header.i=@shop.example header.s=a")],
         [*GMAIL, results(f'mx.google.com; spf=pass (a (b); c) smtp.mailfrom="a=b@{SHOP}"')],
         [*MICROSOFT, results(f"spf=pass (sender IP is 1.2.3.4) smtp.mailfrom=esp.example;{PASS}")],
+        *(server(PASS) for server in KNOWN_AT_SIGHT),
         [*ICLOUD, results(f"dmarc.icloud.com; dmarc=pass header.from={SHOP}"), hop("a.me.com")],
         [DELIVERY, results(f"filter.example; {PASS}"), hop("mx.host.example")],
         [DELIVERY, hop("mx.host.example"), results(f"mx.host.example; {PASS}")],
