@@ -13,12 +13,11 @@ import sys
 import threading
 from pathlib import Path
 
-from imapclient import IMAPClient
-
+from junkd.daemon.mailboxes.imap.client import Client
 from junkd.daemon.store import database
 
 _WRITES = (
-    *((IMAPClient, name) for name in ("move", "copy", "add_flags", "uid_expunge")),
+    *((Client, name) for name in ("move", "copy", "add_flags", "uid_expunge")),
     (Path, "rename"),
     (Path, "replace"),
 )
