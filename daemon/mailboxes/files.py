@@ -14,9 +14,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import partial
-from itertools import chain, dropwhile, groupby, islice
+from itertools import chain, dropwhile, groupby, islice, takewhile
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.mailboxes.shortening import shorten
@@ -30,6 +30,11 @@ _SAVE = "Give messages saved as .eml, an mbox file or a maildir."
 _UNPACK = "Unpack it, and give the mail that it holds."
 _CONVERT = "Export it as .eml or mbox."
 _NOT_MAIL = (
+    (
+        rb"\xff\xfe|\xfe\xff",
+        "is UTF-16 text, not mail as it was sent",
+        "Save it as .eml, or as UTF-8.",
+    ),
     (rb"%PDF-", "is a PDF, not mail", _SAVE),
     (rb"(?i)BEGIN:VCARD", "is a vCard, not mail", _SAVE),
     (rb"(?i)BEGIN:VCALENDAR", "is a calendar, not mail", _SAVE),
@@ -119,7 +124,7 @@ def read_file(path: str, *, bare_text: bool = False) -> Iterator[MessageFile]:
     """The messages in one file. With `bare_text`, text without headers counts as a message."""
     try:
         with sys.stdin.buffer if path == "-" else Path(path).open("rb") as stream:
-            yield from _split(path, _lines(stream), bare_text)
+            yield from _split(path, _unwrapped(stream), bare_text)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise JunkdError(f"{path} is damaged or cut short", "Fetch or pack it again.") from error
     except OSError as error:
@@ -142,26 +147,22 @@ def _unreadable(path: str, error: OSError) -> JunkdError:
     return JunkdError(f"Cannot read {path}: {error.strerror}", "Check the path and permissions.")
 
 
-def _lines(source: Any) -> Iterator[bytes]:
-    """Undoes gzip, a byte order mark and CR-only line ends. A long line comes in pieces."""
+def _unwrapped(source: Any) -> IO[bytes]:
+    """Undoes gzip, UTF-8's byte order mark and CR-only line ends."""
     stream = io.BufferedReader(source, _BLOCK)
     if stream.peek().startswith(b"\x1f\x8b"):
         stream = io.BufferedReader(gzip.GzipFile(fileobj=stream), _BLOCK)
     start = stream.peek()
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        width = "utf-32" if start.startswith(codecs.BOM_UTF32_LE) else "utf-16"
-        text = io.TextIOWrapper(stream, width, errors="replace")
-        return map(str.encode, iter(partial(text.readline, _BLOCK), ""))
     if start.startswith(codecs.BOM_UTF8):
         stream.read(len(codecs.BOM_UTF8))
-    if re.search(rb"\r[^\r\n]", start) and b"\n" not in start.rstrip():
-        text = io.TextIOWrapper(stream, "latin-1")
-        return (line.encode("latin-1") for line in iter(partial(text.readline, _BLOCK), ""))
-    return iter(partial(stream.readline, _BLOCK), b"")
+    if b"\n" not in start.rstrip() and re.search(rb"\r[^\r\n]", start):
+        return io.BytesIO(stream.read().replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
+    return stream
 
 
-def _split(path: str, lines: Iterator[bytes], bare_text: bool) -> Iterator[MessageFile]:
-    lines = dropwhile(bytes.isspace, lines)
+def _split(path: str, stream: IO[bytes], bare_text: bool) -> Iterator[MessageFile]:
+    # A long line comes in pieces.
+    lines = dropwhile(bytes.isspace, iter(partial(stream.readline, _BLOCK), b""))
     first, length = next(lines, b""), None
     if not first:
         raise UsageError(f"There is no message in {path}: it is empty", "Save the message again.")
@@ -172,9 +173,10 @@ def _split(path: str, lines: Iterator[bytes], bare_text: bool) -> Iterator[Messa
         first, length = next(lines, b""), int(first)  # Apple Mail's; a property list follows
 
     is_mbox = bool(_FROM_LINE.match(first))
-    messages = _mbox_messages(first, lines) if is_mbox else [chain([first], lines)]
-    for number, message in enumerate(messages, 1):
-        raw, size = shorten(_blocks(message))
+    whole_file = chain([first], iter(partial(stream.read, _BLOCK), b""))
+    messages = map(_blocks, _mbox_messages(first, lines)) if is_mbox else [whole_file]
+    for number, blocks in enumerate(messages, 1):
+        raw, size = shorten(blocks)
         if number == 1 and not bare_text and not _starts_as_mail(raw, path):
             raise UsageError(f"{_name(path)} is not mail: it has no From or Subject", _SAVE)
         yield MessageFile(
@@ -196,8 +198,8 @@ def _blocks(lines: Iterator[bytes]) -> Iterator[bytes]:
 def _starts_as_mail(raw: bytes, path: str) -> bool:
     if not _FIELD.match(raw):
         return False
-    head = re.split(rb"\n\r*\n", raw, maxsplit=1)[0]
-    return path.lower().endswith(".eml") or any(map(_MAIL_FIELD.match, head.split(b"\n")))
+    head = takewhile(lambda line: line.strip(b"\r\n"), io.BytesIO(raw))
+    return path.lower().endswith(".eml") or any(map(_MAIL_FIELD.match, head))
 
 
 def _mbox_messages(first: bytes, lines: Iterator[bytes]) -> Iterator[Iterator[bytes]]:

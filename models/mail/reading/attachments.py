@@ -1,8 +1,9 @@
-"""Reads the attachments that can carry a pitch. Each library is loaded when it is first needed."""
+"""Reads the attachments that can carry a pitch."""
 
 import io
 import logging
 import re
+import struct
 from enum import Enum, auto
 
 from junkd.models.mail.extract import Link
@@ -11,9 +12,8 @@ from junkd.models.mail.reading.charsets import decode
 from junkd.models.mail.reading.html import Page
 from junkd.models.mail.reading.limits import ReadingBudget
 
-# Their warnings about a damaged file would reach the terminal, and may quote it.
-for _library in ("pypdf", "tnefparse"):
-    logging.getLogger(_library).setLevel(logging.CRITICAL + 1)
+# Its warnings about a damaged file would reach the terminal, and may quote it.
+logging.getLogger("pypdf").setLevel(logging.CRITICAL + 1)
 
 
 class Format(Enum):
@@ -47,8 +47,19 @@ _BY_BEGINNING = {
     Format.MESSAGE: re.compile(r"(?:received|return-path|from|subject|mime-version):", re.I),
 }
 _SNIFFED_BYTES = 1024
-_CALENDAR_TEXTS = ("SUMMARY", "DESCRIPTION", "LOCATION", "COMMENT")
-_CALENDAR_LINKS = ("URL", "ATTACH")
+# A line of an invitation is a name, its parameters, a colon and the value (RFC 5545, section 3.1).
+_CALENDAR_TEXT = re.compile(
+    r"^(?:SUMMARY|DESCRIPTION|LOCATION|COMMENT|(?:URL|ATTACH)(?=.*://))"
+    r'(?:;(?:"[^"\n]*+"|[^":\n])*+)?:(.*)',
+    re.IGNORECASE | re.MULTILINE,
+)
+# Lines and curves, one to a line. A logo has thousands, and pypdf takes its time over each.
+_PDF_PATHS = re.compile(rb"\n[-\d. ]++(?:[mlcvy]|re) ?\r?(?=\n)")
+_TNEF_HEAD_BYTES = 6
+_TNEF_ATTRIBUTE = struct.Struct("<BII")
+_TNEF_CODE_PAGE, _TNEF_TEXT, _TNEF_PROPERTIES, _TNEF_FILE = 0x69007, 0x2800C, 0x69003, 0x6800F
+# The property that holds an HTML body: its type, its name, a count of one, and its length.
+_TNEF_HTML = re.compile(rb"(?:\x02\x01|\x1e\x00)\x13\x10\x01\0\0\0(....)", re.DOTALL)
 
 
 def named_format(filename: str) -> Format | None:
@@ -67,30 +78,18 @@ def format_of(content: bytes, content_type: str, filename: str) -> Format | None
         return Format.PDF
     if content_type == "text/rfc822-headers":
         return None
-    text = decode(beginning, "").removeprefix("\xef\xbb\xbf")
+    text = decode(beginning, "")
     return next((kind for kind, start in _BY_BEGINNING.items() if start.match(text)), labelled)
 
 
 def read_calendar(source: str, budget: ReadingBudget) -> Page:
     """The title, description, place and links. Dates and time zones are never worked out."""
-    from icalendar.parser import Contentlines
-
     budget.allows(limits.MAX_CALENDAR_CHARS - len(source), "attachments")
-    texts, links = [], []
-    source = re.sub(r"\r\n?", "\n", source[: limits.MAX_CALENDAR_CHARS])
-    for line in Contentlines.from_ical(source):  # type: ignore[no-untyped-call]
-        if not line.upper().startswith(_CALENDAR_TEXTS + _CALENDAR_LINKS):
-            continue
-        try:
-            name, _, value = line.parts()
-        except ValueError:
-            budget.defects.add("unreadable-attachment")
-            continue
-        if name.upper() in _CALENDAR_TEXTS:
-            texts.append(value)
-        elif "://" in value:
-            links.append(Link(value[: limits.KEPT_NAME_CHARS], ""))
-    return Page("\n".join(dict.fromkeys(texts)), links=links)
+    unfolded = re.sub(r"\n[ \t]", "", re.sub(r"\r\n?", "\n", source[: limits.MAX_CALENDAR_CHARS]))
+    texts = dict.fromkeys(_CALENDAR_TEXT.findall(unfolded))
+    return Page(
+        re.sub(r"\\(.)", lambda code: "\n" if code[1] in "nN" else code[1], "\n".join(texts))
+    )
 
 
 class _PageTooLongError(BaseException):
@@ -99,7 +98,7 @@ class _PageTooLongError(BaseException):
 
 def read_pdf(content: bytes, budget: ReadingBudget) -> Page:
     """The text and links of the first page."""
-    import pypdf
+    import pypdf  # It takes 0.1 s to load, and the parser starts anew after each quiet spell.
 
     if b"startxref" not in content[-_SNIFFED_BYTES:]:
         # Viewers rebuild a missing index. pypdf rebuilds only one that is said to be there.
@@ -122,6 +121,11 @@ def read_pdf(content: bytes, budget: ReadingBudget) -> Page:
         page = pypdf.PdfReader(io.BytesIO(content)).pages[0]
         try:
             count_operation()
+            if (contents := page.get_contents()) is not None:
+                page[pypdf.generic.NameObject("/Contents")] = lean = (
+                    pypdf.generic.DecodedStreamObject()
+                )
+                lean.set_data(_PDF_PATHS.sub(b"", contents.get_data()))
             page.extract_text(
                 visitor_operand_before=count_operation,
                 visitor_text=lambda text, *_: texts.append(text),
@@ -136,25 +140,31 @@ def read_pdf(content: bytes, budget: ReadingBudget) -> Page:
     return Page(_storable("".join(texts)), links=links)
 
 
-def unpack_tnef(content: bytes, budget: ReadingBudget) -> list[tuple[str, bytes]]:
-    """The body and the attachments in Outlook's winmail.dat, each as a file name and content."""
-    from compressed_rtf import decompress
-    from striprtf.striprtf import rtf_to_text
-    from tnefparse import TNEF
+def unpack_tnef(content: bytes) -> list[tuple[str, bytes]]:
+    """The body and the attachments in Outlook's winmail.dat, each as a file name and content.
 
-    packed = TNEF(content, do_checksum=False)
-    body = packed.htmlbody or packed.body or ""
-    # The library's `rtfbody` would decompress it whatever its size.
-    rtf = packed._rtfbody or b""
-    if rtf and not body and budget.allows(limits.MAX_RTF_BYTES - len(rtf), "attachments"):
-        body = rtf_to_text(decompress(rtf + b"\0").decode("latin-1"), errors="replace")
-    if isinstance(body, bytes):
-        body = decode(body, packed.codepage or "")
-    name = "body.html" if packed.htmlbody else "body.txt"
-    files = [(str(file.long_filename()), file.data) for file in packed.attachments]
-    return [(name, _storable(body).rstrip("\0").encode()), *files]
+    The file is a run of attributes, each with a level, a name, a length and a checksum (MS-OXTNEF).
+    A body in RTF is passed over: Outlook sends the same text beside it as a plain part.
+    """
+    body, files, charset, at = {}, [], "", _TNEF_HEAD_BYTES
+    while at + _TNEF_ATTRIBUTE.size <= len(content):
+        _, name, length = _TNEF_ATTRIBUTE.unpack_from(content, at)
+        at += _TNEF_ATTRIBUTE.size
+        (data,) = struct.unpack_from(f"{length}s", content, at)
+        at += length + 2
+        if name == _TNEF_CODE_PAGE:
+            charset = f"cp{int.from_bytes(data[:4], 'little')}"
+        elif name == _TNEF_TEXT:
+            body = {"body.txt": data}
+        elif name == _TNEF_PROPERTIES and (html := _TNEF_HTML.search(data)):
+            body = {"body.html": data[html.end() :][: int.from_bytes(html[1], "little")]}
+        elif name == _TNEF_FILE:
+            files.append(("", data))
+    return [
+        (name, decode(data, charset).rstrip("\0").encode()) for name, data in body.items()
+    ] + files
 
 
 def _storable(text: str) -> str:
-    """Fonts and RTF escapes can spell half a character."""
+    """A font can spell half a character."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

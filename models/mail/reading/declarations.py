@@ -1,16 +1,19 @@
-"""Reads the CSS declarations that can hide text. tinycss2 does the parsing."""
+"""Reads the CSS declarations that spam hides text with. All others are passed over."""
 
 import re
-from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
-import tinycss2
 from tinycss2 import color4
 
-Token: TypeAlias = Any  # tinycss2 has no type annotations.
-SCREEN_PIXELS = {"width": 1024, "height": 768}
+Style: TypeAlias = dict[str, Any]
+"""By longhand property: a keyword, pixels, a number, a truth, a `Colour` or a `Scale`."""
+
+SCREEN_PIXELS = 1024
 FONT_PIXELS = 16
+UNKNOWN = "unknown"
+"""A colour or a unit that is not worked out."""
 
 
 class Colour(NamedTuple):
@@ -28,244 +31,137 @@ class Scale(NamedTuple):
     factor: float
 
 
-class Declaration(NamedTuple):
-    """A longhand property and its value: a keyword, pixels, a number, a `Colour` or a `Scale`."""
-
-    name: str
-    value: Any
-    important: bool = False
-
-
-# The value of this pseudo-property is a declaration's source, to be read once var() is known.
-UNRESOLVED = "var"
-
-_VALID_FOR_ALL = "inherit initial unset revert"
-_OVERFLOW = "visible hidden clip scroll auto"
-_LENGTHS = {
-    *("width", "height", "min-width", "min-height", "max-width", "max-height", "line-height"),
-    *("left", "top", "right", "bottom", "margin-left", "margin-top", "text-indent"),
-}
-_COLOURS = {"color", "background-color", "-webkit-text-fill-color"}
-# Each longhand that is read, and the keywords that are valid for it.
 _KEYWORDS = {
-    name: frozenset(f"{words} {_VALID_FOR_ALL}".split())
-    for name, words in {
-        "display": "none contents block inline inline-block flex inline-flex grid flow-root "
-        "list-item table inline-table table-cell table-row table-row-group table-header-group "
-        "table-footer-group table-caption",
-        "visibility": "visible hidden collapse",
-        "content-visibility": "visible hidden auto",
-        "position": "static relative absolute fixed sticky",
-        "float": "none left right",
-        "overflow-x": _OVERFLOW,
-        "overflow-y": _OVERFLOW,
-        "font-size": "xx-small x-small small medium large x-large xx-large xxx-large",
-        "opacity": "",
-        "background-image": "none",
-        **dict.fromkeys(["clip", "clip-path", "transform", "filter"], "auto none"),
-        **dict.fromkeys(_LENGTHS, "auto none normal"),
-        **dict.fromkeys(_COLOURS, "currentcolor"),
-    }.items()
+    "display": re.compile(r"none|contents|(inline-)?(block|flex|grid)|inline|list-item|table.*"),
+    "visibility": re.compile("visible|hidden|collapse"),
+    "position": re.compile("static|relative|absolute|fixed"),
+    "overflow": re.compile("visible|hidden|clip|scroll|auto"),
 }
-_READ = {*_KEYWORDS, "background", "font", "overflow", "margin"}
-_UNITS = {
-    "px": 1,
-    "pt": 4 / 3,
-    "pc": 16,
-    "in": 96,
-    "cm": 96 / 2.54,
-    "mm": 96 / 25.4,
-    "q": 96 / 101.6,
-    "em": FONT_PIXELS,
-    "rem": FONT_PIXELS,
-    "ex": FONT_PIXELS / 2,
-    "ch": FONT_PIXELS / 2,
-    **dict.fromkeys(["vw", "vmax"], SCREEN_PIXELS["width"] / 100),
-    **dict.fromkeys(["vh", "vmin"], SCREEN_PIXELS["height"] / 100),
-}
-_XYZ_D50_TO_RGB = ((3.134, -1.617, -0.491), (-0.979, 1.916, 0.033), (0.072, -0.229, 1.405))
-# Text that is moved this far cannot be on a screen.
-OFF_SCREEN_PIXELS = 999
-# The strongest difference of one channel, or opacity, that a reader overlooks: #ececec on white.
-FAINT = 0.075
+_SIZES = {"width", "height", "min-width", "min-height", "max-width", "max-height", "line-height"}
+_OFFSETS = {"left", "top", "margin-left", "margin-top", "text-indent"}
+_EFFECTS = {"clip", "clip-path", "transform", "filter"}
+_LEAVES_NOTHING = re.compile(r"rect\(([01](px)?[, ]*){4}\)|inset\((50|100)%|(scale|opacity)\(0\)")
+_UNITS = {"": 1, "px": 1, "pt": 4 / 3, "in": 96, "cm": 38, "mm": 3.8, "%": SCREEN_PIXELS / 100}
+_UNITS |= {"em": FONT_PIXELS, "rem": FONT_PIXELS, "vw": _UNITS["%"], "vh": _UNITS["%"]}
+_LENGTH = re.compile(r"([+-]?(?:\d++\.?\d*+|\.\d++))([a-z%]*+)")
+_WORD = re.compile(r"[^ ,/()]++(?:\([^()]*+\))?")
 
-# A style in which every semicolon ends a declaration.
-_PLAIN = re.compile(r"""(?:[^\\/"'({\[]++|/(?!\*)|"[^";\\]*+"|'[^';\\]*+'|\([^;()"'\\]*+\))*+""")
-_CACHED_CHARS = 200
+# A comment, an address or a string may hold the marks that part declarations and rules.
+_OPAQUE = re.compile(r"""/\*.*?(?:\*/|\Z)|url\([^)]*+\)?|"[^"\n]*+"?|'[^'\n]*+'?""", re.DOTALL)
+_ESCAPE = re.compile(r"\\0{0,4}([2-7][\da-f]) ?|\\")
+_CACHED_CHARS = 400
 
 
-def style_pieces(style: str) -> list[str]:
-    """A style attribute cut into pieces that can be parsed apart, less those of no interest.
-
-    Mail repeats a few declarations hundreds of times, so this saves most of the parsing.
-    """
-    if not _PLAIN.fullmatch(style):
-        return [style]
-    return [
-        piece
-        for piece in style.split(";")
-        if piece.partition(":")[0].strip().lower() in _READ or "--" in piece
-    ]
+def without_opaque(css: str) -> str:
+    """CSS in which each semicolon and brace is one of the grammar's."""
+    if not ("/" in css or "'" in css or '"' in css):
+        return css
+    return _OPAQUE.sub(lambda found: "" if found[0][0] == "/" else _defused(found[0]), css)
 
 
-def parse_declarations(source: str) -> tuple[Declaration, ...]:
-    return _cached(source) if len(source) <= _CACHED_CHARS else declarations(source)
+def _defused(text: str) -> str:
+    return "url()" if text[0] == "u" else text.replace(";", "").replace("{", "").replace("}", "")
 
 
-def declarations(source: str | list[Token]) -> tuple[Declaration, ...]:
-    """The declarations of a style or a rule. As in a browser, an invalid one is left out."""
-    try:
-        nodes = tinycss2.parse_blocks_contents(source, skip_comments=True, skip_whitespace=True)
-        return tuple(
-            Declaration(name, value, node.important)
-            for node in nodes
-            if node.type == "declaration"
-            for name, value in _longhands(node)
-            if value is not None
-        )
-    except (RecursionError, ValueError):  # Thousands of brackets, or of digits.
-        return ()
+def parse_style(source: str) -> Style:
+    """What a style attribute declares. As in a browser, an invalid declaration is left out."""
+    pieces = split_declarations(without_opaque(source))
+    if "!" in source:
+        pieces.sort(key=lambda piece: "!" in piece)
+    return dict(chain.from_iterable(map(longhands, pieces)))
 
 
-_cached = lru_cache(maxsize=1024)(declarations)
+def split_declarations(css: str) -> list[str]:
+    """Each is cut to a length that can be cached."""
+    if len(css) <= _CACHED_CHARS:
+        return css.split(";")
+    return [piece[:_CACHED_CHARS] for piece in " ".join(css.split()).split(";")]
 
 
-def _longhands(node: Token) -> Iterator[tuple[str, Any]]:
-    name, tokens = node.lower_name, significant(node.value)
-    if name.startswith("--"):
-        yield node.name, tinycss2.serialize(node.value)
-    elif name not in _READ or not tokens:
-        return
-    elif any(t.type == "function" and "var(" in t.serialize().lower() for t in tokens):
-        yield UNRESOLVED, f"{name}:{tinycss2.serialize(node.value)}"
-    elif name == "background":
-        yield "background-color", next(filter(None, map(_colour, tokens)), Colour(0, 0, 0, 0))
-        yield "background-image", next(filter(None, map(_image, tokens)), "none")
-    elif name == "font":
-        # A number before the size is a weight, and the size is followed by a family.
-        sizes = (_value("font-size", [t]) for t in tokens[:-1] if t.type != "number" or not t.value)
-        yield "font-size", next((size for size in sizes if size is not None), None)
-    elif name == "overflow":
-        yield "overflow-x", _value("overflow-x", tokens[:1])
-        yield "overflow-y", _value("overflow-y", tokens[-1:])
-    elif name == "margin":
-        yield "margin-top", _value("margin-top", tokens[:1])
-        yield "margin-left", _value("margin-left", tokens[3:] or tokens[1:2] or tokens)
-    else:
-        yield name, _value(name, tokens)
+@lru_cache(maxsize=4096)
+def longhands(declaration: str) -> tuple[tuple[str, Any], ...]:
+    """Mail repeats a few declarations hundreds of times, so they are cached."""
+    text = declaration.lower().partition("!")[0]
+    if "\\" in text:
+        text = _ESCAPE.sub(lambda code: chr(int(code[1], 16)) if code[1] else "", text)
+    name, _, value = text.partition(":")
+    found = _read(name.strip(), value.strip()) if value.strip() else {}
+    return tuple(pair for pair in found.items() if pair[1] is not None)
 
 
-def _value(name: str, tokens: list[Token]) -> Any:
-    first = tokens[0]
-    if name in ("clip", "clip-path", "transform", "filter") and first.type == "function":
-        return "blank" if any(map(_leaves_nothing, tokens)) else "none"
-    if name == "background-image" and first.type != "ident":
-        return _image(first)
-    if len(tokens) > 1:
+def _read(name: str, value: str) -> Style:
+    name = "overflow" if name in ("overflow-x", "overflow-y") else name
+    if name in _KEYWORDS:
+        return {name: value if _KEYWORDS[name].fullmatch(value) else None}
+    if name in _SIZES or name in _OFFSETS:
+        return {name: float("inf") if value in ("auto", "none") else pixels(value)}
+    if name in _EFFECTS:
+        return {name: bool(_LEAVES_NOTHING.search(value))}
+    match name:
+        case "color" | "background-color" | "-webkit-text-fill-color":
+            return {name: _colour(value)}
+        case "background" | "background-image":
+            style: Style = {"background-image": "url(" in value or "gradient(" in value}
+            if name == "background":
+                colours = filter(None, map(_colour, _WORD.findall(value)))
+                style["background-color"] = next(colours, Colour(0, 0, 0, 0))
+            return style
+        case "opacity":
+            number, unit = _length(value)
+            return {name: min(1, max(0, number / (100 if unit else 1))) if unit in "%" else None}
+        case "font-size":
+            return {name: _font_size(value)}
+        case "font":
+            # A bare number before the size is a weight, and a family follows the size.
+            words = [word for word in _WORD.findall(value)[:-1] if not word.endswith("00")]
+            sizes = (size for size in map(_font_size, words) if size is not None)
+            return {"font-size": next(sizes, None)}
+        case "margin":
+            sides = value.split()
+            left = (sides[3:] or sides[1:] or sides)[0]
+            return {"margin-top": pixels(sides[0]), "margin-left": pixels(left)}
+    return {}
+
+
+def _length(value: str) -> tuple[float, str]:
+    found = _LENGTH.fullmatch(value)
+    return (float(found[1]), found[2]) if found else (0, UNKNOWN)
+
+
+def pixels(value: str) -> float | None:
+    """Mail is mostly shown in quirks mode, where a bare number means pixels."""
+    number, unit = _length(value)
+    return number * _UNITS[unit] if unit in _UNITS else None
+
+
+def _font_size(value: str) -> float | Scale | None:
+    number, unit = _length(value)
+    if value.endswith(("small", "medium", "large", "initial", ")")):
+        return FONT_PIXELS
+    if value == "inherit":
+        return Scale(1)
+    if number < 0:
         return None
-    if first.type == "ident" and first.lower_value in _KEYWORDS[name]:
-        return first.lower_value
-    if name in _COLOURS:
-        return _colour(first)
-    if name == "opacity":
-        return _fraction(first)
-    if name == "font-size" and (first.type == "percentage" or _unit(first) == "em"):
-        return Scale(first.value / (1 if _unit(first) else 100)) if first.value >= 0 else None
-    if name == "line-height" and first.type == "number":
-        return first.value * FONT_PIXELS
-    if name in _LENGTHS or name == "font-size":
-        length = pixels(first)
-        may_be_negative = not name.endswith(("width", "height", "size"))
-        return length if length is None or length >= 0 or may_be_negative else None
-    return None
+    return Scale(number / (100 if unit == "%" else 1)) if unit in ("%", "em") else pixels(value)
 
 
-def significant(tokens: Iterable[Token]) -> list[Token]:
-    return [token for token in tokens if token.type not in ("whitespace", "comment")]
-
-
-def pixels(token: Token) -> float | None:
-    if token.type == "function" and token.lower_name == "calc":
-        terms = significant(token.arguments)
-        return pixels(terms[0]) if len(terms) == 1 else None
-    if token.type == "percentage":
-        return float(token.value * _UNITS["vw"])
-    # Mail is mostly shown in quirks mode, where a bare number means pixels.
-    size = 1 if token.type == "number" else _UNITS.get(_unit(token))
-    return float(token.value * size) if size else None
-
-
-def _unit(token: Token) -> str:
-    return token.lower_unit if token.type == "dimension" else ""
-
-
-def _fraction(token: Token) -> float | None:
-    scale = {"number": 1, "percentage": 100}.get(token.type)
-    return _clamped(token.value / scale) if scale else None
-
-
-def _clamped(value: float) -> float:
-    return min(1.0, max(0.0, value))
-
-
-def _colour(token: Token) -> Colour | str | None:
+def _colour(value: str) -> Colour | str | None:
+    if value in ("inherit", "currentcolor"):
+        return value
+    if value.startswith(("var(", "initial")):
+        return UNKNOWN
     try:
-        colour = color4.parse_color(token)
-        if colour is None or isinstance(colour, str):
-            return colour
-        if colour.space in ("hsl", "hwb"):
-            colour = colour.to("srgb")
-        # Wide gamuts are taken for sRGB, with which they share black and white.
-        channels = [channel or 0 for channel in colour.coordinates]
-        if colour.space.startswith(("lab", "lch", "okl", "xyz")):
-            xyz = colour.to("lab").to("xyz-d50").coordinates
-            linear = (sum(a * b for a, b in zip(row, xyz, strict=True)) for row in _XYZ_D50_TO_RGB)
-            channels = [1.055 * _clamped(channel) ** (1 / 2.4) - 0.055 for channel in linear]
-    except (ValueError, ArithmeticError):  # An empty function, or an absurd number.
-        return None
-    red, green, blue = map(_clamped, channels)
+        if (colour := color4.parse_color(value)) is None:
+            return None
+        red, green, blue = (min(1, max(0, each or 0)) for each in colour.to("srgb").coordinates)
+    except (NotImplementedError, ValueError, ArithmeticError):  # Lab, say, or an absurd number.
+        return UNKNOWN
     return Colour(red, green, blue, colour.alpha)
 
 
-def attribute_colour(value: str) -> Colour | None:
-    """A colour in an HTML attribute, where any text means some colour (HTML standard, 2.3.6)."""
-    value = value.strip().lower()[:128]
-    if value in ("", "transparent", "currentcolor"):
+def attribute_colour(value: str | None) -> Colour | str | None:
+    """In an HTML attribute the # may be left out, and any nonsense means some colour."""
+    if not value or value.isspace():
         return None
-    if re.fullmatch(r"[a-z]+|#[\da-f]{3}", value) and (
-        named := parse_declarations(f"color:{value}")
-    ):
-        return named[0].value if isinstance(named[0].value, Colour) else None
-    digits = re.sub("[^0-9a-f]", "0", value.removeprefix("#")) or "0"
-    width = -(-len(digits) // 3)
-    thirds = [digits.ljust(3 * width, "0")[at * width : (at + 1) * width][-8:] for at in range(3)]
-    while len(thirds[0]) > 2 and all(third[0] == "0" for third in thirds):
-        thirds = [third[1:] for third in thirds]
-    return Colour(*(int(third[:2], 16) / 255 for third in thirds))
-
-
-def _image(token: Token) -> Colour | str | None:
-    """A gradient between equal colours is that colour. Any other image is "picture"."""
-    if token.type == "function" and token.lower_name.endswith("gradient"):
-        stops = set(filter(None, map(_colour, token.arguments)))
-        return stops.pop() if len(stops) == 1 else "picture"
-    is_url = token.type == "url" or (token.type == "function" and token.lower_name == "url")
-    return "picture" if is_url else None
-
-
-def _leaves_nothing(token: Token) -> bool:
-    """Whether a shape, a transform or a filter leaves nothing of an element on the screen."""
-    if token.type != "function":
-        return False
-    name, arguments = token.lower_name, [a for a in significant(token.arguments) if a != ","]
-    lengths = [length for length in map(pixels, arguments) if length is not None]
-    if not lengths:
-        return False
-    if name == "rect" and len(lengths) == 4:
-        top, right, bottom, left = lengths
-        return min(bottom - top, right - left) <= 1
-    if name == "inset":
-        return all(a.type == "percentage" and a.value >= 50 for a in arguments)
-    if name.startswith("translate"):
-        return max(map(abs, lengths)) >= 2 * OFF_SCREEN_PIXELS
-    return name.startswith(("scale", "circle", "opacity")) and min(map(abs, lengths)) <= FAINT
+    found = longhands(f"color:{value[:30]}") or longhands(f"color:#{value[:6]:0<6}")
+    return found[0][1] if found else UNKNOWN

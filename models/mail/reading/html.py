@@ -2,13 +2,20 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from junkd.models.mail.extract import Link
-from junkd.models.mail.reading.appearance import Cascade, ComputedStyle
+from junkd.models.mail.reading.appearance import (
+    DISPLAY,
+    STYLING_ATTRIBUTES,
+    Appearance,
+    implied_style,
+    styled,
+)
 from junkd.models.mail.reading.armour import without_armour
+from junkd.models.mail.reading.declarations import Style, parse_style
 from junkd.models.mail.reading.limits import (
     KEPT_LINKS,
     KEPT_NAME_CHARS,
@@ -16,17 +23,18 @@ from junkd.models.mail.reading.limits import (
     ReadingBudget,
     before_nth,
 )
-from junkd.models.mail.reading.stylesheets import StyleSheets
+from junkd.models.mail.reading.stylesheets import inlined
 
 # The HTML standard has the parser copy unclosed formatting elements into every later paragraph,
 # merge repeated html and body tags, and revisit a select for each option. A few kilobytes can so
-# become gigabytes. With "x-" before their names they are plain inline elements.
-_COSTLY = "a|b|big|body|code|em|font|html|i|nobr|s|select|small|strike|strong|tt|u"
-_COSTLY_START = re.compile(rf"<(?=(?:{_COSTLY})[\s/>])", re.IGNORECASE)
-_COSTLY_END = re.compile(rf"</(?!body|html)(?=(?:{_COSTLY})[\s/>])", re.IGNORECASE)
+# become gigabytes. With "x-" before their names they are plain inline elements. So is
+# noscript, whose content css-inline would drop.
+_COSTLY = "a|b|big|code|em|font|i|nobr|noscript|s|select|small|strike|strong|tt|u"
+_COSTLY_START = re.compile(rf"<(?=(?:{_COSTLY}|body|html)[\s/>])", re.IGNORECASE)
+_COSTLY_END = re.compile(rf"</(?=(?:{_COSTLY})[\s/>])", re.IGNORECASE)
+_COSTLY_SELECTOR = re.compile(rf"(?<![^\s,>+~(])(?=(?:{_COSTLY})(?![\w=-]))", re.IGNORECASE)
 _ROOTS = [re.compile(rf"<x-(?={name}[\s/>])", re.IGNORECASE) for name in ("html", "body")]
-_ORIGINAL_NAMES = {f"x-{name}": name for name in _COSTLY.split("|")}
-_SELECTORS = {name: f":is({name},x-{name})" for name in _COSTLY.split("|")}
+_NEVER_SHOWN = "datalist desc iframe metadata noembed noframes rp script style title"
 
 _TAG = re.compile(r"""<[a-zA-Z](?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?+)*+""")
 _ATTRIBUTE = re.compile(r"""[^\s/=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|\S*+))?+""")
@@ -44,12 +52,19 @@ class Page:
     images: list[str] = field(default_factory=list)
 
 
-class _Place(NamedTuple):
-    """An element as the text within it needs to know it. Elements are named by `mem_id`."""
+class _Look(NamedTuple):
+    """How an element is shown."""
 
-    appearance: ComputedStyle
-    block: int = 0
-    link: int = 0
+    appearance: Appearance
+    readable: bool
+    apart: bool
+    """It starts a new line."""
+
+
+# An element's look, and the block and the link that it lies in, each by its `mem_id`. A plain
+# tuple, since one is made for each element.
+_Place: TypeAlias = tuple[_Look, int, int]
+_WINDOW: _Place = _Look(Appearance(), readable=True, apart=False), 0, 0
 
 
 def read_html(source: str, budget: ReadingBudget) -> Page:
@@ -57,10 +72,9 @@ def read_html(source: str, budget: ReadingBudget) -> Page:
     markup = _COSTLY_END.sub("</x-", _COSTLY_START.sub("<x-", source))
     for root in _ROOTS:
         markup = root.sub("<", markup, count=1)
-    tree = LexborHTMLParser(markup)
-    sheets = StyleSheets(tree, source, _SELECTORS, budget)
-    tree.strip_tags(["iframe", "noembed", "noframes", "script", "style", "title"])
-    return _Screen(tree, sheets, budget).page()
+    tree = inlined(markup, lambda selector: _COSTLY_SELECTOR.sub("x-", selector), budget)
+    tree.strip_tags(_NEVER_SHOWN.split())
+    return _Screen(tree, budget).page()
 
 
 def _bounded(source: str, budget: ReadingBudget) -> str:
@@ -79,81 +93,95 @@ def _bounded(source: str, budget: ReadingBudget) -> str:
 class _Screen:
     """Sorts the text of a page into shown and hidden. Only elements that matter are styled."""
 
-    def __init__(self, tree: LexborHTMLParser, sheets: StyleSheets, budget: ReadingBudget) -> None:
-        self._tree, self._sheets = tree, sheets
-        self._cascade = Cascade(budget)
+    def __init__(self, tree: LexborHTMLParser, budget: ReadingBudget) -> None:
+        self._tree, self._budget = tree, budget
         self._places: dict[int, _Place] = {}
-        self._window = _Place(ComputedStyle())
+        self._looks: dict[tuple[object, ...], _Look] = {}
 
     def page(self) -> Page:
         # Pieces are joined without a separator, so that "vi<b></b>agra" is one word, as on screen.
-        shown, hidden = ["\n"], []
+        shown, hidden = [], []
         in_links: dict[int, list[str]] = {}
-        block = 0
+        last_block, in_word = 0, False
         for node in self._tree.root.traverse(include_text=True) if self._tree.root else ():
             text = node.text_content
             if not text or text.isspace():
-                if shown[-1][-1] != "\n" and (gap := self._gap(node, text)):
-                    shown.append(gap)
+                if in_word and self._parts_words(node, text):
+                    shown.append("\n")
+                    in_word = False
                 continue
-            place = self._place(node.parent)
-            readable = place.appearance.readable
-            if place.link:
-                in_links.setdefault(place.link, []).append(text if readable else "")
-            if not readable:
+            look, block, link = self._place(node.parent)
+            if link:
+                in_links.setdefault(link, []).append(text if look.readable else "")
+            if look.readable:
+                shown.append(text if block == last_block else f"\n{text}")
+                last_block, in_word = block, text[-1] != "\n"
+            else:
                 hidden.append(text)
-                continue
-            shown.append(text if place.block == block else f"\n{text}")
-            block = place.block
         images = [_target(node, "src") for node in self._tree.css("img[src]")[:KEPT_LINKS]]
         text = _squeezed(without_armour("".join(shown)))
         return Page(text, _squeezed(" ".join(hidden)), self._links(in_links), images)
 
-    def _gap(self, node: LexborNode, text: str | None) -> str:
-        """The space that a blank text, or the start of an element, puts between two words."""
-        if text:
-            appearance = self._place(node.parent).appearance
-            return "" if appearance.gone or not appearance.font_pixels else text
-        if not node.is_element_node:
-            return ""
-        place = self._place(node)
-        return "\n" if place.block == node.mem_id and not place.appearance.gone else ""
+    def _parts_words(self, node: LexborNode, blank: str | None) -> bool:
+        """Whether a blank text, or the start of an element, puts a space on the screen."""
+        if blank:
+            appearance = self._place(node.parent)[0].appearance
+            return appearance.font_pixels > 0 and not appearance.gone
+        return node.is_element_node and self._place(node)[0].apart
+
+    def _place(self, node: LexborNode | None) -> _Place:
+        places, unstyled = self._places, []
+        while node is not None and (key := node.mem_id) not in places:
+            unstyled.append(node)
+            node = node.parent
+        look, block, link = place = _WINDOW if node is None else places[key]
+        for node in reversed(unstyled):
+            key, tag = node.mem_id, node.tag or ""
+            attributes = node.attributes if node.is_element_node else {}
+            # Layouts repeat themselves. Each appearance is kept, so its id stays its own.
+            case: tuple[object, ...] = (id(look.appearance), tag, attributes.get("style"))
+            if not STYLING_ATTRIBUTES.isdisjoint(attributes):
+                case += tuple(implied_style(tag, attributes).items())
+            look = self._looks.get(case) or self._looks.setdefault(
+                case, self._look(look, tag, attributes)
+            )
+            block, link = key if look.apart else block, key if tag == "x-a" else link
+            place = places[key] = look, block, link
+        return place
+
+    def _look(self, parent: _Look, tag: str, attributes: dict[str, str | None]) -> _Look:
+        appearance, readable, _ = parent
+        if appearance.gone:
+            return _Look(appearance, readable=False, apart=False)
+        style = implied_style(tag, attributes) | self._parsed(attributes.get("style") or "")
+        display = style.get("display") or DISPLAY.get(tag, "inline")
+        if style and (own := styled(appearance, style, display)) != appearance:
+            appearance, readable = own, own.readable
+        apart = not (appearance.gone or display.startswith(("inline", "contents")))
+        return _Look(appearance, readable, apart)
+
+    def _parsed(self, style: str) -> Style:
+        if not style:
+            return {}
+        self._budget.declarations -= style.count(";") + 1
+        return parse_style(style) if self._budget.allows(self._budget.declarations, "css") else {}
 
     def _links(self, texts: dict[int, list[str]]) -> list[Link]:
         """Where the reader can be taken. A link that is hidden leads nowhere."""
         links = []
         all_hidden = not all(map(any, texts.values()))
-        pictured = {self._place(image).link for image in self._tree.css("img") if all_hidden}
+        pictured = {self._place(image)[2] for image in self._tree.css("img") if all_hidden}
         for node in self._tree.css("x-a, area, form[action], meta[http-equiv=refresh i]"):
             url = _target(node, "href", "xlink:href", "action")
             if node.tag == "meta":
                 url = "".join(_REFRESH_TARGET.findall(_target(node, "content"))[:1])
             text = "".join(texts.get(node.mem_id, ()))
             needs_no_text = node.mem_id not in texts or node.mem_id in pictured
-            if url and (text or (needs_no_text and self._place(node).appearance.shown)):
+            if url and (text or (needs_no_text and self._place(node)[0].appearance.shown)):
                 links.append(Link(url, _squeezed(text[:2000])[:KEPT_NAME_CHARS]))
                 if len(links) == KEPT_LINKS:
                     break
         return links
-
-    def _place(self, node: LexborNode | None) -> _Place:
-        unstyled = []
-        while node is not None and node.mem_id not in self._places and node.is_element_node:
-            unstyled.append(node)
-            node = node.parent
-        place = self._places.get(node.mem_id if node is not None else 0) or self._window
-        for node in reversed(unstyled):
-            key, tag = node.mem_id, node.tag or ""
-            appearance, apart = self._cascade.appearance(
-                _ORIGINAL_NAMES.get(tag, tag),
-                node.attributes,
-                self._sheets.of.get(key, []),
-                place.appearance,
-            )
-            place = self._places[key] = _Place(
-                appearance, key if apart else place.block, key if tag == "x-a" else place.link
-            )
-        return place
 
 
 def _target(node: LexborNode, *names: str) -> str:

@@ -14,10 +14,11 @@ MAX_HTML_CHARS = 512 * 1024
 MAX_TAGS = 10_000
 MAX_ATTRIBUTES = 1_000
 MAX_CSS_CHARS = 128 * 1024
-MAX_SELECTOR_STEPS = 500_000
+MAX_SELECTOR_STEPS = 100_000_000
+MAX_STYLED_DEPTH = 100
+MAX_DECLARATIONS = 30_000
 MAX_ATTACHMENTS = 10
 MAX_CALENDAR_CHARS = 64 * 1024
-MAX_RTF_BYTES = 64 * 1024
 MAX_PDF_STREAM_BYTES = 4 * 1024 * 1024
 MAX_PDF_OPERATIONS = 20_000
 
@@ -40,6 +41,7 @@ class ReadingBudget:
     tags: int = MAX_TAGS
     css_chars: int = MAX_CSS_CHARS
     selector_steps: int = MAX_SELECTOR_STEPS
+    declarations: int = MAX_DECLARATIONS
     pdf_operations: int = MAX_PDF_OPERATIONS
     exceeded: set[str] = field(default_factory=set)
     defects: set[str] = field(default_factory=set)

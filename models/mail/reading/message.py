@@ -1,6 +1,5 @@
 """Goes through the parts of a message as a mail client does, and makes its extract."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from junkd.models.mail.extract import MAX_MESSAGE_BYTES, URL, Extract, Link, Part
@@ -17,7 +16,6 @@ from junkd.models.mail.reading.mime import MimePart, parse
 _PLAIN = ("text/plain", "message/delivery-status")
 # Any other type of text that has no file name is shown as plain text.
 _NOT_PROSE = ("calendar", "css", "headers", "html", "vcard", "xml")
-_OWN_CHARSET = re.compile(rb"""<(?:meta|\?xml)[^<>]*?(?:charset|encoding)=["']?([\w-]+)""", re.I)
 
 
 def read_message(raw: bytes, *, truncated: bool, open_attachments: bool = True) -> Extract:
@@ -104,7 +102,7 @@ class _Reading:
         elif part.kind != "text/html":
             (self._alternatives if passed_over else self._plain).append(self._text(part))
         elif not passed_over:
-            self._html.append(_page_source(part.content(), part.declared_charset))
+            self._html.append(decode(part.content(), part.declared_charset).replace("\r", ""))
 
     def _open(self, content: bytes, kind: str, filename: str, charset: str = "") -> Iterator[Page]:
         budget = self._budget
@@ -115,7 +113,7 @@ class _Reading:
         if not budget.allows(budget.attachments, "attachments"):
             return
         if found is Format.PAGE:
-            yield read_html(_page_source(content, charset), budget)
+            yield read_html(decode(content, charset), budget)
         elif found is Format.TEXT:
             yield Page(without_armour(decode(content, charset)))
         elif found is Format.CALENDAR:
@@ -132,8 +130,8 @@ class _Reading:
         try:
             if found is Format.PDF:
                 return [attachments.read_pdf(content, self._budget)]
-            files = attachments.unpack_tnef(content, self._budget)
-        except Exception:  # On a damaged file these libraries raise errors of every type.
+            files = attachments.unpack_tnef(content)
+        except Exception:  # On a damaged file pypdf raises errors of every type.
             self._budget.defects.add("unreadable-attachment")
             return []
         return [page for name, data in files for page in self._open(data, "", name)]
@@ -183,12 +181,6 @@ def _richness(part: MimePart) -> int:
     if not _is_inline(part) or not part.source.strip():
         return 0
     return 2 if part.kind == "text/html" else 1
-
-
-def _page_source(content: bytes, charset: str) -> str:
-    if charset.lower() in ("", "us-ascii") and (own := _OWN_CHARSET.search(content[:1024])):
-        charset = own[1].decode()
-    return decode(content, charset).replace("\r", "")
 
 
 def _joined(texts: Iterable[str]) -> str:

@@ -24,6 +24,7 @@ _HEAD = re.compile(r"\n(?:from|subject|received|content-type)[ \t]*:", re.IGNORE
 _ODD_LINE = re.compile(r"\n(?![ \t]|[!-9;-~]++:)(?:([!-9;-~]++)[ \t]++(?=:)|.*)")
 _TYPE = re.compile(r"[\w.+-]++/[\w.+-]+", re.ASCII)
 _NOT_BASE64 = re.compile(r"[^A-Za-z0-9+/]+")
+_JOINED_LINE_END = "\N{LINE SEPARATOR}"  # Not in Latin-1, so no byte stands for it.
 _PROSE = re.compile(r"\S \S")
 
 
@@ -69,6 +70,9 @@ class MimePart(Message):
         self.children.append(payload)
         super().attach(payload)
 
+    def set_payload(self, payload: Any, charset: Any = None) -> None:
+        super().set_payload(payload.replace(_JOINED_LINE_END, "\n"))
+
     def get(self, name: str, failobj: Any = None) -> Any:
         """The library searches all headers, a dozen times for each part."""
         return self._first.get(name.lower(), failobj)
@@ -77,10 +81,14 @@ class MimePart(Message):
         """An attached message stays bytes here, and is opened like any other attachment."""
         return "application/octet-stream" if self.kind.startswith("message/") else self.kind
 
-    def get_param(self, param: str, failobj: Any = None, *args: Any, **kwargs: Any) -> Any:
+    def get_param(
+        self, param: str, failobj: Any = None, header: str = "content-type", unquote: bool = True
+    ) -> Any:
         """Always a raw value: the library would decode RFC 2231 by any codec that it names."""
+        if param not in self.get(header, "").lower():
+            return failobj
         try:
-            value = super().get_param(param, failobj, *args, **kwargs)
+            value = super().get_param(param, failobj, header)
         except (TypeError, ValueError):  # Continuations whose numbers make no sense.
             return failobj
         if isinstance(value, tuple):
@@ -114,7 +122,8 @@ class MimePart(Message):
         if len(self.defects) == known_defects:
             return content
         self._budget.defects.add("undecodable-part")
-        # Damaged base64. The library stops at the first padding, and mail clients go on.
+        # The library stops at the first padding, and mail clients go on. Without these lines, spam
+        # hides behind a block of one byte: "two base64 blocks" in `python -m benchmarks evasion`.
         first, *later = re.split("=+", self.source, maxsplit=limits.MAX_LINES)
         blocks = [first, *(block for block in later if not _PROSE.search(block))]
         letters = (_NOT_BASE64.sub("", block) for block in blocks)
@@ -145,10 +154,21 @@ def parse(raw: bytes, budget: ReadingBudget) -> list[MimePart]:
 
     parser = email.parser.FeedParser(policy=email.policy.compat32.clone(message_factory=new_part))
     with contextlib.suppress(_OverLimitError):
-        parser.feed(_without_odd_lines(source))
+        parser.feed(_with_bodies_joined(_without_odd_lines(source)))
         parser.close()
         return parts
     return parts[:-1]
+
+
+def _with_bodies_joined(source: str) -> str:
+    """The library takes its time over every line, so each body is given to it as one line.
+
+    A body begins after an empty line, and lasts at least until a line that starts with "--".
+    """
+    pieces = (piece.partition("\n\n") for piece in source.split("\n--"))
+    return "\n--".join(
+        head + gap + body.replace("\n", _JOINED_LINE_END) for head, gap, body in pieces
+    )
 
 
 def _without_odd_lines(source: str) -> str:

@@ -63,8 +63,6 @@ def test_an_mbox_is_split_at_its_separators_and_not_at_prose(tmp_path, separator
         lambda raw: b"\n \n" + raw,
         lambda raw: raw.replace(b"\n", b"\r"),
         lambda raw: raw.decode().encode("utf-8-sig"),
-        lambda raw: raw.decode().replace("\n", "\r\n").encode("utf-16"),
-        lambda raw: b"\xfe\xff" + raw.decode().encode("utf-16-be"),
         lambda raw: gzip.compress(raw.decode().encode("utf-8-sig")),
     ],
 )
@@ -92,6 +90,7 @@ def test_apple_mails_file_holds_one_message(tmp_path):
         (b"From here on, a story.\nIt is long.\n", "not mail"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0\0", "Outlook .msg"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "picture"),
+        (MESSAGES[0].decode().encode("utf-16"), "UTF-16"),
         (b"PK\x03\x04", "Unpack"),
         (gzip.compress(tar(MESSAGES[0])), "tar archive"),
     ],

@@ -58,8 +58,8 @@ def calendar(summary, description=""):
     return "\r\n".join(lines).encode()
 
 
-def tnef(body=b"", *, code_page=1252, html=b"", rtf=b"", file=None):
-    """Outlook's winmail.dat, by [MS-OXTNEF]. `rtf` is compressed, and `file` a name and content."""
+def tnef(body=b"", *, code_page=1252, html=b"", file=None):
+    """Outlook's winmail.dat, by [MS-OXTNEF]. `file` is a name and content."""
 
     def attribute(level, name, data):
         return (
@@ -71,10 +71,9 @@ def tnef(body=b"", *, code_page=1252, html=b"", rtf=b"", file=None):
     packed = b"\x78\x9f\x3e\x22\1\0" + attribute(1, 0x69007, struct.pack("<II", code_page, 0))
     if body:
         packed += attribute(1, 0x2800C, body + b"\0")
-    for name, value in ((0x1013, html), (0x1009, rtf)):
-        if value:
-            head = struct.pack("<IHHII", 1, 0x102, name, 1, len(value))
-            packed += attribute(1, 0x69003, head + value + b"\0" * (-len(value) % 4))
+    if html:
+        head = struct.pack("<IHHII", 1, 0x102, 0x1013, 1, len(html))
+        packed += attribute(1, 0x69003, head + html + b"\0" * (-len(html) % 4))
     if file:
         packed += attribute(2, 0x69002, bytes(14)) + attribute(2, 0x18010, file[0] + b"\0")
         packed += attribute(2, 0x6800F, file[1])

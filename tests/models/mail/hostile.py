@@ -6,6 +6,11 @@ _HEAD = b"From: ann@example.org\nSubject: still read\n"
 _HTML = _HEAD + b"Content-Type: text/html\n\n"
 _MULTIPART = b'Content-Type: multipart/mixed; boundary="%d"\n\n--%d\n'
 
+
+def _styled(sheet, body):
+    return _HTML + b"<style>%s</style>%s" % (sheet, body)
+
+
 HOSTILE = {
     "100 MB": (lambda: _HEAD + b"\n" + b"word " * 20_000_000, "size"),
     "200,000 headers": (lambda: b"A: b\n" * 200_000 + _HEAD + b"\nbody", "header count"),
@@ -40,14 +45,29 @@ HOSTILE = {
         ),
         "css",
     ),
-    "10,000 nested brackets": (lambda: _HTML + b"<style>" + b"@media all{" * 10_000, "css"),
+    "10,000 nested brackets": (lambda: _HTML + b"<style>" + b"@media all{" * 10_000, None),
+    "styled tags 9,000 deep": (lambda: _styled(b"p{top:0}", b"<div>" * 9_000), "css"),
+    "nested :is()": (
+        lambda: _styled(b":is(:is(:is(:is(p a) a) a) a) a{top:0}", b"<a>" * 140),
+        None,
+    ),
+    "900 rules for each of 9,000 tags": (
+        lambda: _styled(b"*{top:0}" * 900, b"<br>" * 9_000),
+        "css",
+    ),
+    "as many rules as are allowed": (lambda: _styled(b"*{top:0}" * 650, b"<br>" * 9_000), None),
+    "as many ancestors as are allowed": (
+        lambda: _styled(b":empty *{top:0}" * 45, b"<div>" * 90 + b"<br>" * 9_000),
+        None,
+    ),
+    "as many siblings as are allowed": (lambda: _styled(b"[a]~*{top:0}", b"<br>" * 7_000), None),
     "5,000 selectors and a long class": (
         lambda: (
             _HTML
             + b"<style>%s{top:0}</style><p class='%s'>"
             % (b",".join(b".b%d" % n for n in range(5_000)), b"a " * 150_000)
         ),
-        "css",
+        None,
     ),
     "ten endless PDF pages": (
         lambda: _HEAD + multipart(*[attached(pdf("a", operations=b"(a) Tj " * 200_000), "a")] * 10),

@@ -1,4 +1,3 @@
-import compressed_rtf
 import pytest
 
 from junkd.models.mail.extract import extract
@@ -49,22 +48,14 @@ def test_the_pitch_and_its_link_are_read(part):
 @pytest.mark.parametrize(
     "part",
     [
-        attached('<meta charset="koi8-r"><p>Дешёвые часы'.encode("koi8-r"), "a.html"),
+        attached("<p>Дешёвые часы".encode("koi8-r"), "a.html", "text/html; charset=koi8-r"),
         attached(
             calendar("Дешёвые часы").decode().encode("cp1251"), "a", "text/calendar; charset=cp1251"
         ),
         attached(tnef("Дешёвые часы".encode("cp1251"), code_page=1251), "winmail.dat"),
-        attached(
-            tnef(
-                rtf=compressed_rtf.compress(
-                    rb"{\rtf1\ansi\ansicpg1251 \'c4\'e5\'f8\'b8\'e2\'fb\'e5 \u1095?\'e0\'f1\'fb}"
-                )
-            ),
-            "winmail.dat",
-        ),
         attached("Дешёвые часы".encode(), "a.txt"),
     ],
-    ids=["html", "calendar", "tnef", "rtf", "text"],
+    ids=["html", "calendar", "tnef", "text"],
 )
 def test_an_attachment_is_read_in_its_own_charset(part):
     assert opened(part).attached_text == "Дешёвые часы"

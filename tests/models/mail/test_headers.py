@@ -78,8 +78,7 @@ def test_a_broken_encoded_word_costs_no_other():
         ("特價手錶", "big5", "big5"),
         ("Дешёвые часы", "koi8-r", "koi8-r"),
         ("お買い得", "iso-2022-jp", "iso-2022-jp"),
-        ("Дешёвые часы", "windows-1251", "utf-8"),
-        ("Café à", "utf-8", "latin-1"),
+        ("Дешёвые часы", "us-ascii", "utf-8"),
     ],
 )
 def test_raw_headers_are_in_the_charset_of_the_body(text, declared, codec):
