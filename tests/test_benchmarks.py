@@ -20,7 +20,7 @@ RUNS = {
     "delivery": ("MAIL --examples 40 --deliveries 10", r"Alone: \d"),
     "embeddings": (f"{EMBEDDINGS} MAIL", r"100 a class: \d"),
     "evasion": ("MAIL", r"a correspondent in From +\d"),
-    "figures": ("MAIL --shuffles 1", r"together: good filed \d"),
+    "figures": ("MAIL --shuffles 1 --user teacher", r"together: good filed \d"),
     "fuzz": ("0.3", r"[1-9]\d* messages, 0 failures"),
     "hostile": ("--only header", r"\d ms"),
     "lesson": ("MAIL --examples 70", r"\d times"),
@@ -28,7 +28,7 @@ RUNS = {
     "memory": ("MAIL --arriving MAIL --examples 40", r"`junkd filter`: PSS \d"),
     "prior": ("MAIL", r"above 5 +\d"),
     "retrain": ("MAIL --examples 40", r"40 examples: .*\d times"),
-    "scoring": ("MAIL", r"bogofilter \d"),
+    "scoring": ("MAIL", r"bogofilter \d.*\n  rspamd \d"),
     "slips": ("MAIL --shuffles 1", r"most good mail junked +\d"),
     "transfer": ("MAIL MAIL", r"\d of 80 filed"),
 }

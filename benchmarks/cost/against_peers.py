@@ -1,14 +1,16 @@
-"""Scoring, one lesson and retraining, each beside bogofilter on the same mail."""
+"""Scoring, one lesson and retraining, each beside other filters on the same mail."""
 
 import statistics
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import click
+import numpy as np
 
-from benchmarks.corpora import INDEX, indexes_argument
-from benchmarks.cost import bench, meters
+from benchmarks.corpora import INDEX, corpus_name, indexes_argument
+from benchmarks.cost import bench, meters, rspamd
 from junkd.daemon.mailboxes.files import read_messages
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.model.building import current_model
@@ -17,7 +19,7 @@ from junkd.daemon.model.history import to_stored
 from junkd.daemon.policy.lessons import STRONG, Cause, Label
 from junkd.daemon.replay.corpus import IndexLine, read_index
 from junkd.daemon.store.store import Store
-from junkd.models.filter import Mail
+from junkd.models.filter import Mail, SpamFilter
 from junkd.models.mail.extract import extract
 from tests.support.junkd import COMMAND
 
@@ -39,34 +41,46 @@ def train_bogofilter(home: Path, entries: Sequence[IndexLine]) -> float:
 @click.argument("index", type=INDEX)
 @click.argument("others", nargs=-1, type=INDEX)
 def scoring(index: Path, others: tuple[Path, ...]) -> None:
-    """CPU to score a message, beside other filters.
+    """CPU to score a message, beside bogofilter and rspamd.
 
-    Each learns every second message of INDEX, then scores the rest and OTHERS. Best of three.
+    Each learns every second message of INDEX, then scores the rest and each of OTHERS. They take
+    turns, and each one's best of three passes counts.
     """
     entries = read_index(index)
     sets = {index: entries[1::2]} | {other: read_index(other) for other in others}
-    with bench.scratch() as home:
+    with bench.scratch() as home, rspamd.running(home / "rspamd") as server:
         junkd = bench.taught(home, entries[::2])
         junkd("retrain")
         train_bogofilter(home, entries[::2])
+        server.learn(entries[::2])
+
+        def bogofilter(paths: list[str]) -> float:
+            return meters.run(["bogofilter", "-d", home, "-T", "-B", *paths], 2).cpu_seconds
+
         with Store.open(junkd.state_dir) as store:
             config = junkd.config
-            spam_filter, decider = current_model(store, config).filter, Decider(config, store)
+            ours = partial(judge, current_model(store, config).filter, Decider(config, store))
             for name, scored in sets.items():
                 paths = [str(entry.path) for entry in scored]
-                ours, theirs = [], []
-                for _ in range(3):
-                    started = time.process_time()
-                    for file in read_messages(paths, print):
-                        mail = Mail(extract(file.raw, truncated=file.truncated))
-                        decider.decide(spam_filter, identify(file.raw).fingerprint or "", mail)
-                    ours.append((time.process_time() - started) / len(paths) * 1000)
-                    peer = meters.run(["bogofilter", "-d", home, "-T", "-B", *paths], 2)
-                    theirs.append(peer.cpu_seconds / len(paths) * 1000)
+                passes = [
+                    [run(paths) for run in (ours, bogofilter, server.score)] for _ in range(3)
+                ]
+                own, *peers = np.min(passes, axis=0) / len(paths) * 1000
+                first = passes[0][0] / len(paths) * 1000  # with caches that have not met this mail
                 click.echo(
-                    f"{name}: {min(ours):.2f} ms of CPU a message, bogofilter {min(theirs):.2f}: "
-                    f"{min(ours) / min(theirs):.2f} times"
+                    f"{corpus_name(name)}: {own:.2f} ms of CPU a message, at first {first:.2f}"
                 )
+                for peer, theirs in zip(("bogofilter", "rspamd"), peers, strict=True):
+                    click.echo(f"  {peer} {theirs:.2f} ms: {own / theirs:.2f} times")
+
+
+def judge(spam_filter: SpamFilter, decider: Decider, paths: list[str]) -> float:
+    """The CPU seconds from files to verdicts."""
+    started = time.process_time()
+    for file in read_messages(paths, print):
+        mail = Mail(extract(file.raw, truncated=file.truncated))
+        decider.decide(spam_filter, identify(file.raw).fingerprint or "", mail)
+    return time.process_time() - started
 
 
 @click.command()
