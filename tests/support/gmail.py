@@ -43,6 +43,7 @@ class Gmail(socketserver.ThreadingTCPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Session)
         self.mail, self.next_uid = {}, dict.fromkeys(_USES, 1)
+        self.uses = dict(_USES)
         self.always_shown = set()
         """With ALL in it, All Mail also shows Spam and Trash, as other providers' may."""
         self.window = None
@@ -114,7 +115,12 @@ class _Session(socketserver.StreamRequestHandler):
         return ['NAMESPACE (("" "/")) NIL NIL']
 
     def _list(self, *_):
-        return [f'LIST ({use}) "/" "{imap_utf7.encode(n).decode()}"' for n, use in _USES.items()]
+        for name, use in self.server.uses.items():
+            yield f'LIST ({use}) "/" "{imap_utf7.encode(name).decode()}"'
+
+    def _create(self, name):
+        self.server.uses[name], self.server.next_uid[name] = "", 1
+        return []
 
     def _status(self, spelling, *_):
         name = imap_utf7.decode(spelling.encode())

@@ -352,6 +352,8 @@ class ImapMailbox:
 
     def remove_old_keywords(self, folder: str) -> list[str]:
         with self._reporting(f"take junkd's old keywords off mail in {folder}"):
+            if folder in self._broken_folders:
+                raise RefusedError("it hangs up when the folder is opened")
             self._open(folder, writable=False)
             in_use = (name.decode("latin-1") for name in self._selection.get(b"FLAGS", ()))
             names = list(filter(keywords.OLD_KEYWORD.fullmatch, in_use))

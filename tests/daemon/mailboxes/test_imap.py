@@ -38,12 +38,13 @@ def test_only_advertised_commands_are_sent(engine, dovecots, kind, writes):
         engine.deliver(client, "spam")
         engine.settle()
         reading = _LOOKING | {"UID SEARCH", "UID FETCH", "NOOP"}
-        signing = ["UID STORE"] * 2
-        assert [v for v in proxy.verbs if v not in reading] == ["SELECT", *signing, *writes]
+        assert [v for v in proxy.verbs if v not in reading] == ["SELECT", "CREATE", *writes]
 
         proxy.commands.clear()
         engine.settle()
-        assert set(proxy.verbs) <= _LOOKING, "an unchanged mailbox is not read"
+        # Without CONDSTORE, only the flags of the newest mail can show a press on Spam.
+        reads = [c for c, v in zip(proxy.commands, proxy.verbs, strict=True) if v not in _LOOKING]
+        assert reads == ["UID FETCH 1:2 (FLAGS)"] * (kind != "move")
 
 
 def test_mail_that_comes_during_a_listing_and_then_moves_is_followed(engine, imap):

@@ -72,7 +72,7 @@ def test_a_server_that_wants_the_clients_name(engine, imap, behind):
 
 @pytest.mark.parametrize(
     "refused",
-    ["^ID ", "ENABLE", "NAMESPACE", "HIGHESTMODSEQ", "CHANGEDSINCE", "UID MOVE", "junkd-", "IDLE"],
+    ["^ID ", "ENABLE", "NAMESPACE", "HIGHESTMODSEQ", "CHANGEDSINCE", "UID MOVE", "CREATE", "IDLE"],
 )
 def test_an_advertised_extension_that_is_refused_is_done_without(engine, imap, proxy, refused):
     def refuse(command):
