@@ -265,8 +265,10 @@ class ImapMailbox:
     def take_duty(self, signature: str, *, from_other: bool) -> bool:
         """Two that file at once can double a message, since even MOVE copies before it removes."""
         mine, markers = self._personal + DUTY_PREFIX + signature, self._duty_folders()
-        if markers == [mine] or (markers and mine not in markers and not from_other):
-            return markers == [mine]
+        if markers == [mine] or (not markers and "CREATE" in self._refused):
+            return True
+        if markers and mine not in markers and not from_other:
+            return False
         with self._reporting("take over from another junkd"):
             try:
                 if not markers:
@@ -280,6 +282,7 @@ class ImapMailbox:
                     self._client.delete_folder(self._spelling(mine))
             except RefusedError:
                 # Unless another junkd was faster, the server allows no such folder to any.
+                self._refused.add("CREATE")
                 return self._duty_folders() == markers
         return self._duty_folders() == [mine]
 
