@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from junkd.models.mail.extract import URL
 from junkd.models.world.parties import Parties
-from junkd.models.world.reputation import DomainKind
+from junkd.models.world.reputation import FAMOUS, DomainKind
 
 _CURRENCY = r"(?:[$€£¥₹₽]|\b(?:usd|eur|gbp|chf|cad|aud)\b)"
 _UNIT = r"(?:[$€£₽円元万원]|(?:usd|euro?s?|gbp|chf|kr|zł|kč|btc|eth)\b|d[oó]l[l]?a)"
@@ -41,7 +41,7 @@ _SENTENCE_CHARS = 20
 def asks(parties: Parties, found: Mapping[str, float]) -> Iterator[tuple[str, float]]:
     """`found` has the signals of the sender and of the wording."""
     text = f"{parties.subject}\n{parties.text}".lower()
-    obscure = parties.kind not in (DomainKind.WELL_KNOWN, DomainKind.POPULAR)
+    obscure = parties.kind not in FAMOUS
     # News and appeals speak of millions too, but they have a site.
     has_site = found.get("links_to_sender") or found.get("tracked_links") or len(parties.links) > 3
     if not (has_site or found.get("in_thread")):

@@ -3,16 +3,16 @@
 import contextlib
 import re
 import tomllib
+from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from junkd.models.mail.domains import owner
 from junkd.models.mail.normalise import plain
-from junkd.models.world.reputation import DATA
+from junkd.models.world.reputation import DATA, FAMOUS, sender_kind
 from junkd.models.world.wording import words
 
 _LONGEST_NAME = 6
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_PROPER_NAME = re.compile(r"(?=\b([A-Z]\w{0,20}(?: (?:& )?[A-Z]\w{1,20}){0,3}))")
 _ODD_LETTER = re.compile(r"[01I](?<=[A-Za-z][01]|[a-z]I)")
 _ODD_WORD = re.compile(r"\b(?=\w{0,15}(?:[A-Za-z][01]|[a-z]I))[A-Za-z01]{6,16}\b")
 # Characters that pass for one another in an address bar.
@@ -35,6 +35,15 @@ def brand_posed_as(name: str) -> str | None:
     return None
 
 
+def names_other_site(name: str, host: str, link_hosts: Iterable[str]) -> bool:
+    """Whether a sender's name is a popular site's, and neither its domain nor a link bears it."""
+    label = "".join(word for word in _words(name) if word not in listed("office_words"))
+    if len(label) < 3 or name_fits(name, host) or label in " ".join(link_hosts).replace("-", ""):
+        return False
+    endings = "com", owner(host).partition(".")[2]
+    return any(sender_kind(f"{label}.{ending}") in FAMOUS for ending in endings)
+
+
 def name_fits(name: str, address: str) -> bool:
     """Whether a word of the sender's name, or its initials, can be found in some of the address."""
     found = [word for word in _words(name) if word not in listed("office_words")]
@@ -47,11 +56,10 @@ def name_fits(name: str, address: str) -> bool:
 def signed_as(label: str, text: str) -> bool:
     """Whether a domain's name is short for a name in the text: `cstlpwr`, "Coastal Power"."""
     label = label.replace("-", "")
-    for name in _PROPER_NAME.findall(text) if len(label) > 3 else ():
-        letters = iter("".join(words(name)))
-        if name[0].lower() == label[0] and all(letter in letters for letter in label):
-            return True
-    return False
+    if len(label) < 3 or not label[0].isalpha():
+        return False
+    names = _proper_names(label[0].upper()).findall(text)
+    return any(_is_short_for(label, name.lower()) for name in names)
 
 
 def is_office(name: str) -> bool:
@@ -110,6 +118,17 @@ def _names_and_shapes() -> tuple[frozenset[str], frozenset[str]]:
     return names, frozenset(map(_shape, names))
 
 
+@lru_cache(maxsize=32)
+def _proper_names(initial: str) -> re.Pattern[str]:
+    return re.compile(rf"{initial}(?<!\w.)\w{{0,20}}(?: (?:& )?[A-Z]\w{{1,20}}){{0,3}}")
+
+
+def _is_short_for(label: str, name: str) -> bool:
+    letters = iter(name)
+    return all(letter in letters for letter in label)
+
+
+@lru_cache(maxsize=4)  # A sender's name is asked about several times.
 def _words(text: str) -> list[str]:
     return words(_CAMEL_HUMP.sub(" ", text[:200]))
 
@@ -119,7 +138,14 @@ def _spans(count: int) -> list[tuple[int, int]]:
 
 
 def _runs(found: list[str]) -> set[str]:
-    return {"".join(found[start:end]) for start, end in _spans(len(found))}
+    """The runs of words that begin as a brand's name does."""
+    starts = [start for start, word in enumerate(found) if word in _beginnings()]
+    return {"".join(found[at : at + 1 + more]) for at in starts for more in range(_LONGEST_NAME)}
+
+
+@cache
+def _beginnings() -> frozenset[str]:
+    return frozenset(name[: end + 1] for name in listed("distinct") for end in range(len(name)))
 
 
 def _shape(label: str) -> str:

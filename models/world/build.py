@@ -27,10 +27,10 @@ _RESERVED = re.compile(r"example\.(?:com|net|org)")
 _REGISTRY = re.compile(r"\w\w\.(?:com|net|org)|(?:com?|net|org)\.\w\w|.*\b(?:gov|edu|ac|nhs)\b.*")
 
 
-def listings() -> dict[str, Listing]:
+def listings() -> dict[str, int]:
     sites = Counter(map(owner, _warning_list("google-chrome-crux-1million")))
     well_known = [domain for domain, count in sites.items() if count >= _WELL_KNOWN_SITES]
-    found: dict[str, Listing] = defaultdict(lambda: Listing(0))
+    found: dict[str, int] = defaultdict(int)
     for listing, domains in [
         (Listing.POPULAR, sites),
         (Listing.WELL_KNOWN, well_known + _warning_list("majestic_million")),
@@ -75,5 +75,5 @@ def _private_suffixes() -> list[str]:
 
 if __name__ == "__main__":
     listed = listings()
-    labels = {domain.partition(".")[0] for domain in listed if Listing.POPULAR in listed[domain]}
+    labels = {domain.partition(".")[0] for domain in listed if listed[domain] & Listing.POPULAR}
     write_table(DATA / "domains.bin", listed, letter_costs(labels))

@@ -1,12 +1,14 @@
 """Who a message is from, whom it is for, where replies go and where its links lead."""
 
 import re
+from functools import cached_property
 
 from junkd.models.mail.authentication import authentication
 from junkd.models.mail.domains import address_host, owner, url_host
 from junkd.models.mail.extract import Extract
 from junkd.models.mail.headers import untagged_subject
-from junkd.models.world.reputation import DomainKind, is_shared, link_kind, sender_kind
+from junkd.models.world import brands
+from junkd.models.world.reputation import HARMLESS, DomainKind, is_shared, link_kind, sender_kind
 
 _ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)+")
 _READ_CHARS = 4000
@@ -55,12 +57,37 @@ class Parties:
         for url in message.urls[:_READ_LINKS]:
             if "." in (host := url_host(url)) and host not in self.links:
                 self.links[host] = self._link_kind(url, host)
+        self.has_buttons = any(url_host(link.url) for link in message.links)
+        """Whether it has links to click, and not only addresses in plain text."""
         self.all_links_read = len(message.urls) <= _READ_LINKS
         self.foreign_links = {h: kind for h, kind in self.links.items() if owner(h) != self.home}
+        strange = sum(kind not in HARMLESS for kind in self.foreign_links.values())
+        self.honest_links = 1 - strange / max(len(self.links), 1)
+        """The share that lead to the sender, to a popular site or through a mailing service."""
 
     @property
     def from_own_domain(self) -> bool:
         return self.message.sender in self.own or self.home in self.own_domains
+
+    @cached_property
+    def from_own_site(self) -> bool:
+        """A contact form names the user's site, comes from its web host and leads nowhere else."""
+        for_visitor = self.reply_to and owner(address_host(self.reply_to[-1])) != self.home
+        if not for_visitor or self.kind is DomainKind.FREE_MAIL or self.list_header:
+            return False
+        said = f"{self.message.sender_name} {self.subject} {self.text}".lower()
+        named = any(said.count(domain) > said.count(f"@{domain}") for domain in self.own_domains)
+        return named and self.own_domains.issuperset(map(owner, self.links))
+
+    @cached_property
+    def named_as_domain(self) -> bool:
+        """Whether the sender goes by its domain's name, or is a department of that site."""
+        name, label = self.message.sender_name, self.home.partition(".")[0]
+        return (
+            brands.name_fits(name, label)
+            or (bool(self.links) and not self.foreign_links and brands.is_office(name))
+            or brands.signed_as(label, self.text)
+        )
 
     def _addresses(self, *headers: str) -> list[str]:
         return addresses_in(" ".join(map(self.message.header, headers)))
@@ -68,4 +95,5 @@ class Parties:
     def _link_kind(self, url: str, host: str) -> DomainKind:
         kind = DomainKind.SHORTENER if _REDIRECT.match(url) else link_kind(host)
         rented = self.proven and kind is DomainKind.SHARED_HOST and _SIGN_IN.match(url[:300])
-        return DomainKind.SERVICE if rented and not is_shared(self.host) else kind
+        by_firm = rented and brands.name_fits(self.message.sender_name, self.home.partition(".")[0])
+        return DomainKind.SERVICE if by_firm else kind

@@ -35,6 +35,8 @@ class DomainKind(enum.Enum):
     DOCUMENT_HOST = enum.auto()
 
 
+FAMOUS = (DomainKind.WELL_KNOWN, DomainKind.POPULAR)
+HARMLESS = (*FAMOUS, DomainKind.SERVICE)
 _FAME = Listing.POPULAR | Listing.WELL_KNOWN
 # The first listing that a host has decides its kind.
 _BY_FAME = [(Listing.WELL_KNOWN, DomainKind.WELL_KNOWN), (Listing.POPULAR, DomainKind.POPULAR)]
@@ -48,7 +50,8 @@ _AS_LINK = [
     (Listing.SERVICE, DomainKind.SERVICE),
     (Listing.DOCUMENT_HOST, DomainKind.DOCUMENT_HOST),
     (Listing.SHORTENER, DomainKind.SHORTENER),
-    (Listing.SUBDOMAIN_HOST | Listing.FILE_HOST, DomainKind.SHARED_HOST),
+    (Listing.SUBDOMAIN_HOST, DomainKind.SHARED_HOST),
+    (Listing.FILE_HOST, DomainKind.SHARED_HOST),
     *_BY_FAME,
 ]
 
@@ -72,7 +75,7 @@ def is_shared(host: str) -> bool:
 
 
 def _first_kind(kinds: list[tuple[Listing, DomainKind]], listing: int) -> DomainKind:
-    return next((kind for mark, kind in kinds if listing & mark.value), DomainKind.UNKNOWN)
+    return next((kind for mark, kind in kinds if listing & mark), DomainKind.UNKNOWN)
 
 
 def _listing(host: str) -> int:
@@ -86,7 +89,7 @@ def _listing(host: str) -> int:
         if name == host:
             entry &= ~Listing.SUBDOMAIN_HOST
         listing |= entry
-    return int(listing)
+    return listing
 
 
 def _names_above(host: str) -> list[str]:
@@ -96,7 +99,7 @@ def _names_above(host: str) -> list[str]:
 
 
 @lru_cache(maxsize=512)
-def _entry(name: str) -> Listing:
+def _entry(name: str) -> int:
     listing, use = _table().listing(name), _uses().get(name)
     return listing & _FAME | use if use else listing
 

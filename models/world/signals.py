@@ -9,14 +9,19 @@ from junkd.models.mail.extract import URL, Extract
 from junkd.models.mail.normalise import mixes_scripts
 from junkd.models.world import brands
 from junkd.models.world.asks import asks
+from junkd.models.world.excuses import excuses
 from junkd.models.world.parties import Parties, addresses_in
-from junkd.models.world.reputation import DomainKind, link_kind, randomness, sender_kind
+from junkd.models.world.reputation import (
+    FAMOUS,
+    HARMLESS,
+    DomainKind,
+    link_kind,
+    randomness,
+    sender_kind,
+)
 from junkd.models.world.wording import phrases_in
 
 _FEW_WORDS_CHARS = 100
-_REPORT_CHARS = 1000
-# What a likely sender is worth, beside a proven one.
-_PART_PROOF = 0.8
 # More than a line of preview text has.
 _PADDING_WORDS = 32
 # By the number of a scam's stock phrases: one is common in honest mail, and four are not.
@@ -25,12 +30,6 @@ _STRENGTHS = (0.15, 0.45, 0.75, 1.0)
 _ONE_PHRASE_THEMES = ("pressure", "nameless_greeting")
 # These themes want a click.
 _LURES = ("account_threat", "mailbox_notice", "parcel_fee", "prize")
-_HONEST_LINKS = ("links_to_sender", "well_known_links", "tracked_links")
-_DOUBTS = ("machine_made_sender", "cheap_sender_domain", "look_alike_sender", "brand_as_name")
-_DEMANDS = ("wallet_address", "code_to_scan", "risky_attachment", "lure_elsewhere")
-_FAMOUS = (DomainKind.WELL_KNOWN, DomainKind.POPULAR)
-_FIRMS = (DomainKind.POPULAR, DomainKind.UNKNOWN)
-_HARMLESS = (*_FAMOUS, DomainKind.SERVICE)
 
 _GREETED = re.compile(r"\b(?:dear|hello|hi|attention)\W{1,3}([\w.+-]++@[\w.-]*\w)")
 _MAIL_SERVER = re.compile(r"^\W*(?:mailer-daemon|post_?master)\b", re.IGNORECASE)
@@ -49,11 +48,10 @@ _RISKY_FILE = re.compile(
     r"\.(?:s?html?|svg|exe|scr|bat|cmd|pif|js|vbs|hta|lnk|iso|img|jar|ace|arj|rar|docm|xlsm)$"
 )
 
-Found = dict[str, float]
 Measurements = Iterator[tuple[str, float]]
 
 
-def signals(message: Extract) -> Found:
+def signals(message: Extract) -> dict[str, float]:
     """The signals that a message shows, each above 0 and at most 1.
 
     What is merely missing is no signal, so mail that is old or has lost its headers is neutral.
@@ -64,16 +62,17 @@ def signals(message: Extract) -> Found:
     if _is_bounce(message):
         # A false one has a button that leads to the sender's page.
         buttons = {url_host(link.url) for link in message.links} - {""}
-        found["delivery_report"] = all(parties.links.get(host) in _FAMOUS for host in buttons)
+        found["delivery_report"] = all(parties.links.get(host) in FAMOUS for host in buttons)
     else:
         for measure in _addressing, _links, _form, _wording:
             found.update(measure(parties))
+        lure = min(1.0, 2 * max(found.get(theme, 0) for theme in _LURES))
+        found["lure_elsewhere"] = 0 if parties.list_header else lure * (1 - parties.honest_links)
         if parties.host:
             found.update(_claims(parties))
-        found.update(list(asks(parties, found)))
+        found |= dict(asks(parties, found))
     if parties.host:
-        for name, value in _standing(parties, found):
-            found[name] = value
+        found |= dict(excuses(parties, found))
     return {name: float(value) for name, value in found.items() if value}
 
 
@@ -87,7 +86,8 @@ def _sender(parties: Parties) -> Measurements:
         yield "unproven_sender", unproven
         yield "failed_authentication", checked.failed
         yield "forged_well_known_sender", kind is DomainKind.WELL_KNOWN and disowned
-        yield "forged_own_address", parties.message.sender in parties.own and unproven
+        own_address = parties.message.sender in parties.own
+        yield "forged_own_address", own_address and (unproven or checked.failed)
     yield "free_mail_sender", kind is DomainKind.FREE_MAIL
     if parties.from_own_domain:  # Whatever the user's domain looks like, it is no throwaway.
         return
@@ -96,7 +96,7 @@ def _sender(parties: Parties) -> Measurements:
         yield "machine_made_sender", _random(host)
         yield "cheap_sender_domain", brands.has_cheap_ending(host)
         yield "look_alike_sender", brands.imitates_brand(host)
-    if kind not in _HARMLESS:
+    if kind not in HARMLESS:
         yield "machine_made_mailbox", randomness(re.split("[@+]", parties.message.sender)[0])
 
 
@@ -120,86 +120,26 @@ def _claims(parties: Parties) -> Measurements:
     yield "office_as_name", office
     if name and name.isascii() and not (posed or office) and parties.kind is not DomainKind.SERVICE:
         yield "unrelated_name", not brands.name_fits(name, message.sender.rpartition(".")[0])
+    if parties.kind is DomainKind.UNKNOWN and parties.has_buttons:
+        yield "site_as_name", brands.names_other_site(name, parties.host, parties.links)
+        if not any(kind in HARMLESS for kind in parties.links.values()):
+            yield "obscure_throughout", not (parties.named_as_domain or parties.from_own_site)
     own_name = any(domain in name.lower() for domain in parties.own_domains)
-    yield "own_domain_as_name", own_name and not _is_from_own_site(parties)
+    yield "own_domain_as_name", own_name and not parties.from_own_site
 
 
 def _imposture(parties: Parties, brand: str) -> float:
     """A company also writes from lesser domains, but links to its real sites or bears its name."""
-    real = [h for h, k in parties.links.items() if k in _FAMOUS and brand in h.replace("-", "")]
-    bears_name = brand in parties.home.replace("-", "") and not brands.has_cheap_ending(
-        parties.host
-    )
+    real = [h for h, k in parties.links.items() if k in FAMOUS and brand in h.replace("-", "")]
+    bears_name = brand in parties.home.replace("-", "")
     sister = (
         bears_name
+        and not brands.has_cheap_ending(parties.host)
         and (parties.proven or parties.checked.forwarder)
         and (parties.kind is DomainKind.POPULAR or not brands.imitates_brand(parties.host))
-        and all(kind in _HARMLESS for kind in parties.foreign_links.values())
+        and all(kind in HARMLESS for kind in parties.foreign_links.values())
     )
     return (1 - len(real) / max(len(parties.links), 1)) * (0.4 if sister else 1)
-
-
-def _standing(parties: Parties, found: Found) -> Measurements:
-    """What speaks for the sender. It makes the other signs count for less."""
-    kind = parties.kind
-    honest = min(1, sum(found.get(name, 0) for name in _HONEST_LINKS)) if parties.links else 1
-    lure = min(1.0, 2 * max(found.get(theme, 0) for theme in _LURES))
-    yield "lure_elsewhere", 0 if parties.list_header else lure * (1 - honest)
-    yield "own_machine", _is_own_machine(parties, found)
-    # A good name is no excuse for a stolen mailbox, or for a real invoice that a stranger sends on.
-    if found.get("reply_to_free_mail") or found.get("addressed_to_stranger"):
-        yield "well_known_links", 0
-        return
-    proof = 1 if parties.proven else _PART_PROOF * _is_plausible(parties, found)
-    if kind in _FAMOUS and not found.get("hidden_recipients"):
-        # A university has thousands of mailboxes, and some are always stolen.
-        fame = proof * (0.5 if _ACADEMIC.search(parties.host) else 1)
-        yield "well_known_sender", fame * (kind is DomainKind.WELL_KNOWN)
-        yield "popular_sender", fame * honest * (kind is DomainKind.POPULAR)
-    if proof and kind in _FIRMS and honest >= 0.5 and _is_one_firm(parties, found):
-        yield "consistent_sender", proof
-        yield "orderly_newsletter", proof * bool(parties.message.header("list-unsubscribe"))
-        yield "office_as_name", 0
-
-
-def _is_plausible(parties: Parties, found: Found) -> bool:
-    """Whether a forwarder vouches for the sender, or a forger would have nothing to gain."""
-    if parties.checked.forwarder:
-        return True
-    return (
-        (parties.checked.failed or parties.kind in _FAMOUS)
-        and found.get("links_to_sender") == 1
-        and parties.all_links_read
-        and not any(map(found.get, (*_DEMANDS, "number_to_call", "reply_to_elsewhere")))
-    )
-
-
-def _is_one_firm(parties: Parties, found: Found) -> bool:
-    """Whether the domain is that of the firm that writes. A small shop's is, a phisher's is not."""
-    if any(found.get(name, 0) >= 0.5 for name in _DOUBTS):
-        return False
-    label = parties.home.partition(".")[0]
-    return (
-        brands.name_fits(parties.message.sender_name, label)
-        or bool(found.get("office_as_name") and found.get("links_to_sender") == 1)
-        or brands.signed_as(label, parties.text)
-    )
-
-
-def _is_own_machine(parties: Parties, found: Found) -> bool:
-    """A router or a script cannot prove the user's address, but it is brief and wants nothing."""
-    if parties.list_header or any(found.get(name, 0) > 0.3 for name in _DEMANDS):
-        return False
-    if parties.checked.local or _is_from_own_site(parties):
-        return True
-    if not (parties.delivered and parties.from_own_domain) or found.get("reply_to_free_mail"):
-        return False
-    hosts = {
-        host for link in parties.message.links if (host := url_host(link.url)) not in link.text
-    }
-    hidden = {parties.foreign_links[host] for host in hosts & parties.foreign_links.keys()}
-    brief = len(parties.text) < _REPORT_CHARS or parties.message.header("auto-submitted")
-    return bool(brief) and hidden <= {*_FAMOUS}
 
 
 def _addressing(parties: Parties) -> Measurements:
@@ -208,7 +148,7 @@ def _addressing(parties: Parties) -> Measurements:
     yield "in_thread", replying and subject.startswith(("re:", "aw:", "sv:"))
     if parties.delivered and parties.host and {*parties.own}.isdisjoint(parties.addressed):
         yield "hidden_recipients", parties.addressed in ([], [message.sender])
-        yield "addressed_to_stranger", parties.kind in _FAMOUS and _is_for_stranger(parties)
+        yield "addressed_to_stranger", parties.kind in FAMOUS and _is_for_stranger(parties)
     if "undisclosed" in message.header("to").lower():
         yield "hidden_recipients", True
     if message.sender and parties.reply_to and message.sender not in parties.reply_to:
@@ -225,10 +165,8 @@ def _is_for_stranger(parties: Parties) -> bool:
     if parties.list_header or len(parties.addressed) != 1:
         return False
     kind = sender_kind(host := address_host(parties.addressed[0]))
-    throwaway = kind is DomainKind.UNKNOWN and (
-        brands.has_cheap_ending(host) or _random(host) > 0.5
-    )
-    return throwaway or kind is DomainKind.SHARED_HOST
+    odd = brands.has_cheap_ending(host) or _random(host) > 0.5
+    return kind is DomainKind.SHARED_HOST or (odd and kind is DomainKind.UNKNOWN)
 
 
 def _random(host: str) -> float:
@@ -245,34 +183,23 @@ def _replies(parties: Parties, address: str) -> Measurements:
         parties.kind is DomainKind.SERVICE
         or parties.home in parties.own_domains
         or address in parties.own + parties.addressed
-        or _is_from_own_site(parties)
+        or parties.from_own_site
     )
     if sender_kind(host) is DomainKind.FREE_MAIL and not on_behalf:
         # Shops and booking sites pass on messages between their customers.
-        relayed = parties.kind in _FAMOUS and len(parties.foreign_links) < len(parties.links)
+        relayed = parties.kind in FAMOUS and len(parties.foreign_links) < len(parties.links)
         yield "reply_to_elsewhere" if relayed else "reply_to_free_mail", True
     else:
         yield "reply_to_elsewhere", owner(host) != parties.home
-
-
-def _is_from_own_site(parties: Parties) -> bool:
-    """A contact form names the user's site, comes from its web host and leads nowhere else."""
-    said = f"{parties.message.sender_name} {parties.subject} {parties.text}".lower()
-    named = any(said.count(domain) > said.count(f"@{domain}") for domain in parties.own_domains)
-    elsewhere = {*map(owner, parties.links)} - parties.own_domains
-    for_visitor = parties.reply_to and owner(address_host(parties.reply_to[-1])) != parties.home
-    by_host = parties.kind is not DomainKind.FREE_MAIL and not parties.list_header
-    return named and bool(for_visitor) and by_host and not elsewhere
 
 
 def _links(parties: Parties) -> Measurements:
     """Mostly shares of the hosts, so that a link in a footer neither clears nor condemns."""
     if not (count := len(parties.links)):
         return
-    # The sender's own domain counts against it only once, as the sender.
-    foreign = {
-        h: k for h, k in parties.foreign_links.items() if owner(h) not in parties.own_domains
-    }
+    # The sender's own domain counts against it only once, as the sender, and the user's never.
+    own = parties.own_domains
+    foreign = {host: kind for host, kind in parties.foreign_links.items() if owner(host) not in own}
     everywhere, elsewhere = [*parties.links.values()], [*foreign.values()]
     yield "links_to_sender", 1 - len(parties.foreign_links) / count
     fame = everywhere.count(DomainKind.WELL_KNOWN) + 0.7 * everywhere.count(DomainKind.POPULAR)
@@ -282,10 +209,6 @@ def _links(parties: Parties) -> Measurements:
     yield "document_links", elsewhere.count(DomainKind.DOCUMENT_HOST) / count
     yield "shortened_links", elsewhere.count(DomainKind.SHORTENER) / count
     unknown = [host for host, kind in foreign.items() if kind is DomainKind.UNKNOWN]
-    yield (
-        "obscure_links",
-        len(unknown) == count and bool(parties.message.links) and not parties.list_header,
-    )
     yield "numeric_link", any(map(_IP_ADDRESS.fullmatch, unknown))
     yield "look_alike_link", any(map(brands.imitates_brand, unknown))
     yield "cheap_link_domains", sum(map(brands.has_cheap_ending, unknown)) / count
@@ -293,7 +216,7 @@ def _links(parties: Parties) -> Measurements:
     yield "machine_made_links", sum(map(randomness, names)) / count
     links = parties.message.links
     yield "hijacked_site_link", bool(_BACK_ROOM.search(" ".join(link.url for link in links)))
-    if strange := {host for host, kind in foreign.items() if kind not in _HARMLESS}:
+    if strange := {host for host, kind in foreign.items() if kind not in HARMLESS}:
         shown = [link for link in links if _is_well_known_address(link.text)]
         yield "misleading_link", any(url_host(link.url) in strange for link in shown)
 
@@ -314,8 +237,8 @@ def _form(parties: Parties) -> Measurements:
     yield "shouting", subject.isupper() and sum(map(str.isupper, subject)) >= 10
     yield "risky_attachment", any(_RISKY_FILE.search(p.filename.lower()) for p in message.parts)
     # A person who sends just a link pastes its address.
-    if len(text) < _FEW_WORDS_CHARS and not URL.search(text):
-        yield "only_a_link", any(url_host(link.url) for link in message.links)
+    bare = len(text) < _FEW_WORDS_CHARS and not URL.search(text)
+    yield "only_a_link", bare and parties.has_buttons
 
 
 def _wording(parties: Parties) -> Measurements:

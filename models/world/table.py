@@ -4,7 +4,7 @@ The file is read a few bytes at a time, so it costs no memory and no time to loa
 
 1. the cost of each letter after two others, a byte each;
 2. where each bucket's records begin, and where the last one's end;
-3. a record for each domain: three bytes of its hash, and a byte for its `Listing`.
+3. a record for each domain: three bytes of its hash, and a byte of `Listing` bits.
 
 Two more bytes of the hash choose the bucket. One unlisted name in a million passes for listed.
 """
@@ -25,8 +25,8 @@ _RECORD = struct.Struct("3sB")
 _RECORDS_START = _INDEX_START + (_BUCKETS + 1) * _BOUND.size
 
 
-class Listing(enum.IntFlag):
-    """The lists that a domain is on."""
+class Listing(enum.IntEnum):
+    """The bit of each list that a domain may be on."""
 
     POPULAR = 1
     """It has one of the million most visited sites."""
@@ -47,15 +47,15 @@ class Table:
         self._file = os.open(path, os.O_RDONLY)
         self.letter_costs = os.pread(self._file, _INDEX_START, 0)
 
-    def listing(self, domain: str) -> Listing:
+    def listing(self, domain: str) -> int:
         bucket, mark = _hashed(domain)
         bounds = os.pread(self._file, 2 * _BOUND.size, _INDEX_START + bucket * _BOUND.size)
         (start,), (end,) = _BOUND.iter_unpack(bounds)
         records = dict(_RECORD.iter_unpack(os.pread(self._file, end - start, start)))
-        return Listing(records.get(mark, 0))
+        return int(records.get(mark, 0))
 
 
-def write_table(path: Path, listings: Mapping[str, Listing], letter_costs: bytes) -> None:
+def write_table(path: Path, listings: Mapping[str, int], letter_costs: bytes) -> None:
     buckets = [bytearray() for _ in range(_BUCKETS)]
     for domain, listing in sorted(listings.items()):
         bucket, mark = _hashed(domain)

@@ -2,7 +2,7 @@ import pytest
 
 from junkd.models.world import brands, is_shared
 from junkd.models.world.reputation import DATA, DomainKind, link_kind, randomness, sender_kind
-from junkd.models.world.table import ALPHABET, Listing, Table, write_table
+from junkd.models.world.table import ALPHABET, Table, write_table
 
 UNKNOWN, POPULAR, WELL_KNOWN, FREE_MAIL, SHARED_HOST, SHORTENER, SERVICE, DOCUMENT_HOST = DomainKind
 
@@ -34,7 +34,7 @@ def test_what_a_host_is_taken_for(host, as_sender, as_link, shared):
 
 def test_a_table_gives_back_each_listing_and_no_other(tmp_path):
     # Enough names to leave some buckets empty and to put several in others.
-    listings = {f"site{number}.test": Listing(1 + number % 255) for number in range(50_000)}
+    listings = {f"site{number}.test": 1 + number % 255 for number in range(50_000)}
     costs = bytes(index % 80 for index in range(len(ALPHABET) ** 3))
     write_table(tmp_path / "table", listings, costs)
     table = Table(tmp_path / "table")

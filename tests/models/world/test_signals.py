@@ -35,7 +35,8 @@ SHOWING = {
     "addressed_to_stranger": message(
         sender="service@paypal.com", headers=[DELIVERED, "To: a@tenant.onmicrosoft.com"]
     ),
-    "obscure_links": message(link("https://else.example/")),
+    "obscure_throughout": message(link("https://example.org/"), "Deals <a@example.org>"),
+    "site_as_name": message(link("https://example.org/"), "Zalando <a@example.org>"),
     "disguised_text": message("Your pаssword"),
     "code_to_scan": message('<a name="a">Scan the QR code</a><img src="cid:1">'),
     "consistent_sender": message(link("https://tea.example"), "Tea Ltd <a@tea.example>", "pass"),
