@@ -1,5 +1,6 @@
 """Write files that only their owner can read, and that a kill never leaves half written."""
 
+import fcntl
 import glob
 import itertools
 import os
@@ -43,6 +44,17 @@ def write(file: Path, data: bytes) -> None:
         os.fsync(directory)
     finally:
         os.close(directory)
+
+
+@contextmanager
+def locked(file: Path, *, wait: bool = True) -> Iterator[None]:
+    """Hold a lock that ends with the process. Without `wait`, a held one is a BlockingIOError."""
+    descriptor = os.open(file, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def remove_leftovers(file: Path) -> None:

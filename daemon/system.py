@@ -96,5 +96,13 @@ def run_command(command: str, environment: Mapping[str, str] | None = None) -> b
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
     if process.returncode:
-        raise ChildProcessError(f"ended with status {process.returncode}")
+        raise ChildProcessError(how_it_ended(process.returncode))
     return output
+
+
+def how_it_ended(status: int) -> str:
+    """What a child's return code means, to follow its name. A negative one is a signal."""
+    if status >= 0:
+        return f"ended with status {status}"
+    hint = ", as when memory runs out" * (status == -signal.SIGKILL)
+    return f"was ended by signal {-status} ({signal.strsignal(-status)}){hint}"

@@ -47,6 +47,13 @@ def start_logging(level: int, *, timestamps: bool = False) -> None:
     logger.propagate = False
 
 
+def print_failure(text: str) -> None:
+    """Why a command ends. In the journal it is an error."""
+    level = f"<{_SYSLOG_LEVELS[logging.ERROR]}>" * _stderr_is_journal()
+    if sys.stderr:  # print would fall back to standard output
+        print(f"{level}junkd: {printable(text, 1000)}", file=sys.stderr)
+
+
 def _stderr_is_journal() -> bool:
     try:
         status = os.fstat(2)

@@ -17,6 +17,7 @@ from junkd.daemon.delivery import deliver, header_value
 from junkd.daemon.errors import JunkdError
 from junkd.daemon.mailboxes.files import MessageFile
 from junkd.daemon.store.store import Store
+from junkd.daemon.system import how_it_ended
 from junkd.daemon.text import printable
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ def ask_child(raw: bytes, truncated: bool, config_file: str | os.PathLike[str] |
         raise JunkdError(*(line.decode(errors="replace") for line in answer))
     # Its stderr is not passed on: a library's error may quote the message.
     raise JunkdError(
-        f"Judging failed with status {child.returncode}", "Try `junkd score` on the message."
+        f"Judging {how_it_ended(child.returncode)}", "Try `junkd score` on the message."
     )
 
 

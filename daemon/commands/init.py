@@ -16,7 +16,7 @@ from junkd.daemon.mailboxes.opening import open_mailbox
 from junkd.daemon.paths import expand, shorten
 from junkd.daemon.policy.facts import Role
 from junkd.daemon.service.control import is_running
-from junkd.daemon.setup import config_file, preferences, signin
+from junkd.daemon.setup import config_file, preferences, signin, units
 from junkd.daemon.setup.draft import Draft
 from junkd.daemon.setup.prompts import can_ask, confirm, say, tell
 from junkd.daemon.setup.syncs import Sync
@@ -251,8 +251,14 @@ def _show_next_steps(config: Config, syncs: list[Sync], named: Path | None) -> N
 
     junkd = f"junkd --config {shlex.quote(str(named))}" if named else "junkd"
     click.echo()
+    if any(account.host and account.action == "move" for account in config.accounts):
+        say("Your provider's own filter may also learn from what junkd moves to Junk.")
+    unit = units.find(expand(named or default_config_path()))
     if is_running(config.state_dir):
-        say("Next: have the running junkd read the config, with `systemctl --user reload junkd`.")
+        how = unit.command("reload") if unit else "a restart"
+        say(f"Next: have the running junkd read the config, with {how}.")
+    elif unit and not unit.of_user:
+        say(f"Next: start filtering with {unit.command('restart')}.")
     elif manager_environment() is None:
         say(f"Next: start filtering with `{junkd} run`.")
     else:

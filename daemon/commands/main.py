@@ -10,8 +10,7 @@ from typing import Any
 import click
 
 from junkd.daemon.errors import JunkdError
-from junkd.daemon.terminal import start_logging
-from junkd.daemon.text import printable
+from junkd.daemon.terminal import print_failure, start_logging
 from junkd.models.errors import ModelError
 
 _HELPERS = ("common", "given_mail", "main", "wording")
@@ -57,17 +56,17 @@ class _Group(click.Group):
             click.echo("junkd: --config goes first, as in `junkd --config FILE status`.", err=True)
             ctx.exit(2)
         except JunkdError as error:
-            click.echo(f"junkd: {printable(str(error), 1000)}", err=True)
+            print_failure(str(error))
             ctx.exit(error.exit_status)
         except ModelError as error:
-            click.echo(f"junkd: {printable(str(error), 1000)}", err=True)
+            print_failure(str(error))
             ctx.exit(1)
         except BrokenPipeError:
             raise  # click ends quietly
         except OSError as error:
             where = error.filename or "the input or output"
             problem = f"Cannot use {where}: {error.strerror or error}. Check the path and the disk."
-            click.echo(f"junkd: {printable(problem)}", err=True)
+            print_failure(problem)
             ctx.exit(1)
 
 

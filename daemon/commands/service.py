@@ -1,16 +1,17 @@
-"""`junkd service`: install and remove the systemd user unit."""
+"""`junkd service`: install and remove the systemd user unit, and check a reload."""
 
+import os
 import shlex
 from pathlib import Path
 
 import click
 
-from junkd.daemon.commands.common import config_option, current_config
+from junkd.daemon.commands.common import config_option, config_with_accounts, current_config
 from junkd.daemon.config import default_config_path
 from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.paths import expand, shorten
 from junkd.daemon.service import control
-from junkd.daemon.setup import user_service
+from junkd.daemon.setup import units, user_service
 from junkd.daemon.text import printable
 
 _LOG_IN = "Log in as this user, not through su or sudo, and try again."
@@ -40,6 +41,11 @@ def install() -> None:
     if not config.accounts:
         raise UsageError("The service needs an account in the config", "Run `junkd init` first.")
     config_file = expand(config_option() or default_config_path())
+    if instance := units.system_instance(config_file):
+        raise JunkdError(
+            f"The system service {instance.name} serves this config already",
+            f"Use {instance.command('restart')}, or first {instance.command('disable --now')}.",
+        )
     if not user_service.reads_config_alike(config_file):
         raise UsageError(
             f"A path in {config_file} uses a variable that the service would not share",
@@ -60,7 +66,11 @@ def install() -> None:
     click.echo(printable(f"Wrote {shorten(file)}."))
     user_service.systemctl("daemon-reload")
     user_service.systemctl("enable", user_service.UNIT)
-    user_service.systemctl("restart", user_service.UNIT)
+    try:
+        user_service.systemctl("restart", user_service.UNIT)
+    except JunkdError as error:
+        unit = units.user_unit()
+        raise unit.why_down() if unit and unit.state == "failed" else error from None
     click.echo("junkd is running. See `junkd status` and `journalctl --user -u junkd`.")
     if user_service.lingers():
         click.echo("Lingering is on, so it also runs while you are logged out.")
@@ -80,7 +90,9 @@ def uninstall() -> None:
     file = user_service.unit_file(manager or {})
     if not file.exists():
         click.echo(printable(f"There is no service to remove: no {shorten(file)}."))
-        if manager is None:
+        if instance := units.system_instance(expand(config_option() or default_config_path())):
+            click.echo(printable(f"Stop the system's with {instance.command('disable --now')}."))
+        elif manager is None:
             click.echo("If cron or another supervisor starts junkd, remove it there.")
         return
     _require_ours(file)
@@ -90,8 +102,27 @@ def uninstall() -> None:
     file.unlink()
     user_service.systemctl("daemon-reload")
     click.echo(printable(f"Stopped junkd and removed {shorten(file)}. Config and state are kept."))
+    for drop_in in sorted(file.parent.glob(f"{file.name}.d/*.conf")):
+        click.echo(printable(f"Your {shorten(drop_in)} is kept, and would apply to a new unit."))
     if user_service.lingers():
         click.echo("Lingering is still on; `loginctl disable-linger` turns it off.")
+
+
+@service.command()
+def check() -> None:
+    """Fail if the running junkd could not take up the config. The units run it before a reload.
+
+    \b
+    Example:
+      junkd service check
+    """
+    if config_option() is None and not os.path.lexists(default_config_path()):
+        return  # a drop-in may name the config for ExecStart alone
+    state_dir = config_with_accounts().state_dir
+    if not control.is_running(state_dir):
+        raise JunkdError(
+            f"No junkd is running on {state_dir}", "A changed `state_dir` takes a restart."
+        )
 
 
 def _require_ours(file: Path) -> None:

@@ -7,9 +7,11 @@ from typing import Any
 
 import click
 
-from junkd.daemon.commands.common import current_config, json_option, print_json
-from junkd.daemon.config import Config
+from junkd.daemon.commands.common import config_option, current_config, json_option, print_json
+from junkd.daemon.config import Config, default_config_path
+from junkd.daemon.paths import expand
 from junkd.daemon.report.condition import RECENT_DAYS, Condition, find_condition
+from junkd.daemon.setup import units
 from junkd.daemon.store.overview import Totals, filed_during_undone_drags
 from junkd.daemon.store.store import Store
 from junkd.daemon.text import counted, iso_time, printable
@@ -73,7 +75,8 @@ def _facts(store: Store, condition: Condition) -> dict[str, Any]:
 
 
 def _describe(store: Store, condition: Condition) -> Iterator[str]:
-    yield condition.headline
+    stopped = not condition.running and condition.accounts
+    yield f"{condition.headline} {_how_to_start()}" if stopped else condition.headline
     for account in condition.accounts:
         yield f"  {account.name}: {account.description}"
     yield from _describe_recent(condition.recent)
@@ -82,6 +85,13 @@ def _describe(store: Store, condition: Condition) -> Iterator[str]:
     if (filed := store.meta.number("filed")) or into or out:
         yield f"Since the start, junkd filed {filed:,}; you moved {into:,} to Junk and {out:,} out."
     yield from condition.advice()
+
+
+def _how_to_start() -> str:
+    unit = units.find(expand(config_option() or default_config_path()))
+    if unit is None:
+        return "Start it with `junkd service install` or `junkd run`."
+    return "Its service runs with another config." if unit.running else str(unit.why_down())
 
 
 def _describe_recent(recent: Totals) -> Iterator[str]:

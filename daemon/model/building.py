@@ -21,6 +21,7 @@ from junkd.daemon.model.proof import fill_in_journeys
 from junkd.daemon.policy.deafness import FEWEST_EXAMPLES
 from junkd.daemon.store import hearing, pruning
 from junkd.daemon.store.store import Store
+from junkd.daemon.system import how_it_ended
 from junkd.models.errors import ModelError
 from junkd.models.filter import DEFAULT_TOLERANCE, Settings, SpamFilter
 
@@ -134,8 +135,11 @@ class Builder:
     def _wait(self, on_exit: Callable[[], None]) -> None:
         with self._process as process:
             said = process.stderr.read().decode(errors="replace") if process.stderr else ""
+            last_words = said.strip().rpartition("\n")[2]
             if status := process.wait():
-                self.failure = said.strip().rpartition("\n")[2] or f"It ended with status {status}."
+                self.failure = (
+                    last_words if status > 0 and last_words else f"It {how_it_ended(status)}."
+                )
             elif said:
                 logging.getLogger(__name__).warning("%s", said.strip())
         self.finished = True

@@ -1,9 +1,7 @@
 """The saved model: a line of JSON that says what it has learned, then the filter's arrays."""
 
 import contextlib
-import fcntl
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -11,6 +9,7 @@ from typing import BinaryIO
 import msgspec
 
 from junkd.daemon.model.history import DamagedMessageError, Reading, to_mail
+from junkd.daemon.private_files import locked
 from junkd.daemon.store.store import Store
 from junkd.models.filter import Example, SpamFilter
 
@@ -105,14 +104,8 @@ def save_progress(store: Store, model: Model) -> None:
             write(store.state_dir, model)
 
 
-@contextlib.contextmanager
-def writing(state_dir: Path, *, wait: bool = True) -> Iterator[None]:
-    descriptor = os.open(state_dir / f"{MODEL_NAME}.lock", os.O_RDWR | os.O_CREAT, 0o600)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        yield
-    finally:
-        os.close(descriptor)
+def writing(state_dir: Path, *, wait: bool = True) -> contextlib.AbstractContextManager[None]:
+    return locked(state_dir / f"{MODEL_NAME}.lock", wait=wait)
 
 
 def _header(file: BinaryIO) -> Header:

@@ -21,7 +21,13 @@ from oauthlib.oauth2 import OAuth2Error, WebApplicationClient
 
 from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.oauth.issuers import Issuer
-from junkd.daemon.oauth.tokens import Grant, GrantRefusedError, issuers_words, request_tokens
+from junkd.daemon.oauth.tokens import (
+    Grant,
+    GrantRefusedError,
+    advice_on,
+    issuers_words,
+    request_tokens,
+)
 from junkd.daemon.policy.facts import MINUTE
 
 WAIT_SECONDS = 15 * MINUTE
@@ -61,7 +67,9 @@ def sign_in(issuer: Issuer, address: str, show: Callable[[str], None]) -> Grant:
         answer = _wait(listener, show)
     if "code" not in answer:
         reason = issuers_words(answer.get("error"), answer.get("error_description"))
-        raise JunkdError(f"{issuer.title} did not let junkd in: {reason}", _CHECK_CLIENT)
+        raise JunkdError(
+            f"{issuer.title} did not let junkd in: {reason}", advice_on(reason, _CHECK_CLIENT)
+        )
 
     grant = Grant(
         issuer=issuer.title,
@@ -80,7 +88,8 @@ def sign_in(issuer: Issuer, address: str, show: Callable[[str], None]) -> Grant:
     try:
         grant = request_tokens(grant, form, answer["code"], verifier)
     except GrantRefusedError as refusal:
-        raise JunkdError(f"{issuer.title} did not let junkd in: {refusal}", _CHECK_CLIENT) from None
+        advice = advice_on(str(refusal), _CHECK_CLIENT)
+        raise JunkdError(f"{issuer.title} did not let junkd in: {refusal}", advice) from None
     if not grant.refresh_token:
         raise JunkdError(f"{issuer.title} gave access for one session only", _CHECK_CLIENT)
     return grant

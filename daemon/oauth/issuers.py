@@ -53,16 +53,18 @@ ISSUERS = {
         client_guide="""\
 Microsoft lets in only registered apps, so register junkd once, for yourself:
   1. At https://entra.microsoft.com open App registrations, then New registration.
-     (A personal account may have to sign up for Azure first.)
+     (A personal account must first sign up for Azure, which asks for a card.)
   2. Name: junkd. Account types: any organisation, and personal Microsoft accounts.
      Redirect URI: "Public client/native (mobile & desktop)", http://localhost
   3. Under API permissions add Microsoft Graph, delegated:
      IMAP.AccessAsUser.All and offline_access.
   4. Copy the "Application (client) ID" from Overview. No client secret is needed.
 For a work or school account, ask your administrator to grant consent to those two
-permissions for this app, and to turn IMAP on for your mailbox.""",
-        login_advice="Sign in as that very address, and turn IMAP on: in Outlook.com under "
-        "Settings, Mail, Forwarding and IMAP; at work, your administrator does it.",
+permissions for this app, and to turn IMAP on for your mailbox.
+For a shared mailbox, give junkd its address, and sign in as yourself.""",
+        login_advice="Sign in as that very address, or for a shared mailbox as a member. Turn IMAP "
+        "on: in Outlook.com under Settings, Mail, Forwarding and IMAP; at work, your administrator "
+        "does it.",
     ),
     "google": Issuer(
         title="Google",
@@ -80,7 +82,9 @@ Google lets in only registered apps, so register junkd once, for yourself:
   1. At https://console.cloud.google.com make a project, and open Google Auth Platform.
   2. App name: junkd. Audience: External, or Internal for a Workspace account.
   3. Under Data Access add the scope https://mail.google.com/
-  4. Under Audience press "Publish app". In "Testing", a sign-in ends after 7 days.
+  4. If it is External, add yourself under Audience as a test user. A sign-in then ends after
+     7 days, until you press "Publish app", which needs a domain, a home page and a privacy
+     policy. Without those, an app password serves you better.
   5. Under Clients create one of the type "Desktop app", and copy its ID and secret.
 When you sign in, Google warns that your own app is unverified: choose Advanced to go on.
 For a work or school account, ask your administrator to trust this client ID under

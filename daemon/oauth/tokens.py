@@ -5,7 +5,6 @@ one step under a lock. A kill just before that step leaves the previous refresh 
 Microsoft and Google both go on accepting.
 """
 
-import fcntl
 import os
 import re
 import time
@@ -64,7 +63,7 @@ def access_token(account: Account, rejected: str | None = None) -> str:
         raise LoginRejectedError(f"The token file {file} is damaged", sign_in) from None
     except GrantRefusedError as refusal:
         cause = f"{grant.issuer} has ended the sign-in of {account.username} ({refusal})"
-        raise LoginRejectedError(cause, sign_in) from None
+        raise LoginRejectedError(cause, advice_on(str(refusal), sign_in)) from None
     except OSError as error:
         raise MailboxError(
             f"Cannot use the token file {file}: {error.strerror}",
@@ -82,7 +81,7 @@ def store(file: Path, data: bytes) -> None:
 def request_tokens(grant: Grant, form: str, *secrets: str) -> Grant:
     """Post a token request, and return the grant with the tokens of the reply."""
     try:
-        status, body = https.fetch(grant.token_url, form=form, seconds=TIMEOUT_SECONDS)
+        status, body = https.fetch(grant.token_url, form.encode(), seconds=TIMEOUT_SECONDS)
     except OSError as error:
         raise MailboxError(
             f"Cannot reach {grant.issuer}'s sign-in service: {error}", "Check the network."
@@ -109,6 +108,16 @@ def request_tokens(grant: Grant, form: str, *secrets: str) -> Grant:
         raise unusable from None
 
 
+def advice_on(reason: str, usual: str) -> str:
+    """The next step after an issuer's refusal, for which signing in again may be no help."""
+    if "AADSTS5000225" in reason:
+        return (
+            "Microsoft has blocked the tenant of your app as inactive, and deletes it after 20 "
+            "days. Have its support reactivate it, or register the app again in a new one."
+        )
+    return usual
+
+
 def issuers_words(code: object, description: object) -> str:
     """Without Microsoft's trace id and time, which would make each repeat look like news."""
     return re.split(r"\s*Trace ID|[\r\n]", str(description or code))[0].rstrip(". ")
@@ -127,10 +136,6 @@ def _refreshed(grant: Grant) -> Grant:
 @contextmanager
 def _locked(file: Path) -> Iterator[None]:
     """The lock is on a file of its own, since the token file is replaced."""
-    descriptor = os.open(f"{os.path.realpath(file)}.lock", os.O_RDWR | os.O_CREAT, 0o600)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    with private_files.locked(Path(f"{os.path.realpath(file)}.lock")):
         private_files.remove_leftovers(file)
         yield
-    finally:
-        os.close(descriptor)

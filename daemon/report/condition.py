@@ -68,8 +68,7 @@ class Condition:
         if self.running:
             return "junkd is running."
         died = ", and was not stopped: it crashed or was killed" * self.died
-        start = " Start it with `junkd service install` or `junkd run`." * bool(self.accounts)
-        return f"junkd is not running{died}.{start}"
+        return f"junkd is not running{died}."
 
     def advice(self) -> Iterator[str]:
         recent = self.recent

@@ -2,7 +2,7 @@
 
 A request is a line that names it, then its data. The answer ends with the connection.
 `junkd filter` runs this for each delivery, so it imports only what is built into Python:
-`socket`, `re` and `tomllib` would each take longer to load than the daemon takes to answer.
+`socket` or `re` would take longer to load than the daemon takes to answer.
 """
 
 import _socket
@@ -73,10 +73,10 @@ class RemoteJudge:
         try:
             config = self._config()
             data = b"\0".join((os.fsencode(self._file), config, b"%d" % truncated, raw))
-            answer = None if b"\0" in config else ask(self._state_dir(config), "judge", data)
+            answer = None if b"\0" in config else self._ask(config, data)
             verdict, score, probability, reason, ready = (answer or b"").decode().split()
             return verdict, float(score), float(probability), reason, ready == "True"
-        except (OSError, ValueError, IndexError):
+        except (OSError, ValueError, RecursionError):
             return None
 
     def _config(self) -> bytes:
@@ -85,14 +85,20 @@ class RemoteJudge:
         with open(self._file, "rb") as file:
             return file.read(_MAX_CONFIG_BYTES)
 
-    def _state_dir(self, config: bytes) -> str:
-        """A guess. The daemon reads the config in full, and answers only if it is the one meant."""
-        for line in config.decode("utf-8").lstrip("\ufeff").splitlines():
-            key, _, value = (part.strip() for part in line.partition("="))
-            if key == "state_dir" and value:
-                path = os.path.expanduser(os.path.expandvars(value.split(value[0])[1].strip()))
-                return os.path.join(os.path.dirname(self._file), path)
-        return f"{_xdg_home('XDG_STATE_HOME', '.local/state')}/junkd"
+    def _ask(self, config: bytes, data: bytes) -> bytes | None:
+        """A daemon reads the config that it is sent, and answers only if it is the one meant."""
+        usual = f"{_xdg_home('XDG_STATE_HOME', '.local/state')}/junkd"
+        if answer := ask(usual, "judge", data):
+            return answer
+        # These take 20 ms to load, so the usual place is tried first.
+        import tomllib
+        from pathlib import Path
+
+        from junkd.daemon.paths import substitute
+
+        named = tomllib.loads(config.decode("utf-8-sig")).get("state_dir")
+        state_dir = substitute(str(named or usual).strip(), Path(self._file).parent)
+        return None if str(state_dir) == usual else ask(state_dir, "judge", data)
 
 
 def _xdg_home(variable: str, default: str) -> str:

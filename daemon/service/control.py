@@ -4,7 +4,6 @@ No request touches the disk, so a daemon that cannot write can still say what is
 """
 
 import contextlib
-import fcntl
 import json
 import logging
 import os
@@ -16,6 +15,7 @@ from pathlib import Path
 
 from junkd.daemon.config import Config
 from junkd.daemon.errors import JunkdError, StateError
+from junkd.daemon.private_files import locked
 from junkd.daemon.service.client import PATIENCE_SECONDS, SOCKET_NAME, Address, ask
 from junkd.daemon.store.database import DATABASE_NAME, make_private_directory, reporting
 
@@ -32,20 +32,17 @@ class AlreadyRunningError(JunkdError):
 @contextlib.contextmanager
 def state_lock(state_dir: Path) -> Iterator[None]:
     """Only its holder may move mail. The kernel releases it however the process ends."""
-    with reporting(state_dir):
-        make_private_directory(state_dir)
-        descriptor = os.open(state_dir / _LOCK, os.O_RDWR | os.O_CREAT, 0o600)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise AlreadyRunningError(
-                f"Another junkd is already running on {state_dir}",
-                "Stop it first, or see what it is doing with `junkd status`.",
-            ) from None
+    with contextlib.ExitStack() as held:
+        with reporting(state_dir):
+            make_private_directory(state_dir)
+            try:
+                held.enter_context(locked(state_dir / _LOCK, wait=False))
+            except BlockingIOError:
+                raise AlreadyRunningError(
+                    f"Another junkd is already running on {state_dir}",
+                    "Stop it first, or see what it is doing with `junkd status`.",
+                ) from None
         yield
-    finally:
-        os.close(descriptor)
 
 
 class StateGuard:

@@ -45,24 +45,13 @@ def send_test(config: Config) -> None:
 
 
 def _push(url: str, message: str) -> str | None:
-    """How it failed, if it did. The address is a secret, so no library's words are passed on."""
-    import http.client
-    import urllib.error
-    import urllib.request
+    """How it failed, if it did."""
+    from junkd.daemon import https  # 2 MB that an idle daemon need not hold
 
-    headers = {"Content-Type": "text/plain; charset=utf-8", "Title": "junkd", "User-Agent": "junkd"}
-    # No redirect is followed, since the request would be repeated without the message.
-    opener = urllib.request.OpenerDirector()
-    for handler in (
-        urllib.request.ProxyHandler,
-        urllib.request.HTTPHandler,
-        urllib.request.HTTPSHandler,
-    ):
-        opener.add_handler(handler())
+    body = message.encode(errors="replace")
+    headers = {"Content-Type": "text/plain; charset=utf-8", "Title": "junkd"}
     try:
-        request = urllib.request.Request(url, message.encode(errors="replace"), headers)
-        with opener.open(request, timeout=COMMAND_SECONDS) as response:
-            return None if 200 <= response.status < 300 else f"got status {response.status}"
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        cause = error.reason if isinstance(error, urllib.error.URLError) else error
-        return f"failed: {getattr(cause, 'strerror', None) or type(cause).__name__}"
+        status, _ = https.fetch(url, body, headers, seconds=COMMAND_SECONDS, allow_plain_http=True)
+    except OSError as error:
+        return f"failed: {error}"
+    return None if 200 <= status < 300 else f"got status {status}"

@@ -112,6 +112,7 @@ class _Supervisor:
         self._was_busy = False
         self._announced = False
         self._status = ""
+        self._reload_failed = False
         self._pinged_at = 0.0
         self._pruned_at: float | None = None
         self._state_problem: StateError | None = None
@@ -270,6 +271,7 @@ class _Supervisor:
             status += f"; failing: {printable(', '.join(failing))}"
         elif not self._shared.model.loaded:
             status += "; learning"
+        status += "; the changed config was refused" * self._reload_failed
         if status != self._status:
             self._status = status
             self._systemd.send(f"STATUS={status}")
@@ -306,8 +308,10 @@ class _Supervisor:
                 self._register_accounts()
             if not self._retired:
                 self._start_workers()
+            self._reload_failed = False
             log.info("Reloaded the config.")
         except JunkdError as error:
+            self._reload_failed = True
             log.error("%s The old config stays in force.", error)
         self._systemd.send("READY=1")
 

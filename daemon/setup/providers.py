@@ -1,4 +1,4 @@
-"""What the ISPDB does not say about the big providers: above all, what to log in with."""
+"""The big providers, about which `init` need ask nobody: their servers, and what to log in with."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ class Provider:
     hosts: tuple[str, ...]
     """The IMAP server, then its other names."""
     domains: str
-    """Those that the ISPDB lacks, or for which the login name is the whole address."""
+    """Of its addresses, then of its MX hosts. The login name is the whole address."""
     advice: str
     """What to log in with."""
     port: int = 993
@@ -22,13 +22,13 @@ PROVIDERS = (
     Provider(
         "Gmail",
         ("imap.gmail.com", "imap.googlemail.com"),
-        "",
+        "gmail.com googlemail.com google.com",
         "Gmail needs an app password, from https://myaccount.google.com/apppasswords.",
     ),
     Provider(
         "Outlook",
         ("outlook.office365.com", "imap-mail.outlook.com", "outlook.office.com"),
-        "",
+        "outlook.com hotmail.com live.com msn.com mx.microsoft",
         "Outlook takes no password, only a sign-in in the browser.",
     ),
     Provider(
@@ -40,20 +40,32 @@ PROVIDERS = (
     Provider(
         "Fastmail",
         ("imap.fastmail.com",),
-        "fastmail.com fastmail.fm",
+        "fastmail.com fastmail.fm messagingengine.com",
         "Fastmail needs an app password, from Settings, Privacy & Security.",
     ),
     Provider(
         "Yahoo",
         ("imap.mail.yahoo.com",),
-        "",
+        "yahoo.com ymail.com am0.yahoodns.net",
         "Yahoo needs an app password, from Account Security.",
     ),
     Provider(
         "AOL",
         ("imap.aol.com",),
-        "",
+        "aol.com aim.com gm0.yahoodns.net",
         "AOL needs an app password, from Account Security.",
+    ),
+    Provider(
+        "GMX",
+        ("imap.gmx.net",),
+        "gmx.de gmx.net gmx.at gmx.ch",
+        "GMX needs IMAP turned on first, in its e-mail settings.",
+    ),
+    Provider(
+        "WEB.DE",
+        ("imap.web.de",),
+        "web.de",
+        "WEB.DE needs IMAP turned on first, in its e-mail settings.",
     ),
     Provider(
         "Proton",

@@ -56,7 +56,7 @@ def user_name() -> str:
 def lingers() -> bool:
     """Whether the user's services run while they are logged out."""
     command = ["loginctl", "show-user", user_name(), "--property=Linger"]
-    return _capture(command).stdout.strip() == "Linger=yes"
+    return capture(command).stdout.strip() == "Linger=yes"
 
 
 @contextlib.contextmanager
@@ -86,10 +86,10 @@ def reads_config_alike(file: Path) -> bool:
 
 
 def _run(*arguments: str) -> subprocess.CompletedProcess[str]:
-    return _capture(["systemctl", "--user", *arguments])
+    return capture(["systemctl", "--user", *arguments])
 
 
-def _capture(command: list[str]) -> subprocess.CompletedProcess[str]:
+def capture(command: list[str]) -> subprocess.CompletedProcess[str]:
     try:
         return subprocess.run(
             command,
@@ -134,13 +134,9 @@ def render_unit(command: list[str]) -> str:
     # So that the service and the commands in this shell find the same state.
     state = _quote(f"XDG_STATE_HOME={xdg_home('XDG_STATE_HOME')}")
     shipped = (SHIPPED / UNIT).read_text()
-    body = re.sub(
-        r"(?m)^ExecStart=.*",
-        lambda _: f"ExecStart={start}\nEnvironment={state}",
-        shipped[shipped.index("[Unit]") :],
-    )
-    hook = f"ExecStopPost=-{start.removesuffix(' run')} notify --stopped"
-    body = re.sub(r"(?m)^ExecStopPost=.*", lambda _: hook, body)
+    body = shipped[shipped.index("[Unit]") :]
+    body = body.replace("%h/.local/bin/junkd", start.removesuffix(" run"))
+    body = body.replace("[Service]\n", f"[Service]\nEnvironment={state}\n", 1)
     return f"{_MARK} To change it, run `systemctl --user edit junkd`.\n\n{body}"
 
 

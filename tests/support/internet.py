@@ -1,4 +1,4 @@
-"""Web sites and a DNS resolver on loopback, for the names under `.test`.
+"""Web sites and a DNS resolver on loopback, for the names under `.test` and the ISPDB.
 
 `python -m tests.support.internet HTTPS_PORT DNS_PORT ARGUMENT...` is junkd, confined to them.
 """
@@ -18,7 +18,8 @@ import dns.rdatatype
 import dns.resolver
 import dns.rrset
 
-_NAMES = ("localhost", "example.test", "autoconfig.example.test", "autoconfig.hoster.test")
+_ISPDB = "autoconfig.thunderbird.net"
+_NAMES = ("localhost", "example.test", "autoconfig.example.test", "autoconfig.hoster.test", _ISPDB)
 
 
 def autoconfig(host, port, socket_type="SSL", username="%EMAILADDRESS%"):
@@ -123,7 +124,7 @@ def confine(https_port, dns_port, replace=setattr):
     def getaddrinfo(host, port, *arguments, **options):
         if host in ("localhost", "127.0.0.1"):
             return real("127.0.0.1", port, *arguments, **options)
-        if host.endswith(".test") and port == 443:
+        if host.endswith((".test", _ISPDB)) and port == 443:
             return real("127.0.0.1", https_port, *arguments, **options)
         raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
 

@@ -32,10 +32,10 @@ def read_secret(account: Account, rejected: str | None = None) -> str:
         try:
             data = file.read_bytes()
         except OSError as error:
-            raise MailboxError(
-                f"Cannot read the {source}: {error.strerror}",
-                "Put the password in that file, or correct the path.",
-            ) from error
+            advice = "Put the password in that file, or correct the path."
+            if name := account.password_credential:
+                advice = f"Add LoadCredential={name}:FILE to the unit, and restart it."
+            raise MailboxError(f"Cannot read the {source}: {error.strerror}", advice) from error
     secret = data.decode("utf-8-sig", errors="replace").partition("\n")[0].removesuffix("\r")
     if not secret or not secret.isprintable() or "\ufffd" in secret:
         raise MailboxError(

@@ -11,7 +11,7 @@ from junkd.daemon.config import Account, Config
 from junkd.daemon.errors import JunkdError
 from junkd.daemon.model import history, model_file
 from junkd.daemon.service import control, health
-from junkd.daemon.setup import user_service
+from junkd.daemon.setup import units, user_service
 from junkd.daemon.setup.checks import Finding
 from junkd.daemon.store import database, hearing
 from junkd.daemon.store.messages import message_id
@@ -133,11 +133,10 @@ def check_service(config_file: Path, config: Config) -> Iterator[Finding]:
     running = False
     with contextlib.suppress(OSError):  # a state directory that another check reports
         running = control.is_running(config.state_dir)
-    manager = user_service.manager_environment()
-    if manager is None or not (file := user_service.unit_file(manager)).exists():
+    if (unit := units.find(config_file)) is None:
         if running:
-            yield Finding("service", "ok", "junkd is running, though not from the user unit.")
-        elif manager is None:
+            yield Finding("service", "ok", "junkd is running, though not as a systemd service.")
+        elif user_service.manager_environment() is None:
             message = "junkd is not running, and there is no systemd for this user to start it."
             fix = "Run `junkd run`; `junkd service install` says how to keep it running."
             yield Finding("service", "warning", message, fix)
@@ -145,7 +144,22 @@ def check_service(config_file: Path, config: Config) -> Iterator[Finding]:
             message = "junkd is not running, and its service is not installed."
             yield Finding("service", "warning", message, "Run `junkd service install`.")
         return
+    if unit.running:
+        yield Finding("service", "ok", f"The service {unit.name} is running.")
+    else:
+        yield Finding.from_error("service", unit.why_down())
+    if not unit.enabled:
+        message = "The service does not start by itself."
+        yield Finding("service", "warning", message, f"Run {unit.command('enable')}.")
+    if unit.of_user:
+        yield from _check_user_unit(config_file)
+    elif (own := units.user_unit()) and own.enabled:
+        message = f"Your own service is enabled beside {unit.name}; only one can serve a config."
+        yield Finding("service", "warning", message, "Run `junkd service uninstall`.")
 
+
+def _check_user_unit(config_file: Path) -> Iterator[Finding]:
+    file = user_service.unit_file(user_service.manager_environment() or {})
     wanted = user_service.render_unit(user_service.daemon_command(config_file))
     if user_service.is_ours(file) and file.read_bytes() != wanted.encode():
         message = f"{file} was written for another junkd, version, config or state directory."
@@ -153,14 +167,6 @@ def check_service(config_file: Path, config: Config) -> Iterator[Finding]:
     if not user_service.reads_config_alike(config_file):
         message = f"A path in {config_file} uses a variable that the service does not share."
         yield Finding("service", "problem", message, "Write that path out, or start it with ~.")
-    if (state := user_service.ask("is-active")) in ("active", "reloading"):
-        yield Finding("service", "ok", "The service is running.")
-    else:
-        fix = "See `journalctl --user -u junkd`, then run `systemctl --user restart junkd`."
-        yield Finding("service", "problem", f"The service is {state or 'not running'}.", fix)
-    if user_service.ask("is-enabled") != "enabled":
-        message = "The service does not start by itself."
-        yield Finding("service", "warning", message, "Run `systemctl --user enable junkd`.")
     if not user_service.lingers():
         message = "The service runs only while you are logged in."
         yield Finding("service", "warning", message, "Run `loginctl enable-linger`.")

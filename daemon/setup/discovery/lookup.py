@@ -1,11 +1,12 @@
-"""From an address to its server: the bundled lists, the domain's autoconfig, its MX, its SRV.
+"""From an address to its server: our own table, the domain's autoconfig, the ISPDB, MX, SRV.
 
-Only the domain is ever sent, and no central service is asked.
+Only the domain is ever sent. The order is that of draft-ietf-mailmaint-autoconfig.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import quote
 
 import dns.exception
 import dns.resolver
@@ -18,6 +19,7 @@ from junkd.daemon.setup.discovery.autoconfig import ServerSettings
 from junkd.models.mail.domains import canonical_domain, owner
 
 TIMEOUT_SECONDS = 5.0
+ISPDB_HOST = "autoconfig.thunderbird.net"
 
 _Tell = Callable[[str], None]
 
@@ -47,7 +49,8 @@ def find_server(address: str, tell: _Tell) -> FoundServer | None:
     for settings, source, certain in _sources(domain, tell):
         if settings is not None:
             settings = settings.for_address(local_part, domain)
-            plausible = owner(settings.host) == owner(domain) or _is_listed(settings.host)
+            listed = providers.by_server(settings.host, settings.port) is not None
+            plausible = listed or owner(settings.host) == owner(domain)
             return FoundServer(settings, source, certain, plausible)
     return None
 
@@ -60,6 +63,9 @@ def _sources(domain: str, tell: _Tell) -> Iterator[tuple[ServerSettings | None, 
     for site in (f"autoconfig.{domain}", f"{domain}/.well-known/autoconfig"):
         yield _published(site), f"the autoconfig of {domain}", True
 
+    tell(f"Asking Thunderbird's database of providers, at {ISPDB_HOST}, about {domain}.")
+    yield _in_ispdb(domain), "Thunderbird's database of providers", True
+
     tell(f"Asking your DNS resolver for the mail records of {domain}.")
     exchanges = sorted(_records(domain, "MX"), key=lambda record: record.preference)
     for exchange in (_host(record.exchange) for record in exchanges[:1]):
@@ -67,10 +73,13 @@ def _sources(domain: str, tell: _Tell) -> Iterator[tuple[ServerSettings | None, 
         parents = _parents(exchange)
         for name in (exchange, *parents):
             yield _listed(name), source, False
-        for name in dict.fromkeys(parents[:1] + parents[-1:]):
-            if name != domain:
-                tell(f"Asking autoconfig.{name}, since {exchange} takes the domain's mail.")
-                yield _published(f"autoconfig.{name}"), source, False
+        hosters = [name for name in dict.fromkeys(parents[:1] + parents[-1:]) if name != domain]
+        for name in hosters:
+            tell(f"Asking autoconfig.{name}, since {exchange} takes the domain's mail.")
+            yield _published(f"autoconfig.{name}"), source, False
+        for name in hosters:
+            tell(f"Asking {ISPDB_HOST} about {name}.")
+            yield _in_ispdb(name), source, False
 
     for service, security in (("_imaps", "tls"), ("_imap", "starttls")):
         records = _records(f"{service}._tcp.{domain}", "SRV")
@@ -88,22 +97,25 @@ def _listed(domain: str) -> ServerSettings | None:
         security = "tls" if provider.port == 993 else "starttls"
         fields = {"host": provider.hosts[0], "port": provider.port, "security": security}
         return msgspec.convert(fields, ServerSettings)
-    return autoconfig.ispdb().get(domain)
-
-
-def _is_listed(host: str) -> bool:
-    hosts = [provider.hosts[0] for provider in providers.PROVIDERS]
-    return host in hosts or any(server.host == host for server in autoconfig.ispdb().values())
+    return None
 
 
 def _published(site: str) -> ServerSettings | None:
+    server = _fetch(f"https://{site}/mail/config-v1.1.xml")
+    # Any web site can answer here, and its words are not shown as junkd's advice.
+    return server and msgspec.structs.replace(server, advice=None)
+
+
+def _in_ispdb(domain: str) -> ServerSettings | None:
+    return _fetch(f"https://{ISPDB_HOST}/v1.1/{quote(domain, safe='')}")
+
+
+def _fetch(url: str) -> ServerSettings | None:
     try:
-        status, body = https.fetch(f"https://{site}/mail/config-v1.1.xml", seconds=TIMEOUT_SECONDS)
+        status, body = https.fetch(url, seconds=TIMEOUT_SECONDS)
     except OSError:
         return None
-    server = autoconfig.parse(body)[1] if status == 200 else None
-    # A web page's words are not shown as junkd's advice.
-    return server and msgspec.structs.replace(server, advice=None)
+    return autoconfig.parse(body) if status == 200 else None
 
 
 def _records(name: str, kind: str) -> list[Any]:

@@ -76,6 +76,18 @@ def test_only_the_daemon_of_this_config_answers(served, writer, monkeypatch, tex
         assert bool(client.RemoteJudge(served.config_file).judge(writer.spam(), False)) == answers
 
 
+@pytest.mark.parametrize(
+    "text", ['"state_dir" = "~/a=b"', "state_dir = '''~/a=b'''", 'state_dir = "~/\\u0061=b"']
+)
+def test_a_daemon_elsewhere_is_found_however_toml_spells_it(served, writer, monkeypatch, text):
+    monkeypatch.setenv("HOME", str(served.home))
+    monkeypatch.delenv("XDG_STATE_HOME", raising=False)
+    served.state_dir = served.state_dir.rename(served.home / "a=b")
+    served.config_file.write_text(text + "\n" + served.config_file.read_text().partition("\n")[2])
+    with served.running():
+        assert client.RemoteJudge(served.config_file).judge(writer.spam())
+
+
 def test_a_daemon_that_hangs_or_gets_nonsense_costs_no_mail(served, writer, monkeypatch):
     run, raw = Commands(served), writer.spam()
     with served.running() as daemon:

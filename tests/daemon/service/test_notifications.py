@@ -9,6 +9,7 @@ import threading
 import pytest
 
 from junkd.daemon.setup import user_service
+from tests.support.commands import Commands
 from tests.support.dovecot import free_ports
 
 TELL = 'echo "$JUNKD_STATE $JUNKD_MESSAGE" >> ~/told'
@@ -80,3 +81,18 @@ def test_the_units_hook_tells_of_each_kind_of_death_once(junkd):
     assert stop("signal") == [killed]
     junkd.configure(notify_command=TELL, brake=True)
     assert "config has a mistake" in stop("exit-code")[1]
+
+
+@pytest.mark.parametrize(
+    "fault", ["name = 'unclosed", "[account", "notify_url = 'no address'", "state_dir = 1", "\xff"]
+)
+@pytest.mark.parametrize("above", [True, False])
+def test_each_faulty_config_is_told_of_once(junkd, monkeypatch, fault, above):
+    monkeypatch.setenv("HOME", str(junkd.home))
+    monkeypatch.delenv("XDG_STATE_HOME", raising=False)
+    sound = f"\"notify_command\" = '''\n{TELL}\n'''"
+    for name in ("ann", "bob", "ann"):
+        file = junkd.home / f"{name}.toml"
+        file.write_text("\n".join([fault, sound] if above else [sound, fault]), "latin-1")
+        Commands(junkd)("--config", file, "notify", "--stopped")
+    assert ["config has a mistake" in line for line in told(junkd)] == [True, True]

@@ -13,7 +13,7 @@ _SYSTEMCTL = """\
 #!/bin/sh
 cd "$(dirname "$0")"
 [ -e absent ] && { echo "Failed to connect to bus" >&2; exit 1; }
-[ "$1" = --user ] || exit 9
+[ "$1" = --user ] || exec cat "system-$2"
 shift
 case $1 in
     show-environment | is-active | is-enabled) cat "$1" ;;

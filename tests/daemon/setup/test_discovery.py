@@ -3,7 +3,6 @@
 import pytest
 
 from junkd.daemon.setup.candidates import find_candidates
-from junkd.daemon.setup.discovery import autoconfig as formats
 from junkd.daemon.setup.discovery import thunderbird
 from junkd.daemon.setup.discovery.lookup import find_server
 from tests.daemon.setup.terminal import converse
@@ -14,6 +13,7 @@ from tests.support.proxy import Proxy
 
 OWN = "autoconfig.example.test/mail/config-v1.1.xml"
 WELL_KNOWN = "example.test/.well-known/autoconfig/mail/config-v1.1.xml"
+ISPDB = "autoconfig.thunderbird.net/v1.1"
 HOSTER = "autoconfig.hoster.test/mail/config-v1.1.xml"
 
 
@@ -28,10 +28,10 @@ def find(address="ann@example.test", tell=lambda line: None):
     ("address", "host", "username"),
     [
         ("ann@GMX.de.", "imap.gmx.net", "ann@gmx.de"),
-        ("ann@outlook.com.br", "outlook.office365.com", "ann@outlook.com.br"),
+        ("ann@hotmail.com", "outlook.office365.com", "ann@hotmail.com"),
         ("ann@fastmail.com", "imap.fastmail.com", "ann@fastmail.com"),
         ("ann@aol.com", "imap.aol.com", "ann@aol.com"),
-        ("ann@free.fr", "imap.free.fr", "ann"),
+        ("ann@gmail.com", "imap.gmail.com", "ann@gmail.com"),
     ],
 )
 def test_nobody_is_asked_about_a_listed_domain(address, host, username, web, resolver):
@@ -43,6 +43,8 @@ def test_each_source_counts_before_the_next(web, resolver):
     web.pages[OWN] = autoconfig("own.%EMAILDOMAIN%", 993)
     web.pages[WELL_KNOWN] = autoconfig(" known.test ", 143, "starttls", "%EMAILLOCALPART%")
     web.pages[HOSTER] = autoconfig("imap.hoster.test", 993)
+    web.pages[f"{ISPDB}/example.test"] = autoconfig("listed.test", 993)
+    web.pages[f"{ISPDB}/hoster.test"] = autoconfig("listed.hoster.test", 993)
     resolver.records["example.test MX"] = ["20 spare.other.test.", "10 mx1.eu.Hoster.test."]
     resolver.records["_imaps._tcp.example.test SRV"] = ["9 0 993 b.test.", "1 0 9993 a.test."]
     resolver.records["_imap._tcp.example.test SRV"] = ["0 0 143 c.test."]
@@ -50,10 +52,14 @@ def test_each_source_counts_before_the_next(web, resolver):
     assert find() == ("own.example.test", 993, "tls", "ann@example.test", True)
     del web.pages[OWN]
     assert find() == ("known.test", 143, "starttls", "ann", True)
-    assert not resolver.questions
     del web.pages[WELL_KNOWN]
+    assert find() == ("listed.test", 993, "tls", "ann@example.test", True)
+    assert not resolver.questions
+    del web.pages[f"{ISPDB}/example.test"]
     assert find() == ("imap.hoster.test", 993, "tls", "ann@example.test", False)
     del web.pages[HOSTER]
+    assert find() == ("listed.hoster.test", 993, "tls", "ann@example.test", False)
+    del web.pages[f"{ISPDB}/hoster.test"]
     assert find() == ("a.test", 9993, "tls", "ann@example.test", False)
     resolver.records["_imaps._tcp.example.test SRV"] = ["0 0 0 ."]
     assert find() == ("c.test", 143, "starttls", "ann@example.test", False)
@@ -66,6 +72,8 @@ def test_each_source_counts_before_the_next(web, resolver):
     ("exchange", "host"),
     [
         ("example-test.mail.protection.outlook.com.", "outlook.office365.com"),
+        ("example-test.k-v1.mx.microsoft.", "outlook.office365.com"),
+        ("mta5.am0.yahoodns.net.", "imap.mail.yahoo.com"),
         ("aspmx.l.google.com.", "imap.gmail.com"),
         ("in1-smtp.messagingengine.com.", "imap.fastmail.com"),
         ("mx-aol.mail.gm0.yahoodns.net.", "imap.aol.com"),
@@ -74,17 +82,17 @@ def test_each_source_counts_before_the_next(web, resolver):
 def test_the_mx_tells_the_provider(web, resolver, exchange, host):
     resolver.records["example.test MX"] = [f"10 {exchange}"]
     assert find() == (host, 993, "tls", "ann@example.test", False)
-    assert web.requests == [OWN, WELL_KNOWN]
+    assert web.requests == [OWN, WELL_KNOWN, f"{ISPDB}/example.test"]
 
 
 def test_it_says_whom_it_will_ask_before_it_asks(web, resolver):
     resolver.records["example.test MX"] = ["10 mx.hoster.test."]
     said = []
     find(tell=lambda line: said.append((line, len(web.requests), len(resolver.questions))))
-    (own, *before_own), (dns, *before_dns), (hoster, *before_hoster) = said
-    assert "autoconfig.example.test and example.test" in own and before_own == [0, 0]
-    assert "DNS resolver" in dns and before_dns == [2, 0]
-    assert "autoconfig.hoster.test" in hoster and before_hoster == [2, 1]
+    assert [line[1:] for line in said] == [(0, 0), (2, 0), (3, 0), (3, 1), (4, 1)]
+    asked = ["autoconfig.example.test and example.test", "thunderbird.net", "DNS resolver"]
+    asked += ["autoconfig.hoster.test", "thunderbird.net about hoster.test"]
+    assert all(name in line[0] for name, line in zip(asked, said, strict=True))
 
 
 @pytest.mark.parametrize(
@@ -140,15 +148,13 @@ def test_no_password_goes_to_an_unconfirmed_server(junkd, run, resolver, imap):
     assert "SRV record" in screen and proxy.connections == 0
 
 
-def test_the_bundled_list_can_be_rebuilt(tmp_path):
-    for name, socket_type in (("a", "SSL"), ("b", "plain")):
-        page = autoconfig(f"imap.{name}.test", 993, socket_type)
-        page = page.replace('id="x">', f'id="x"><domain> {name.upper()}.test</domain>')
-        (tmp_path / f"{name}.xml").write_text(page)
-    head, entry = formats.build(tmp_path, "abc123").decode().splitlines()
-    assert "abc123" in head and "Mozilla Public License" in head
-    assert entry.startswith('[["a.test"],{"host":"imap.a.test","port":993')
-    assert "Mozilla" in formats.ISPDB_FILE.with_suffix(".LICENSE").read_text()
+def test_only_the_ispdbs_advice_is_shown(web):
+    advice = "<enable><instruction>Turn IMAP on.</instruction></enable></clientConfig>"
+    page = autoconfig("imap.test", 993).replace("</clientConfig>", advice)
+    web.pages[f"{ISPDB}/example.test"] = page
+    assert find_server("ann@example.test", print).settings.advice == "Turn IMAP on."
+    web.pages[OWN] = page
+    assert find_server("ann@example.test", print).settings.advice is None
 
 
 PREFS = """\

@@ -214,6 +214,11 @@ def test_a_failed_sign_in_leaves_no_file(junkd, sign_in, authority, trouble):
     assert not [path for path in junkd.home.rglob("*") if path.is_file()]
 
 
+def test_a_blocked_tenant_gets_its_own_advice(sign_in, authority):
+    authority.refusal = "AADSTS5000225: This tenant has been blocked due to inactivity."
+    assert "register the app again" in sign_in(status=1).err
+
+
 def test_a_token_is_refreshed_only_when_it_must_be(account, authority):
     authority.single_use = True
     log_in(account)

@@ -25,7 +25,9 @@ def test_install_and_uninstall(junkd, run, systemd, unit_file):
     systemd.set("linger", "Linger=yes\n")
     assert "Lingering is on" in run("service", "install").stdout
     systemd.set("calls")
-    run("service", "uninstall")
+    (drop_ins := unit_file.with_name("junkd.service.d")).mkdir()
+    (drop_ins / "override.conf").touch()
+    assert "override.conf is kept" in run("service", "uninstall").stdout
     assert systemd.calls == ["disable --now junkd.service", "daemon-reload"]
     assert not unit_file.exists() and junkd.config_file.exists()
     assert "no service" in run("service", "uninstall").stdout
@@ -85,6 +87,31 @@ def test_what_stands_in_the_way(junkd, run, systemd, unit_file):
     assert "junkd init" in run("service", "install", status=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("user", "options", "ours"),
+    [
+        (user_service.user_name(), "", True),
+        ("somebody-else", "", False),
+        ("vmail", "--config CONFIG ", True),
+        (user_service.user_name(), "--config /etc/junkd/bob.toml ", False),
+    ],
+)
+def test_a_system_instance_of_this_config(junkd, run, systemd, unit_file, user, options, ours):
+    start = f"junkd {options}run".replace("CONFIG", str(junkd.config_file))
+    systemd.set(
+        "system-show",
+        f"ExecStart={{ path=junkd ; argv[]={start} ; ignore_errors=no }}\nUser={user}\n"
+        "Id=junkd@ann.service\nActiveState=inactive\nUnitFileState=enabled\n",
+    )
+    for said in (run("status").stdout, run("doctor", status=int(ours)).stdout):
+        assert ("systemctl restart junkd@ann`" in said, "service install" in said) == (
+            ours,
+            not ours,
+        )
+    run("service", "install", status=int(ours))
+    assert unit_file.exists() != ours
+
+
 def test_the_managers_environment_is_unquoted(systemd):
     systemd.set("show-environment", "A=b=c\nB=$'it\\'s é\\n'\n")
     assert user_service.manager_environment() == {"A": "b=c", "B": "it's é\n"}
@@ -100,7 +127,7 @@ def test_the_managers_environment_is_unquoted(systemd):
 def test_the_shipped_units(tmp_path, name, instance, scope):
     text = (user_service.SHIPPED / name).read_text()
     program = Path(sys.executable).with_name("junkd")
-    (tmp_path / name).write_text(re.sub(r"ExecStart=\S+", f'ExecStart="{program}"', text))
+    (tmp_path / name).write_text(re.sub(r"(?m)^(Exec\w+=)\S*junkd", rf'\1"{program}"', text))
     verify_unit(tmp_path / instance, scope)
     assert {"Type=notify", "RestartPreventExitStatus=2"} <= set(text.splitlines())
 
