@@ -64,11 +64,11 @@ def test_the_setup_page_has_a_valid_account_and_preset(tmp_path, monkeypatch):
     ],
 )
 def test_the_drop_ins(tmp_path, number, name, instance, scope):
-    start = f'ExecStart="{Path(sys.executable).with_name("junkd")}"'
+    start = rf'\1"{Path(sys.executable).with_name("junkd")}"'
     (tmp_path / f"{name}.d").mkdir()
     for file, text in (
         (name, (user_service.SHIPPED / name).read_text()),
         (f"{name}.d/extra.conf", blocks("service.md", "ini")[number]),
     ):
-        (tmp_path / file).write_text(re.sub(r"ExecStart=\S+", start, text))
+        (tmp_path / file).write_text(re.sub(r"(?m)^(Exec\w+=)\S*junkd", start, text))
     verify_unit(tmp_path / instance, scope)
