@@ -13,10 +13,14 @@ from junkd.daemon.replay.simulation import simulate
 @click.command()
 @click.argument("learned", type=INDEX)
 @indexes_argument
-def main(learned: Path, indexes: tuple[Path, ...]) -> None:
+@click.option("--day-one", is_flag=True, help="Learn only its first 100 good messages.")
+def main(learned: Path, indexes: tuple[Path, ...], day_one: bool) -> None:
     """How much of other mail is filed after learning LEARNED."""
+    entries = read_index(learned)
+    if day_one:
+        entries = [entry for entry in entries if not entry.junk][:100]
     with simulate() as junkd:
-        junkd.first_run((sample, sample.junk) for sample in read_corpus(read_index(learned)))
+        junkd.first_run((sample, sample.junk) for sample in read_corpus(entries))
         junkd.retrain()
         for index in indexes:
             samples = list(read_corpus(read_index(index)))

@@ -107,8 +107,10 @@ def _entry(name: str) -> int:
 @lru_cache(maxsize=256)
 def randomness(label: str) -> float:
     """From 0 for a name that people might choose to 1 for letters drawn by lot."""
-    costs = [_table().letter_costs[index] for index in letter_triples(label[:63])]
-    if len(costs) < _LEAST_LETTERS or label.startswith("xn--"):
+    if len(label) < _LEAST_LETTERS or label.startswith("xn--"):
+        return 0.0
+    costs = [*map(_table().letter_costs.__getitem__, letter_triples(label[:63]))]
+    if len(costs) < _LEAST_LETTERS:
         return 0.0
     bits = sum(costs) / COST_STEPS_PER_BIT - len(costs) * math.log2(26)
     return min(1.0, max(0.0, (bits - _ORDINARY_BITS) / (_RANDOM_BITS - _ORDINARY_BITS)))

@@ -44,6 +44,7 @@ _IP_ADDRESS = re.compile(
 _DISGUISE = re.compile(
     "[\U0001d400-\U0001d7ff\u24b6-\u24e9]|[a-zA-Z][\u200b-\u200f\u2060-\u2064\ufeff]++[a-zA-Z]"
 )
+_OTHER_ALPHABET = re.compile("[\u0370-\u1dff]")
 _RISKY_FILE = re.compile(
     r"\.(?:s?html?|svg|exe|scr|bat|cmd|pif|js|vbs|hta|lnk|iso|img|jar|ace|arj|rar|docm|xlsm)$"
 )
@@ -153,7 +154,7 @@ def _addressing(parties: Parties) -> Measurements:
         yield "hidden_recipients", True
     if message.sender and parties.reply_to and message.sender not in parties.reply_to:
         yield from _replies(parties, parties.reply_to[-1])
-    if not parties.list_header:
+    if not parties.list_header and "@" in subject + parties.text[:500]:
         # A calendar invitation puts the address in brackets.
         shown = addresses_in(re.sub(r"\(\S{1,254}\)$", "", subject))
         shown += _GREETED.findall(parties.text[:500].lower())
@@ -230,12 +231,15 @@ def _form(parties: Parties) -> Measurements:
     message, subject, text = parties.message, parties.subject, parties.text
     heading = f"{message.sender_name} {subject}"
     yield "disguised_letters", mixes_scripts(heading) or bool(_DISGUISE.search(heading))
-    yield "disguised_text", mixes_scripts(text[:2000])
+    if not text.isascii() and (odd := _OTHER_ALPHABET.search(text)):
+        yield "disguised_text", mixes_scripts(text[max(0, odd.start() - 20) :][:500])
     yield "misspelt_brand", brands.misspells_brand(f"{heading} {text[:1000]}")
-    yield "hidden_padding", hidden_words(message) >= _PADDING_WORDS
+    if len(message.hidden_text) > 3 * _PADDING_WORDS:
+        yield "hidden_padding", hidden_words(message) >= _PADDING_WORDS
     yield "decoy_alternative", alternatives_disagree(message)
     yield "shouting", subject.isupper() and sum(map(str.isupper, subject)) >= 10
-    yield "risky_attachment", any(_RISKY_FILE.search(p.filename.lower()) for p in message.parts)
+    files = [part.filename.lower() for part in message.parts if part.filename]
+    yield "risky_attachment", any(map(_RISKY_FILE.search, files))
     # A person who sends just a link pastes its address.
     bare = len(text) < _FEW_WORDS_CHARS and not URL.search(text)
     yield "only_a_link", bare and parties.has_buttons

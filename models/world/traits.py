@@ -13,6 +13,7 @@ from junkd.models.mail.headers import signers, untagged_subject
 
 _DOMAIN = re.compile(r"(?<![\w-])(?:[a-z\d-]++\.)+[a-z]{2,}+")
 _LITTLE_TEXT = 200
+_READ_LINKS, _READ_IMAGES = 40, 10
 
 
 def traits(message: Extract, signals: Mapping[str, float], known_sender: bool) -> Iterator[str]:
@@ -50,14 +51,16 @@ def _identity(message: Extract, known_sender: bool) -> Iterator[str]:
 
 def _links(message: Extract) -> Iterator[str]:
     home = owner(address_host(message.sender))
-    hosts = sorted({*map(url_host, {*message.urls, *message.images})} - {""})
+    hosts = sorted(
+        {*map(url_host, {*message.urls[:_READ_LINKS], *message.images[:_READ_IMAGES]})} - {""}
+    )
     yield f"link-hosts={_magnitude(len(hosts))}"
     for host in hosts[:20]:
         if not host[-1].isdigit():
             yield f"link-domain={owner(host)}"
             yield f"link-ending={host.rpartition('.')[2]}"
             yield f"link-domain-{_agreement(owner(host), home)}"
-    for link in message.links:
+    for link in message.links[:_READ_LINKS]:
         if "." in link.text and " " not in link.text:
             for shown in _DOMAIN.findall(link.text.lower())[:1]:
                 yield f"link-text-domain-{_agreement(owner(shown), owner(url_host(link.url)))}"
