@@ -81,9 +81,6 @@ def _describe(store: Store, condition: Condition) -> Iterator[str]:
         yield f"  {account.name}: {account.description}"
     yield from _describe_recent(condition.recent)
     yield f"Learned from {condition.junk:,} junk and {counted(condition.not_junk, 'good message')}."
-    into, out = (store.meta.number(f"moves.{kind}") for kind in ("junk", "not_junk"))
-    if (filed := store.meta.number("filed")) or into or out:
-        yield f"Since the start, junkd filed {filed:,}; you moved {into:,} to Junk and {out:,} out."
     yield from condition.advice()
 
 
@@ -98,17 +95,12 @@ def _describe_recent(recent: Totals) -> Iterator[str]:
     if not recent.arrivals and not recent.provider_filed:
         return
     yield f"Last {RECENT_DAYS} days: {counted(recent.arrivals, 'message')} came to the inbox."
-    if recent.spam:
-        caught = recent.spam - recent.missed
-        missed = f"; you moved {recent.missed:,} yourself" * bool(recent.missed)
-        unknown = " It knows of a miss only if you move it to Junk." * (not recent.missed)
-        yield f"  junkd caught {caught:,} of {counted(recent.spam, 'known spam')}{missed}.{unknown}"
+    yield f"  junkd filed {recent.filed:,}, of which you rescued {recent.rescued or 'none'}."
     if recent.watched:
-        yield f'  It left {recent.watched:,} of them in the inbox, because of `action = "watch"`.'
-    if recent.rescued:
-        yield f"  It also filed {counted(recent.rescued, 'good message')}, which you rescued."
-    elif recent.filed:
-        yield "  You have rescued none of what it filed."
+        yield f'  It would have filed {recent.watched:,}, but for `action = "watch"`.'
+    left = recent.arrivals - recent.filed - recent.watched
+    unknown = "It knows of a miss only if you move it to Junk or mark it as spam."
+    yield f"  It left {left:,}, of which you junked {recent.missed or 'none'}. {unknown}"
     if recent.provider_filed:
         rescued = f", of which {recent.provider_rescued:,} came back" * bool(
             recent.provider_rescued

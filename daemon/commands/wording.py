@@ -8,7 +8,8 @@ from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.text import iso_time, printable
 
 _ACTIONS = {
-    "left": "left in inbox",
+    "left": "left in {}",
+    "unwatched": "left in {}, which is not watched",
     "set-aside": "set aside",
     "not-new": "left, as not new",
     "held": "held by the brake",
@@ -25,6 +26,7 @@ _REASONS = {
 }
 _CAUSES = {
     "folder-role": "the folder's role changed",
+    "client-mark": "a filter had marked it, not you",
     "damaged": "its stored text was damaged",
     "move": "you moved it",
     "learn": "junkd learn",
@@ -72,7 +74,8 @@ def what_happened(entry: Entry) -> str:
         if entry.withheld:
             return f"noted {entry.verdict} ({cause})"
         return f"learned {entry.verdict} ({cause})" if entry.verdict else f"unlearned ({cause})"
-    action = _ACTIONS.get(entry.action or "", entry.action)
+    folder = "inbox" if entry.folder in (None, "INBOX") else printable(entry.folder or "", 40)
+    action = _ACTIONS.get(entry.action or "", entry.action or "").format(folder)
     if entry.place == "junk":
         action = "came in Junk" if entry.action == "left" else f"{action} from Junk"
     grounds = _REASONS.get(entry.reason or "") or f"{entry.score:+z.1f}"

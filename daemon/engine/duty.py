@@ -1,11 +1,18 @@
-"""Keep out of the way of another junkd on the same account. policy/duty.py has the rules."""
+"""Two junkds on one account: one is on duty and files, and the other stands by.
+
+The one on duty has its name on an empty folder. The other takes that folder over once spam has
+lain unfiled for a while, since then the first is asleep or gone.
+"""
 
 import hashlib
 from pathlib import Path
 
 from junkd.daemon.engine.session import Session
-from junkd.daemon.policy.duty import HANDOVER_SECONDS, STANDBY_SECONDS
-from junkd.daemon.policy.facts import Copy
+
+STANDBY_SECONDS = 30.0
+"""How long new mail is left to the junkd on duty, which takes about a second."""
+HANDOVER_SECONDS = 5.0
+"""How long a move that the other junkd had already begun is given to end."""
 
 
 class Duty:
@@ -32,12 +39,12 @@ class Duty:
     def note_others_move(self) -> None:
         self._other_moved_at = self._session.now()
 
-    def seconds_to_wait(self, arrival: Copy) -> float:
-        """Before this junkd may judge an arrival."""
+    def seconds_to_wait(self, seen_at: float) -> float:
+        """Before this junkd may act on what it saw at that time."""
         if (other_since := self.other_since()) is None or self._session.account.action != "move":
             since, seconds = self._took_over_at, HANDOVER_SECONDS
         else:
-            since = max(arrival.seen_at, other_since, self._other_moved_at)
+            since = max(seen_at, other_since, self._other_moved_at)
             seconds = STANDBY_SECONDS
         waited = self._session.now() - since
         return seconds - waited if 0 <= waited < seconds else 0

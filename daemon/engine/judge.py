@@ -46,7 +46,7 @@ class Judge:
         due = store.copies.due(
             session.name, [Due.JUDGE], BATCH + len(held) + len(self._reader.retries)
         )
-        waits = {copy.id: self._duty.seconds_to_wait(copy) for copy in due if copy.id not in held}
+        waits = {c.id: self._duty.seconds_to_wait(c.seen_at) for c in due if c.id not in held}
         ready = self._reader.readable(copy for copy in due if waits.get(copy.id) == 0)
         fresh, restored = self._sort_out_burst(ready)
         judged = Judged(len(fresh) + restored, [], min(filter(None, waits.values()), default=None))
@@ -83,7 +83,7 @@ class Judge:
         return judged
 
     def _place(self, copy: Copy) -> Place:
-        return Place.JUNK if self._session.role(copy.folder) is Role.JUNK else Place.INBOX
+        return filing.place_of(self._session.role(copy.folder))
 
     def _choose(
         self, copy: Copy, decision: Decision, model_ready: bool, paused: bool

@@ -8,6 +8,7 @@ from junkd.daemon.engine.session import Session
 from junkd.daemon.errors import ConnectionLostError, MailboxError
 from junkd.daemon.policy.facts import (
     ASKED_FOR,
+    FOLLOWS_DUE,
     GOOD_ROLES,
     UNTRACKED_ROLES,
     Copy,
@@ -16,6 +17,7 @@ from junkd.daemon.policy.facts import (
     Purpose,
 )
 from junkd.daemon.policy.filing import Action, Place
+from junkd.daemon.policy.lessons import FOLLOW_SECONDS
 from junkd.daemon.store.filings import Filing
 from junkd.daemon.store.messages import message_id
 
@@ -59,14 +61,29 @@ class Mover:
         for filing in store.filings.requested(self._session.name):
             copy = store.copies.get(filing.copy_id)
             if copy and copy.gone_at is None and copy.folder == filing.source:
-                message = store.messages.get(filing.fingerprint)
-                orders.append(
-                    Order(copy, filing.purpose, message.sender if message else "", filing)
-                )
+                orders.append(Order(copy, filing.purpose, self._sender(copy.fingerprint), filing))
             else:
                 with store.transaction():
                     store.filings.cancel(filing.id)
         return orders
+
+    def following(self) -> tuple[list[Order], float | None]:
+        """The moves that the user's marks call for, and how long until more of them are due."""
+        session, orders, waits = self._session, [], []
+        for copy in session.store.copies.due(session.name, FOLLOWS_DUE):
+            marked_at = copy.marked_at or 0
+            left = FOLLOW_SECONDS - abs(session.now() - marked_at)
+            if copy.gone_at is not None:
+                continue
+            if (wait := max(left, self._duty.seconds_to_wait(marked_at))) > 0:
+                waits.append(wait)
+            else:
+                orders.append(Order(copy, Purpose(copy.due or ""), self._sender(copy.fingerprint)))
+        return orders, min(waits, default=None)
+
+    def _sender(self, fingerprint: str | None) -> str:
+        message = self._session.store.messages.get(fingerprint or "")
+        return message.sender if message else ""
 
     def carry_out(self, orders: list[Order]) -> None:
         def route(order: Order) -> tuple[str, Purpose, str]:
@@ -143,11 +160,11 @@ class Mover:
 
     def _target(self, purpose: Purpose, wanted: str) -> str:
         session, layout = self._session, self._session.layout
-        if purpose is Purpose.JUNK:
+        if purpose in (Purpose.JUNK, Purpose.FOLLOW_JUNK):
             if layout.junk is None:
                 raise session.missing_folder("Junk")
             return layout.junk
-        if purpose in (Purpose.RETURN, Purpose.UNDO):
+        if purpose in (Purpose.RETURN, Purpose.UNDO, Purpose.FOLLOW_RESCUE):
             return wanted if wanted in layout.roles else layout.inbox
         name = wanted or session.account.folders.unsure or ""
         if (folder := layout.find(name)) is None:
@@ -190,10 +207,13 @@ class Mover:
     def _flag(self, orders: list[Order], folder: str) -> None:
         session, store = self._session, self._session.store
         held = session.mailbox.set_flag(folder, [o.copy.uid for o in orders], Flag.JUNK, on=True)
+        # A filter's "not junk" would hide the flag in its client.
+        if held and (passed := [o.copy.uid for o in orders if Flag.NOT_JUNK in o.copy.flags]):
+            session.mailbox.set_flag(folder, passed, Flag.NOT_JUNK, on=False)
         with store.transaction():
             for order in orders:
                 if held:
-                    flags = order.copy.flags | Flag.JUNK
+                    flags = order.copy.flags & ~Flag.NOT_JUNK | Flag.JUNK
                     store.copies.save(replace(order.copy, flags=flags, was_junk=True, due=None))
                     self._note_done(order, self._open_filing(order, folder), "done")
                     session.log.info("Flagged %s.", order)
@@ -211,6 +231,7 @@ class Mover:
         for order in orders:
             target = {
                 Purpose.JUNK: session.layout.junk or "Junk",
+                Purpose.FOLLOW_JUNK: session.layout.junk or "Junk",
                 Purpose.UNSURE: session.account.folders.unsure,
             }.get(order.purpose, order.request.target if order.request else session.layout.inbox)
             what = "flag {}" if order.purpose is Purpose.FLAG else "move {} to {}"

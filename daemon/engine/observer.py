@@ -15,6 +15,7 @@ from junkd.daemon.policy import old_mail
 from junkd.daemon.policy.facts import (
     HOUR,
     UNTRACKED_ROLES,
+    Actor,
     Appearance,
     Flag,
     Observation,
@@ -65,7 +66,7 @@ class Observer:
             self._record(seen, result)
         self._folders |= self._listed
         self._last_scan_at = seen.now
-        if result.other_junkd_moved:
+        if any(move.actor is Actor.JUNKD for move in result.moves):
             self._duty.note_others_move()
         self._doubt_is_fresh = bool(result.added or result.abandoned or result.moves)
         return result != Plan() or any(self._retry_is_due(name) for name, _ in seen.unreadable)
@@ -171,6 +172,8 @@ class Observer:
                 continue
             if Flag.DELETED in flags:
                 gone.add(uid)
+                if uid in stored and Flag.JUNK in flags:  # marked as spam, and then deleted
+                    reflagged[uid] = flags & ~Flag.DELETED
             elif uid in stored:
                 reflagged[uid] = flags
             elif (name, uid) not in self._reader.left_out:
@@ -310,7 +313,7 @@ class Observer:
             for intent in result.abandoned:
                 store.filings.abandon(intent)
             for move in result.moves:
-                store.filings.record_user_move(session.name, move, seen.now)
+                store.filings.record_move(session.name, move, seen.now)
             for folder in self._listed.values():
                 if has_changed_sides(self._folders.get(folder.name, folder).role, folder.role):
                     unlearn_folder(session, folder.name, seen.now)

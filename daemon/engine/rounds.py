@@ -75,7 +75,9 @@ class Rounds:
 
     def _file(self, outcome: RoundResult) -> None:
         self._mover.remove_old_keywords()
-        orders = self._mover.requested()
+        orders, outcome.again_in = self._mover.following()
+        outcome.caught_up = outcome.again_in is None
+        orders += self._mover.requested()
         self._mover.carry_out(orders)
         outcome.busy |= bool(orders) or self._mover.mark() > 0
         if not self._session.shared.judge_new_mail or not self._judge.has_work():
@@ -88,7 +90,9 @@ class Rounds:
         judged = self._judge.judge()
         self._mover.carry_out(judged.orders)
         outcome.busy |= judged.count > 0
-        outcome.again_in, outcome.caught_up = judged.again_in, judged.again_in is None
+        if judged.again_in is not None:
+            outcome.again_in = min(judged.again_in, outcome.again_in or judged.again_in)
+            outcome.caught_up = False
 
     def _teach_weakly(self) -> bool:
         if self._first_run.may_download():

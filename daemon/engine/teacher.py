@@ -86,7 +86,7 @@ class Teacher:
         labels = {copy.id: label for copy in copies if (label := label_of(copy))}
         loaded = self._reader.load([copy for copy in copies if copy.id in labels])
         weights = self._weigh(loaded, labels)
-        rescued_senders, flags_spam = set(), session.account.action == "flag"
+        rescued_senders = set()
         with store.transaction():
             for copy in copies:
                 if copy.id not in labels:
@@ -100,7 +100,8 @@ class Teacher:
                     copy = replace(copy, was_junk=session.role(copy.folder) is not Role.INBOX)
                 elif copy.due is Due.LEARN_RESCUE and weight.stands and message.sender:
                     rescued_senders.add(message.sender)
-                store.copies.save(lessons.after_lesson(copy, flags_spam and not copy.was_junk))
+                role = session.role(copy.folder)
+                store.copies.save(lessons.after_lesson(copy, role, session.account.action))
             store.senders.look_again_in_junk(rescued_senders, session.now())
         for (copy, message), weight in zip(loaded, weights, strict=True):
             if copy.due in VERDICTS_DUE:
@@ -137,13 +138,14 @@ class Teacher:
                 Lesson(
                     labels[copy.id],
                     message.sender,
-                    session.role(copy.folder),
+                    lessons.meant_for(copy, session.role(copy.folder)),
                     copy.flags,
                     score,
                     familiar=written_to or is_familiar(traits, together, verdicts),
                     bulk=traits.newsletter is not None,
                     subscribed=is_subscribed(traits, message.fingerprint, verdicts),
                     put_back=junked_from.get(copy.id) == copy.folder,
+                    takes_back=copy.id in junked_from,
                 )
             )
         return weigh(acts)

@@ -114,10 +114,9 @@ def assign_roles(folders: Sequence[Folder], config: Folders) -> Layout:
         for use, role in reversed(_USES.items())
         if use in folder.uses
     }
-    watched = [_parse(name) for name in config.watch]
-    roles = {name: Role.INBOX for path in watched for name in paths if paths[name] == path}
-    for name, path in paths.items():
-        roles.setdefault(name, _inherit(path, by_flag | by_config))
+    unwatched = {name: _inherit(path, by_flag | by_config) for name, path in paths.items()}
+    roles = dict.fromkeys(_watched(config.watch, paths, unwatched), Role.INBOX)
+    roles |= {name: role for name, role in unwatched.items() if name not in roles}
 
     named = [path for path in paths.values() if len(path) == 1 and _key(path[0]) in _RANK]
     junk_choices = [_parse(name) for name in config.junk] or [
@@ -125,14 +124,30 @@ def assign_roles(folders: Sequence[Folder], config: Folders) -> Layout:
         *sorted(named, key=lambda path: _RANK[_key(path[0])]),
     ]
     junk_folders = {paths[name]: name for name in reversed(roles) if roles[name] is Role.JUNK}
-    required = (*config.watch, *config.junk, *config.trash, *config.sent, *config.archive)
+    watched = (name for name in config.watch if "*" not in name)
+    required = (*watched, *config.junk, *config.trash, *config.sent, *config.archive)
     return Layout(
         roles=roles,
         junk=next((junk_folders[path] for path in junk_choices if path in junk_folders), None),
-        missing=tuple(name for name in required if _parse(name) not in paths.values()),
+        missing=tuple(name for name in required if _parse(name) not in paths.values())
+        + (() if Role.INBOX in roles.values() else config.watch[:1]),
         doubts=tuple(_doubts(roles, paths, by_flag | by_config)),
         on_duty=on_duty,
     )
+
+
+def _watched(watch: Sequence[str], paths: dict[str, _Path], roles: dict[str, Role]) -> list[str]:
+    """A star stands for any text, and takes in only ordinary folders. The inbox comes first."""
+    found = []
+    for entry in watch:
+        pattern = ".*".join(map(re.escape, "/".join(_parse(entry)).split("*")))
+        found += [
+            name
+            for name, path in paths.items()
+            if re.fullmatch(pattern, "/".join(path))
+            and ("*" not in entry or roles[name] is Role.ORDINARY)
+        ]
+    return sorted(found, key=lambda name: paths[name] != ("inbox",))
 
 
 def _doubts(

@@ -12,9 +12,10 @@ from junkd.daemon.policy import telling
 from junkd.daemon.policy.facts import DAY
 from junkd.daemon.policy.standing import rules_from_moves
 from junkd.daemon.policy.weighing import Withheld
+from junkd.daemon.report.condition import unwatched_advice
 from junkd.daemon.report.mistakes import Ranking, Suspect
 from junkd.daemon.store import hearing
-from junkd.daemon.store.overview import arrivals_since, totals
+from junkd.daemon.store.overview import arrivals_since, spam_in_unwatched, totals
 from junkd.daemon.store.store import Store
 from junkd.daemon.text import counted, printable
 
@@ -139,18 +140,27 @@ def write_digest(
     lasting = [each for each in here if each.has_lasted(now) or not each.is_news(store, now)]
     new = [each for each in lasting if each.is_news(store, now)]
     events = [*_misread_moves(store, name, since), *_new_blocks(store, name, since)]
+    unwatched = [
+        unwatched_advice(folder, count)
+        for where, folder, count in spam_in_unwatched(store.sql, since)
+        if where == name
+    ]
     # What did not fit into the last digest waits for the next, and is no cause for one.
-    if not (recent or new or events or (likely and not last)):
+    if not (recent or new or events or unwatched or (likely and not last)):
         return None
 
     passages = list(_in_junk(account, likely, closest))
-    if lasting or events:
-        heading = "What needs you" if lasting else "What junkd made of your moves"
-        passages.append(Passage(heading, (*(each.text_for(name) for each in lasting), *events)))
+    if lasting or events or unwatched:
+        heading = "What needs you" if lasting or unwatched else "What junkd made of your moves"
+        passages.append(
+            Passage(heading, (*(each.text_for(name) for each in lasting), *unwatched, *events))
+        )
     if likely:
         subject = f"{counted(len(likely), 'message')} in Junk may be good"
     elif lasting:
         subject = lasting[0].headline
+    elif unwatched:
+        subject = "spam in a folder that junkd does not watch"
     else:
         subject = "what went to Junk" if closest else "what it made of your moves"
     about = 'To get no digest, set `digest = "off"` in its config.' * (config.digest != "off")

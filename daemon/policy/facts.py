@@ -59,6 +59,18 @@ class Identity:
     has_message_id: bool
 
 
+class Actor(StrEnum):
+    """Who did a thing. Only the user gives verdicts. The values are stored."""
+
+    USER = "user"
+    CLIENT = "client"
+    """The spam filter of a mail client."""
+    RULE = "rule"
+    """A rule on the server or in a client, which sorts by address and not by merit."""
+    JUNKD = "junkd"
+    """This one or another."""
+
+
 class Origin(StrEnum):
     """How a copy came to be in its folder."""
 
@@ -84,9 +96,12 @@ class Due(StrEnum):
     MARK_READ = "mark-read"
     MARK_UNREAD = "mark-unread"
     UNFLAG = "unflag"
+    FOLLOW_JUNK = "follow-junk"
+    FOLLOW_RESCUE = "follow-rescue"
 
 
 VERDICTS_DUE = (Due.LEARN_JUNK, Due.LEARN_RESCUE)
+FOLLOWS_DUE = (Due.FOLLOW_JUNK, Due.FOLLOW_RESCUE)
 
 
 class Purpose(StrEnum):
@@ -98,9 +113,13 @@ class Purpose(StrEnum):
     RETURN = "return"
     SWEEP = "sweep"
     UNDO = "undo"
+    FOLLOW_JUNK = "follow-junk"
+    """The user has marked it as spam, and their client did not move it."""
+    FOLLOW_RESCUE = "follow-rescue"
 
 
 ASKED_FOR = (Purpose.SWEEP, Purpose.UNDO)
+FOLLOWING = (Purpose.FOLLOW_JUNK, Purpose.FOLLOW_RESCUE)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -125,6 +144,8 @@ class Copy:
     due: Due | None = None
     staying_since: float | None = None
     """Set while staying here may yet teach something."""
+    marked_at: float | None = None
+    """When junkd last saw somebody else mark it as spam or as good."""
 
     @property
     def dated_at(self) -> float:
@@ -209,6 +230,10 @@ class Observation:
     mark_read: bool = False
     returns_good_mail: bool = False
 
+    def watched_for(self, since: float) -> float:
+        """For how long after that time junkd saw nothing change."""
+        return (self.last_scan_at or since) - since
+
     def is_old(self, received_at: float) -> bool:
         """Whether a message was delivered clearly before junkd last looked, clocks aside."""
         if not self.dates_deliveries or self.last_scan_at is None:
@@ -219,12 +244,14 @@ class Observation:
 
 @dataclass(frozen=True)
 class Move:
-    """A move by the user, and the verdict that it gives, if any."""
+    """A move that this junkd did not make, or a verdict by a mark, which stays in its folder."""
 
     copy: Copy
     """As it is after the move."""
     source: str
+    actor: Actor
     lesson: Due | None = None
+    """The verdict that it gives, unless the user had given that already."""
 
 
 @dataclass
@@ -236,8 +263,6 @@ class Plan:
     merged: list[int] = field(default_factory=list)
     """Copies that turned out to be another one after its move."""
     moves: list[Move] = field(default_factory=list)
-    """The user's."""
-    other_junkd_moved: bool = False
     completed: list[Intent] = field(default_factory=list)
     abandoned: list[Intent] = field(default_factory=list)
     unfinished: list[Copy] = field(default_factory=list)

@@ -4,8 +4,9 @@ from dataclasses import replace
 from enum import StrEnum
 
 from junkd.daemon.config import Account
+from junkd.daemon.policy.actors import HANDLED_FLAGS
 from junkd.daemon.policy.facts import Copy, Due, Flag, Purpose, Role
-from junkd.daemon.policy.lessons import HANDLED_FLAGS, Label
+from junkd.daemon.policy.lessons import Label
 from junkd.daemon.policy.verdicts import Decision, Reason
 from junkd.models.evidence import Evidence
 
@@ -15,6 +16,8 @@ class Place(StrEnum):
 
     INBOX = "inbox"
     JUNK = "junk"
+    FOLDER = "folder"
+    """One that is not watched."""
     SWEEP = "sweep"
 
 
@@ -31,8 +34,14 @@ class Action(StrEnum):
     """The brake is on."""
     WATCHED = "watched"
     """It would have been filed, but the account is only watched."""
+    UNWATCHED = "unwatched"
+    """It would have been filed, but its folder is not watched."""
     NOT_NEW = "not-new"
     """It would have been filed, but it was read, handled or rescued."""
+
+
+def place_of(role: Role) -> Place:
+    return {Role.INBOX: Place.INBOX, Role.JUNK: Place.JUNK}.get(role, Place.FOLDER)
 
 
 def is_untouched(copy: Copy) -> bool:
@@ -60,8 +69,10 @@ def choose(
         wanted = account.return_good_mail and account.action == "move"
         return Purpose.RETURN if wanted and untouched and decision.surely_good else Action.LEFT
     purpose = _purpose_in_inbox(decision.verdict, account)
-    if purpose is None or role is not Role.INBOX:
+    if purpose is None:
         return Action.LEFT
+    if role is not Role.INBOX:
+        return Action.UNWATCHED if decision.verdict == "junk" else Action.LEFT
     if rescued or predates_restore or not is_untouched(copy):
         return Action.NOT_NEW
     if account.action == "watch":

@@ -3,13 +3,20 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from junkd.daemon.policy import actors
+from junkd.daemon.policy.actors import FILED_ROLES, HANDLED_FLAGS
 from junkd.daemon.policy.facts import (
+    DAY,
+    FOLLOWING,
+    FOLLOWS_DUE,
     GOOD_ROLES,
     VERDICTS_DUE,
+    Actor,
     Copy,
     Due,
     Flag,
     Move,
+    Observation,
     Origin,
     Purpose,
     Role,
@@ -17,8 +24,10 @@ from junkd.daemon.policy.facts import (
 from junkd.daemon.policy.verdicts import Decision, Reason
 from junkd.models.evidence import Evidence
 
-HANDLED_FLAGS = Flag.ANSWERED | Flag.FLAGGED | Flag.NOT_JUNK
+FOLLOW_SECONDS = 5.0
+"""A client may move what the user has marked, and two moves at once can double a message."""
 
+_JUDGED_AGE = 30 * DAY
 _KEPT_ROLES = GOOD_ROLES | {Role.ALL}
 _SENDER_REASONS = (Reason.ALLOW, Reason.BLOCK, Reason.JUNKED_LIST, Reason.RESCUED_SENDER)
 
@@ -39,6 +48,8 @@ class Cause(StrEnum):
     HANDLED = "handled"
     STAYED = "stayed"
     DAMAGED = "damaged"
+    CLIENT_MARK = "client-mark"
+    """An earlier release had taken a filter's mark for the user's, so the lesson was withdrawn."""
     FOLDER_ROLE = "folder-role"
     """The config gave a folder another role, so what it had taught was withdrawn."""
 
@@ -61,6 +72,8 @@ class Label:
         return _WEAK.index(self.evidence) > _WEAK.index(held.evidence)
 
 
+_FOLLOWS: dict[Due | None, Due] = dict(zip(VERDICTS_DUE, FOLLOWS_DUE, strict=True))
+
 CAUSES = {
     Due.LEARN_JUNK: Cause.MOVE,
     Due.LEARN_RESCUE: Cause.MOVE,
@@ -70,13 +83,33 @@ CAUSES = {
 }
 
 
-def after_user_move(before: Copy, after: Copy, source: Role, target: Role) -> Move:
-    from_junk = source in (Role.JUNK, Role.UNSURE) or (before.was_junk and source is not Role.INBOX)
+def after_move(before: Copy, after: Copy, seen: Observation) -> Move:
+    """For a move that this junkd did not make."""
+    actor = actors.who_moved(before, after, seen)
+    source, target = (seen.roles.get(copy.folder, Role.IGNORED) for copy in (before, after))
+    if actor is Actor.USER:
+        return _after_users_move(before, after, source, target)
+    # What a program moves has in effect been delivered there, and is judged as that.
+    origin, due = Origin.MOVED, before.due if before.due in VERDICTS_DUE else None
+    if actor is Actor.JUNKD:
+        origin = Origin.JUNKD
+    elif target is Role.JUNK or (target in GOOD_ROLES and actors.is_still_new(before, seen)):
+        origin, due = Origin.DELIVERED, due or Due.JUDGE
+    staying_since = after.seen_at if target is Role.JUNK else None
+    moved = replace(after, origin=origin, was_junk=False, due=due, staying_since=staying_since)
+    return Move(moved, before.folder, actor)
+
+
+def _after_users_move(before: Copy, after: Copy, source: Role, target: Role) -> Move:
+    from_junk = source in FILED_ROLES or (before.was_junk and source is not Role.INBOX)
+    marked = actors.verdict_by_mark(before, after.flags, source, after.seen_at)
     lesson = None
-    if target is Role.JUNK and source is not Role.JUNK:
-        lesson = Due.LEARN_JUNK
+    if target is Role.JUNK:
+        lesson = Due.LEARN_JUNK if source is not Role.JUNK else None
     elif target in _KEPT_ROLES and from_junk:
         lesson = Due.LEARN_RESCUE
+    elif marked is Due.LEARN_JUNK or (marked and target in _KEPT_ROLES):
+        lesson = marked
     elif target in (Role.ARCHIVE, Role.ORDINARY, Role.ALL) and source is Role.INBOX:
         lesson = Due.LEARN_HANDLED
 
@@ -90,17 +123,9 @@ def after_user_move(before: Copy, after: Copy, source: Role, target: Role) -> Mo
         due=lesson if lesson in VERDICTS_DUE else unlearned_verdict or lesson,
         staying_since=before.staying_since if within_junk else staying_since,
     )
-    return Move(moved, before.folder, lesson if lesson in VERDICTS_DUE else None)
-
-
-def after_other_junkds_move(before: Copy, after: Copy, target: Role) -> Copy:
-    return replace(
-        after,
-        origin=Origin.JUNKD,
-        was_junk=False,
-        due=before.due if before.due in VERDICTS_DUE else None,
-        staying_since=after.seen_at if target is Role.JUNK else None,
-    )
+    # A client that marks and then moves has done one act.
+    is_news = lesson in VERDICTS_DUE and before.due not in (lesson, _FOLLOWS.get(lesson))
+    return Move(moved, before.folder, Actor.USER, lesson if is_news else None)
 
 
 def after_filing(copy: Copy, purpose: Purpose, source: Role | None, mark_read: bool) -> Copy:
@@ -111,13 +136,19 @@ def after_filing(copy: Copy, purpose: Purpose, source: Role | None, mark_read: b
     elif mark_read and purpose is Purpose.UNDO and source is Role.JUNK:
         due = Due.MARK_UNREAD
     stays = purpose in (Purpose.JUNK, Purpose.SWEEP)
-    return replace(copy, due=due, staying_since=copy.seen_at if stays else None)
+    origin = Origin.MOVED if purpose in FOLLOWING else copy.origin
+    return replace(copy, origin=origin, due=due, staying_since=copy.seen_at if stays else None)
 
 
-def after_arrival(copy: Copy, role: Role) -> Copy:
-    """For a copy that came from no other folder."""
+def after_arrival(copy: Copy, role: Role, seen: Observation) -> Copy:
+    """For a copy that came from no other folder. Mail is judged wherever it is delivered."""
+    new = copy.origin is Origin.DELIVERED and role in (*GOOD_ROLES, Role.JUNK)
+    if new and (said := actors.verdict_on_arrival(copy, role, seen)):
+        return replace(copy, due=said, marked_at=seen.now)
+    if role not in (Role.INBOX, Role.JUNK):
+        new = new and seen.now - copy.dated_at < _JUDGED_AGE  # and not a folder's first sync
     due = None
-    if role in (Role.INBOX, Role.JUNK) and copy.origin is Origin.DELIVERED:
+    if new and not (role is Role.ARCHIVE and Flag.SEEN in copy.flags):
         due = Due.JUDGE
     elif role is Role.ARCHIVE or (role in GOOD_ROLES and copy.flags & HANDLED_FLAGS):
         due = Due.LEARN_HANDLED
@@ -126,15 +157,14 @@ def after_arrival(copy: Copy, role: Role) -> Copy:
 
 
 def after_flag_change(copy: Copy, flags: Flag, role: Role, now: float) -> Copy:
-    gained, lost = flags & ~copy.flags, copy.flags & ~flags
+    gained, before = flags & ~copy.flags, copy
     copy = replace(copy, flags=flags)
-    if role not in _KEPT_ROLES:
+    if role not in (*_KEPT_ROLES, *FILED_ROLES):
         return copy
-    # In an inbox junkd has flagged it, and taking the flag away is that mode's rescue.
-    # Elsewhere it was taken for tidied spam, which nobody answers or flags.
-    rescuing = Flag.NOT_JUNK if role is Role.INBOX else HANDLED_FLAGS
-    if copy.was_junk and (Flag.JUNK in lost or gained & rescuing):
-        return replace(copy, was_junk=False, due=Due.LEARN_RESCUE)
+    if said := actors.verdict_by_mark(before, flags, role, now):
+        return replace(copy, was_junk=False, due=said, marked_at=now)
+    if Flag.JUNK in gained:
+        copy = replace(copy, marked_at=now)
     if gained & HANDLED_FLAGS and copy.due is None:
         copy = replace(copy, due=Due.LEARN_HANDLED)
     if Flag.SEEN in gained and role in GOOD_ROLES:
@@ -142,10 +172,20 @@ def after_flag_change(copy: Copy, flags: Flag, role: Role, now: float) -> Copy:
     return copy
 
 
-def after_lesson(copy: Copy, flags_spam: bool) -> Copy:
-    """A client's Not Spam button leaves junkd's flag on, and then others still read it as spam."""
-    unflag = flags_spam and copy.due is Due.LEARN_RESCUE and Flag.JUNK in copy.flags
-    return replace(copy, due=Due.UNFLAG if unflag else None, staying_since=None)
+def after_lesson(copy: Copy, role: Role, action: str) -> Copy:
+    """A verdict by a mark leaves work: the move, or taking junkd's own flag off."""
+    due = None
+    misplaced = {Due.LEARN_JUNK: (*GOOD_ROLES, Role.UNSURE), Due.LEARN_RESCUE: FILED_ROLES}
+    if action == "move" and copy.due and role in misplaced.get(copy.due, ()):
+        due = _FOLLOWS[copy.due]
+    elif action == "flag" and copy.due is Due.LEARN_RESCUE and Flag.JUNK in copy.flags:
+        due = None if copy.was_junk else Due.UNFLAG
+    return replace(copy, due=due if copy.gone_at is None else None, staying_since=None)
+
+
+def meant_for(copy: Copy, role: Role) -> Role:
+    """Where the user wants a message. A rescue by a mark leaves it in Junk for a moment."""
+    return Role.INBOX if copy.due is Due.LEARN_RESCUE and role in FILED_ROLES else role
 
 
 def label_when_due(copy: Copy, role: Role, *, tidied: bool) -> Label | None:
@@ -153,16 +193,18 @@ def label_when_due(copy: Copy, role: Role, *, tidied: bool) -> Label | None:
     if copy.due in VERDICTS_DUE:
         return Label(copy.due is Due.LEARN_JUNK, STRONG)
     in_junk = role is Role.JUNK
-    if tidied and role in _KEPT_ROLES and copy.flags & (Flag.ANSWERED | Flag.FLAGGED):
+    if tidied and role in _KEPT_ROLES and copy.flags & HANDLED_FLAGS:
         return Label(False, STRONG)
-    if Flag.JUNK in copy.flags and not in_junk:
-        return None
+    if copy.flags & (HANDLED_FLAGS if in_junk else Flag.JUNK):
+        return None  # its flags say the opposite of its folder
     return Label(in_junk, Evidence.FOUND if copy.due is Due.LEARN_FOUND else Evidence.HANDLED)
 
 
 def label_for_staying(copy: Copy, role: Role, on_arrival: Decision | None) -> Label | None:
     """Staying never teaches against a firm verdict: the user may just not have bothered."""
-    if role in (Role.JUNK, Role.UNSURE):
+    if role in FILED_ROLES:
+        if copy.flags & HANDLED_FLAGS:
+            return None
         if on_arrival and on_arrival.reason in _SENDER_REASONS:
             return None  # a rule about one sender says nothing of what spam looks like
         if copy.origin is Origin.JUNKD:

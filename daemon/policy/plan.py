@@ -6,7 +6,7 @@ Each appearance takes the first explanation that fits:
 
 1. the result of a move that junkd began;
 2. a copy of the same folder, renumbered, renamed or back after an absence;
-3. a move by the user;
+3. a move by somebody else;
 4. a copy of a message that still lies elsewhere;
 5. an arrival.
 
@@ -18,16 +18,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from junkd.daemon.policy import lessons
-from junkd.daemon.policy.duty import is_other_junkds_move
 from junkd.daemon.policy.facts import (
     ASKED_FOR,
     DAY,
+    FOLLOWING,
     MINUTE,
+    VERDICTS_DUE,
+    Actor,
     Appearance,
     Copy,
     Due,
     Flag,
     Intent,
+    Move,
     Observation,
     Origin,
     Plan,
@@ -97,9 +100,9 @@ class _Planner:
         self.seen = seen
         self.plan = Plan()
         for copy, flags in seen.reflagged:
-            self._store(lessons.after_flag_change(copy, flags, self._role(copy), seen.now))
+            self._reflag(copy, flags)
         for copy in seen.vanished:
-            self._store(replace(copy, gone_at=seen.now))
+            self._store(replace(self._current(copy), gone_at=seen.now))
         related = [self._current(copy) for copy in seen.related]
         self.gone = Twins(copy for copy in related if copy.gone_at is not None)
         self.live = Twins(copy for copy in related if copy.gone_at is None)
@@ -244,7 +247,8 @@ class _Planner:
             return
         self.plan.abandoned.append(intent)
         if not (intent.sent or waiting or intent.purpose in ASKED_FOR or source.id in self.doubted):
-            self._store(replace(source, due=Due.JUDGE))
+            again = Due(intent.purpose) if intent.purpose in FOLLOWING else Due.JUDGE
+            self._store(replace(source, due=again))
 
     def _is_renumbered(self, appearance: Appearance, other_than: int = 0) -> bool:
         new, seen = self._as_copy(appearance), self.seen
@@ -306,7 +310,7 @@ class _Planner:
             new = replace(new, origin=Origin.FOUND)
         elif self.seen.is_old(new.received_at) or from_archive or moved_before:
             new = replace(new, origin=Origin.OLD)
-        self.plan.added.append(lessons.after_arrival(new, role))
+        self.plan.added.append(lessons.after_arrival(new, role, self.seen))
 
     def _find_first_half(self, old: Copy) -> None:
         """A copy vanished: was it copied somewhere first?"""
@@ -341,16 +345,17 @@ class _Planner:
             # Mail of a Junk that was renamed, or emptied into a new folder, can still be rescued.
             was_junk = self._role(old) is Role.JUNK and self._role(new) is not Role.INBOX
             same = replace(same, due=None, staying_since=None, was_junk=was_junk or same.was_junk)
-        self._store(lessons.after_flag_change(same, new.flags, self._role(new), self.seen.now))
+        self._reflag(same, new.flags)
         self.live.add(self._current(same))
 
+    def _reflag(self, copy: Copy, flags: Flag) -> None:
+        after = lessons.after_flag_change(copy, flags, self._role(copy), self.seen.now)
+        if after.due in VERDICTS_DUE and after.due is not copy.due:
+            self.plan.moves.append(Move(after, copy.folder, Actor.USER, after.due))
+        self._store(after)
+
     def _move(self, before: Copy, after: Copy) -> None:
-        source, target = self._role(before), self._role(after)
-        if is_other_junkds_move(before, after, self.seen):
-            self.plan.other_junkd_moved = True
-            self._store(lessons.after_other_junkds_move(before, after, target))
-            return
-        move = lessons.after_user_move(before, after, source, target)
+        move = lessons.after_move(before, after, self.seen)
         self.plan.moves.append(move)
         self._store(move.copy)
 

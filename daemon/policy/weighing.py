@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from junkd.daemon.policy.actors import HANDLED_FLAGS
 from junkd.daemon.policy.facts import DAY, Flag, Role
-from junkd.daemon.policy.lessons import HANDLED_FLAGS, STRONG, Label
+from junkd.daemon.policy.lessons import STRONG, Label
 from junkd.models.evidence import Evidence
 
 SURE = 3.0
@@ -65,6 +66,8 @@ class Lesson:
     """The user had been getting this newsletter."""
     put_back: bool = False
     """It is back in the folder from which the user junked it, within SLIP_SECONDS."""
+    takes_back: bool = False
+    """The user had junked it within SLIP_SECONDS, so it says nothing new of its sender."""
 
     @property
     def looks_good(self) -> bool:
@@ -73,7 +76,7 @@ class Lesson:
     @property
     def is_meant(self) -> bool:
         """As a "good" lesson, it is believed whatever came with it."""
-        handled = bool(self.flags & (Flag.ANSWERED | Flag.FLAGGED))
+        handled = bool(self.flags & HANDLED_FLAGS)
         # Of mail that is put back, the model has learned the slip, so its score says nothing.
         return self.role is None or self.looks_good or handled or self.put_back
 
@@ -104,7 +107,8 @@ def weigh(lessons: Sequence[Lesson]) -> list[Weight]:
             weights.append(Weight(withheld, stands=withheld is Withheld.HEAP))
         else:  # nobody vouches for each sender of a whole archive
             heap = sizes[key] > FEW and _is_one_too_many(each, acts[key])
-            weights.append(Weight(Withheld.HEAP if heap else None, stands=sizes[key] < MANY))
+            stands = sizes[key] < MANY and not each.takes_back
+            weights.append(Weight(Withheld.HEAP if heap else None, stands))
     return weights
 
 

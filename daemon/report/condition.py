@@ -1,6 +1,6 @@
 """How junkd is doing and what would help: the facts and sentences of `status` and the report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from junkd.daemon.config import Config
@@ -9,9 +9,9 @@ from junkd.daemon.policy.facts import DAY, Due
 from junkd.daemon.service import control, health
 from junkd.daemon.store import hearing
 from junkd.daemon.store.accounts import AccountState
-from junkd.daemon.store.overview import Totals, arrivals_since, totals
+from junkd.daemon.store.overview import Totals, arrivals_since, spam_in_unwatched, totals
 from junkd.daemon.store.store import Store
-from junkd.daemon.text import counted, minute
+from junkd.daemon.text import counted, minute, printable
 from junkd.models.evidence import MIN_NOT_JUNK, enough_to_file
 
 RECENT_DAYS = 30
@@ -58,6 +58,8 @@ class Condition:
     not_junk: int
     recent: Totals
     collapse: str | None
+    unwatched: Sequence[tuple[str, str, int]] = ()
+    """Account, folder and count of the spam that lies where junkd may not file."""
 
     @property
     def ready(self) -> bool:
@@ -74,6 +76,8 @@ class Condition:
         recent = self.recent
         if self.collapse:
             yield f"{self.collapse} {hearing.ADVICE}"
+        for _, folder, count in self.unwatched:
+            yield unwatched_advice(folder, count)
         if not self.accounts:
             yield "There is no account yet. Run `junkd init` to set one up."
             if not self.junk + self.not_junk:
@@ -104,6 +108,13 @@ class Condition:
             yield f"Much spam gets through. `junkd lessons --doubtful` may show why{bolder}."
 
 
+def unwatched_advice(folder: str, count: int) -> str:
+    return (
+        f"A rule has sorted {counted(count, 'likely spam')} into {printable(folder)}, which junkd "
+        "does not watch. To have such mail filed, add that folder to `watch` in junkd's config."
+    )
+
+
 def find_condition(config: Config, store: Store, now: float) -> Condition:
     running = control.is_running(config.state_dir)
     states = {state.name: state for state in store.accounts.all()}
@@ -117,6 +128,7 @@ def find_condition(config: Config, store: Store, now: float) -> Condition:
         *store.examples.counts(),
         totals(arrivals_since(store.sql, now - RECENT_DAYS * DAY)),
         hearing.collapse(store),
+        spam_in_unwatched(store.sql, now - RECENT_DAYS * DAY),
     )
 
 

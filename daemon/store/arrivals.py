@@ -24,12 +24,13 @@ class Arrivals:
         if place is Place.SWEEP:  # a copy belongs to its latest sweep
             self._sql.execute("DELETE FROM arrivals WHERE copy = ? AND place = ?", [copy.id, place])
         self._sql.execute(
-            """INSERT INTO arrivals VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-            ON CONFLICT DO UPDATE SET verdict = excluded.verdict, reason = excluded.reason""",
+            """INSERT INTO arrivals VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET verdict = excluded.verdict, reason = excluded.reason,
+                folder = excluded.folder""",
             [
                 *(now, account, copy.id, copy.fingerprint, place),
                 *(decision.score, decision.probability, decision.surely_good),
-                *(decision.verdict, decision.reason, Action.LEFT),
+                *(decision.verdict, decision.reason, Action.LEFT, copy.folder),
             ],
         )
 

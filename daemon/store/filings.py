@@ -70,9 +70,9 @@ class Filings:
         if intent.purpose in _COUNTED_AS_FILED:
             self._meta.add("filed")
 
-    def record_user_move(self, account: str, move: Move, now: float) -> None:
+    def record_move(self, account: str, move: Move, now: float) -> None:
         junk = None if move.lesson is None else move.lesson is Due.LEARN_JUNK
-        self._add_move(now, account, move.copy, move.source, move.copy.folder, "user", junk)
+        self._add_move(now, account, move.copy, move.source, move.copy.folder, move.actor, junk)
         if junk is not None:
             self._meta.add("moves.junk" if junk else "moves.not_junk")
 
@@ -136,8 +136,9 @@ class Filings:
     def undoable(self, since: float = 0) -> list[Filing]:
         """Each copy's last filing, unless that was itself an undo. Oldest first."""
         return self._select(
-            """state = 'done' AND purpose != 'undo' AND at >= ? AND id = (
-                SELECT max(id) FROM filings later WHERE later.copy = filings.copy) ORDER BY id""",
+            """state = 'done' AND purpose != 'undo' AND purpose NOT LIKE 'follow-%' AND at >= ?
+            AND id = (SELECT max(id) FROM filings later WHERE later.copy = filings.copy)
+            ORDER BY id""",
             [since],
         )
 

@@ -21,6 +21,7 @@ class Entry:
     """Who had the last word in a decision, or what caused a lesson."""
     action: str | None
     place: str | None
+    folder: str | None
     score: float | None
     probability: float | None
     evidence: str | None
@@ -44,12 +45,12 @@ class Search:
 
 
 _EVENTS = """
-    SELECT at, 'decision' AS event, fingerprint, account, verdict, reason, action, place,
+    SELECT at, 'decision' AS event, fingerprint, account, verdict, reason, action, place, folder,
         score, probability, NULL AS evidence, NULL AS withheld, id AS number FROM arrivals
     UNION ALL SELECT at, 'lesson', fingerprint, account,
-        CASE junk WHEN 1 THEN 'junk' WHEN 0 THEN 'not-junk' END, cause, NULL, NULL,
+        CASE junk WHEN 1 THEN 'junk' WHEN 0 THEN 'not-junk' END, cause, NULL, NULL, NULL,
         NULL, NULL, evidence, withheld, number FROM lessons
-    UNION ALL SELECT at, 'undo', fingerprint, account, NULL, NULL, NULL, NULL,
+    UNION ALL SELECT at, 'undo', fingerprint, account, NULL, NULL, NULL, NULL, NULL,
         NULL, NULL, NULL, NULL, id FROM filings WHERE purpose = 'undo' AND state = 'done'"""
 
 
@@ -63,7 +64,7 @@ def newest_entries(sql: Sql, search: Search) -> Iterator[Entry]:
     }
     wanted = {test: value for test, value in tests.items() if value is not None}
     rows = sql.execute(
-        f"""SELECT at, event, fingerprint, e.account, verdict, reason, action, place,
+        f"""SELECT at, event, fingerprint, e.account, verdict, reason, action, place, folder,
             score, probability, evidence, withheld, sender, subject
         FROM ({_EVENTS}) e JOIN messages USING (fingerprint) WHERE {" AND ".join(wanted) or 1}
         ORDER BY at DESC, event DESC, number DESC""",
@@ -85,7 +86,7 @@ def held_lessons(sql: Sql) -> list[Entry]:
                 GROUP BY fingerprint HAVING withheld IS NOT NULL)
         SELECT coalesce(at, stored_at), 'lesson', held.fingerprint, l.account,
             CASE held.junk WHEN 1 THEN 'junk' ELSE 'not-junk' END, cause, NULL, NULL, NULL, NULL,
-            held.evidence, withheld, sender, subject
+            NULL, held.evidence, withheld, sender, subject
         FROM held JOIN messages USING (fingerprint) LEFT JOIN lessons l ON number = lesson
         ORDER BY lesson"""
     )

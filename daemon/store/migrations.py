@@ -218,7 +218,12 @@ def _standing(db: Database) -> None:
 
 @migrations(name="0003-third-format")
 def _third_format(db: Database) -> None:
-    """Deleted good mail keeps only hashes, and each message's journey is kept."""
+    """Deleted good mail keeps only hashes, and each message's journey is kept.
+
+    A client's "not junk" mark (flag 32) had passed for the user's word. What it alone can have
+    taught is withdrawn: a "handled" lesson on mail that was not answered, flagged (6) or moved to
+    a folder, and a rescue of mail that still lies unread (1) under junkd's flag (16).
+    """
     schema = """
     ALTER TABLE messages ADD COLUMN imprint BLOB;
     ALTER TABLE messages ADD COLUMN sender_hashes BLOB;
@@ -235,7 +240,34 @@ def _third_format(db: Database) -> None:
     ) WITHOUT ROWID;
     CREATE INDEX journeys_by_server ON journeys (server, dated_at);
     CREATE INDEX journeys_by_sender ON journeys (domain, address);
-    CREATE INDEX journeys_by_forwarder ON journeys (forwarder) WHERE forwarder IS NOT NULL
+    CREATE INDEX journeys_by_forwarder ON journeys (forwarder) WHERE forwarder IS NOT NULL;
+
+    ALTER TABLE copies ADD COLUMN marked_at REAL;
+    ALTER TABLE arrivals ADD COLUMN folder TEXT;
+
+    CREATE TEMP TABLE by_mark AS
+        SELECT e.fingerprint, c.account FROM examples e
+        JOIN copies c ON c.fingerprint = e.fingerprint
+        LEFT JOIN folders f ON f.account = c.account AND f.name = c.folder
+        LEFT JOIN lessons l ON l.number = e.lesson
+        WHERE e.junk = 0 AND c.id NOT IN (
+            SELECT copy FROM moves m JOIN folders t ON t.account = m.account AND t.name = m.target
+            WHERE mover = 'user' AND t.role != 'trash')
+        GROUP BY e.fingerprint
+        HAVING count(*) = (SELECT count(*) FROM copies twin WHERE twin.digest = c.digest)
+            AND min(c.flags & 38 = 32 AND role IN ('inbox', 'trash') AND (e.evidence = 'handled'
+                OR (e.evidence = 'verdict' AND cause = 'move' AND c.flags & 17 = 16)));
+    INSERT INTO lessons (at, account, fingerprint, cause)
+        SELECT strftime('%s', 'now'), account, fingerprint, 'client-mark' FROM by_mark;
+    UPDATE examples SET junk = NULL, evidence = NULL,
+        lesson = (SELECT max(number) FROM lessons l WHERE l.fingerprint = examples.fingerprint)
+        WHERE fingerprint IN (SELECT fingerprint FROM by_mark);
+    DELETE FROM verdicts WHERE fingerprint IN (SELECT fingerprint FROM by_mark);
+    DELETE FROM rescued WHERE fingerprint IN (SELECT fingerprint FROM by_mark);
+    UPDATE copies SET staying_since = seen_at
+        WHERE flags & 1 AND gone_at IS NULL AND fingerprint IN (SELECT fingerprint FROM by_mark);
+    UPDATE copies SET due = NULL WHERE due = 'learn-handled' AND flags & 39 = 32;
+    DROP TABLE by_mark
     """
     for statement in schema.split(";"):
         db.execute(statement)

@@ -81,16 +81,32 @@ def count_unscored_in_junk(sql: Sql) -> int:
 
 
 def arrivals_since(sql: Sql, since: float, account: str | None = None) -> list[Arrival]:
-    """A junked newsletter is not missed spam, and tidying Junk is no rescue."""
+    """A miss is whatever the user junked that junkd had left. Tidying Junk is no rescue."""
     rows = sql.execute(
         """SELECT a.at, score, place = 'junk', action IN ('filed', 'flagged'), action = 'watched',
-            place = 'inbox' AND verdict != 'junk' AND junk IS 1,
+            place = 'inbox' AND action NOT IN ('filed', 'flagged', 'watched') AND junk IS 1,
             (action IN ('filed', 'flagged') OR place = 'junk') AND junk IS 0
-        FROM arrivals a LEFT JOIN verdicts v ON v.fingerprint = a.fingerprint AND withheld IS NULL
-        WHERE place != 'sweep' AND a.at >= ? AND account = coalesce(?, account) ORDER BY a.at""",
+                AND withheld IS NOT 'tidying'
+        FROM arrivals a LEFT JOIN verdicts v USING (fingerprint)
+        WHERE place IN ('inbox', 'junk') AND a.at >= ? AND account = coalesce(?, account)
+            AND NOT EXISTS (  -- a program may have moved it on
+                SELECT 1 FROM arrivals b WHERE b.copy = a.copy AND b.id > a.id AND place != 'sweep')
+        ORDER BY a.at""",
         [since, account],
     )
     return [Arrival(at, score, *map(bool, marks)) for at, score, *marks in rows]
+
+
+def spam_in_unwatched(sql: Sql, since: float) -> list[tuple[str, str, int]]:
+    """Account, folder and count of what looks like spam and still lies where it was delivered."""
+    return sql.execute(
+        """SELECT a.account, a.folder, count(*) FROM arrivals a
+        JOIN copies c ON c.id = a.copy AND c.folder = a.folder AND gone_at IS NULL
+        JOIN folders f ON f.account = a.account AND f.name = a.folder AND role != 'inbox'
+        WHERE action = 'unwatched' AND at >= ? AND a.fingerprint NOT IN rescued
+        GROUP BY 1, 2 ORDER BY 3 DESC""",
+        [since],
+    ).fetchall()
 
 
 def totals(arrivals: Sequence[Arrival]) -> Totals:

@@ -1,7 +1,8 @@
 """A person's mail client and their delivery agent.
 
 The maildir and IMAP clients share no code with junkd's mailboxes.
-Messages are named by their bytes, with LF line ends. Flags are maildir letters: S, R, F, T.
+Messages are named by their bytes, with LF line ends. Flags are maildir letters: S, R, F, T, and a
+and b for the keywords Junk and NonJunk.
 """
 
 import contextlib
@@ -21,12 +22,17 @@ from tests.support.dovecot import PASSWORD
 FOLDERS = ("INBOX", "Junk", "Trash", "Sent", "Archive")
 
 _IMAP_FLAGS = {"S": b"\\Seen", "R": b"\\Answered", "F": b"\\Flagged", "T": b"\\Deleted"}
+_IMAP_FLAGS |= {"a": b"Junk", "b": b"NonJunk"}
 _FLAGS = {"F": Flag.FLAGGED, "R": Flag.ANSWERED, "S": Flag.SEEN, "T": Flag.DELETED}
+_FLAGS |= {"a": Flag.JUNK, "b": Flag.NOT_JUNK}
 
 
 class _Client:
     prefix = ""
     """What the names of folders other than the inbox begin with."""
+
+    def hold_keywords(self):
+        """A server holds them unasked."""
 
     def messages(self, folder):
         return [raw for _, raw, _ in self.live(folder)]
@@ -93,6 +99,11 @@ class MaildirClient(_Client):
     def create(self, folder):
         for part in ("cur", "new", "tmp"):
             (self.path(folder) / part).mkdir(parents=True, exist_ok=True)
+
+    def hold_keywords(self):
+        """As Dovecot does in each folder of its maildirs."""
+        for folder in self.folders():
+            (self.path(folder) / "dovecot-keywords").write_text("0 Junk\n1 NonJunk\n")
 
     def rename(self, folder, name):
         self.path(folder).rename(self.path(name))

@@ -20,7 +20,14 @@ from imapclient.exceptions import (
 
 from junkd.daemon.config import Account
 from junkd.daemon.errors import ConnectionLostError, MailboxError, ThrottledError
-from junkd.daemon.mailboxes.base import DUTY_PREFIX, Changes, Folder, Moved, RawMessage
+from junkd.daemon.mailboxes.base import (
+    DUTY_PREFIX,
+    KEYWORD_FLAGS,
+    Changes,
+    Folder,
+    Moved,
+    RawMessage,
+)
 from junkd.daemon.mailboxes.identity import HEADERS_TO_FETCH
 from junkd.daemon.mailboxes.imap import keywords
 from junkd.daemon.mailboxes.imap.client import RefusedError, servers_words, throttling
@@ -348,6 +355,8 @@ class ImapMailbox:
             self._select(folder, writable=True)
             if not self._can_hold(names[0]):
                 return False
+            if not on:  # in every spelling
+                names += [name for name in KEYWORD_FLAGS if KEYWORD_FLAGS[name] is flag]
             store = self._client.add_flags if on else self._client.remove_flags
             for batch in batches(uids, self._lister.batch_size):
                 store(batch, names)

@@ -19,13 +19,16 @@ def test_it_says_how_well_junkd_and_the_provider_are_doing(run, maildir, writer)
     missed = maildir.deliver(with_header(writer.write(SEMINARS), "From", "build@office.example"))
     lost, _ = (maildir.deliver(write(), "Junk") for write in (writer.good, writer.spam))
     run.catch_up()
-    assert "2 of 2 known spams. It knows of a miss only if" in run("status").stdout
+    said = run("status").stdout
+    assert "filed 2, of which you rescued none" in said and "caught" not in said
+    assert "left 2, of which you junked none. It knows of a miss only if" in said
     maildir.move(missed, "INBOX", "Junk")
     maildir.move(lost, "Junk", "INBOX")
     run.catch_up()
 
     said = run("status").stdout
-    assert "caught 2 of 3 known spams" in said and "provider put 2 more" in said
+    assert said.count("you junked 1") == 1 and "you moved" not in said
+    assert "provider put 2 more" in said
     assert run.json("status")[0]["recent"] == {
         "days": 30,
         "arrivals": 4,
@@ -56,11 +59,23 @@ def test_the_advice_fits_the_record(change, advice):
     assert [advice in each for each in given] == [True] * bool(advice)
 
 
-def test_what_a_watched_account_would_have_filed_counts_as_caught(run, maildir, writer):
+def test_what_a_watched_account_would_have_filed_is_no_miss(run, maildir, writer):
     run.settle_in(maildir, writer)
     config = run.junkd.config_file
     config.write_text(config.read_text() + 'action = "watch"\n')
     maildir.deliver(writer.spam())
     run.catch_up()
     said = run("status").stdout
-    assert "caught 1 of 1" in said and "left 1 of them" in said
+    assert "would have filed 1" in said and "left 0" in said
+
+
+def test_spam_in_a_folder_that_is_not_watched_is_told_of(run, maildir, writer):
+    maildir.create("Lists")
+    run.settle_in(maildir, writer)
+    maildir.deliver(writer.spam(), "Lists")
+    maildir.deliver(writer.good(), "Lists")
+    run.catch_up()
+    for command in ("status", "digest"):
+        assert "1 likely spam into Lists" in " ".join(run(command).stdout.split())
+    log = run("log").stdout
+    assert "left in Lists, which is not watched: junk" in log and "left in Lists: not-junk" in log

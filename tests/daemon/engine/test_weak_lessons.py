@@ -117,17 +117,3 @@ def test_naming_the_junk_folder_later_corrects_the_first_run(engine, client):
     assert engine.label(spam) == (False, "found")
     engine.start(client, account={"folders": {"junk": ["Rubbish"]}})
     assert engine.label(spam) == (True, "found")
-
-
-def test_keywords_are_weak_evidence_and_a_move_outranks_them(engine, imap):
-    engine.start(imap)
-    cleared, suspected, moved = mail = [engine.deliver(imap, "missed") for _ in range(3)]
-    engine.settle()
-    imap.imap.select_folder("INBOX")
-    for uid, keywords in {1: ["NonJunk"], 2: ["$Junk", "\\Seen"], 3: ["$NotJunk", "42"]}.items():
-        imap.imap.add_flags([uid], keywords)
-    engine.settle()
-    imap.move(moved, "INBOX", "Junk")
-    engine.settle(after=30 * DAY)
-    assert [engine.label(raw) for raw in mail] == [(False, "handled"), None, JUNK_VERDICT]
-    assert imap.messages("INBOX") == [cleared, suspected]

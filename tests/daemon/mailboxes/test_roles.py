@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from junkd.daemon.config import Folders
 from junkd.daemon.mailboxes import roles
 from junkd.daemon.mailboxes.base import Folder
-from junkd.daemon.mailboxes.roles import assign_roles, decode_name, encode_name
+from junkd.daemon.mailboxes.roles import assign_roles
+from junkd.daemon.policy.facts import Role, decode_name, encode_name
 from tests.support.clients import ImapClient
 from tests.support.dovecot import Dovecot
 from tests.support.engine import RESCUE
@@ -118,3 +119,18 @@ def test_any_names_get_a_role_and_spam_goes_only_to_junk(names):
 def test_names_survive_the_encoding_and_any_bytes_give_a_storable_name(name, spelling):
     assert decode_name(encode_name(name).encode()) == name
     assert decode_name(spelling).encode().decode() == decode_name(spelling)
+
+
+@pytest.mark.parametrize(
+    ("watch", "watched"),
+    [
+        (["*"], ["INBOX", "Bills", "Lists/a", "Lists/a/[b]"]),
+        (["lists/*", "INBOX"], ["INBOX", "Lists/a", "Lists/a/[b]"]),
+        (["INBOX", "Later/*"], ["INBOX"]),
+    ],
+)
+def test_a_pattern_watches_only_ordinary_folders(watch, watched):
+    names = ["Bills", "Junk", "Sent", "Archive", "Trash/Old", "Lists/a", "Lists/a/[b]", "INBOX"]
+    layout = assign_roles([Folder(n, tuple(n.split("/"))) for n in names], Folders(watch=watch))
+    assert [name for name in layout.roles if layout.roles[name] is Role.INBOX] == watched
+    assert layout.missing == ()

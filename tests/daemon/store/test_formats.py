@@ -10,6 +10,7 @@ import time
 import pytest
 
 from junkd.daemon.mailboxes.identity import identify
+from junkd.daemon.policy.facts import Flag
 from junkd.daemon.store.database import MIGRATIONS
 from junkd.daemon.store.store import Store
 from junkd.models.mail.extract import Extract
@@ -96,3 +97,28 @@ def test_a_heap_that_was_moved_under_the_first_release_makes_no_sender_rules(
     with Store.open(tmp_path) as store:
         query = "SELECT count(*), sum(stands) FROM verdicts"
         assert store.sql.execute(query).fetchone() == (ROWS["examples"], standing)
+
+
+@pytest.mark.parametrize(
+    ("evidence", "flags", "withdrawn"),
+    [
+        ("handled", Flag.NOT_JUNK, True),
+        ("handled", Flag.NOT_JUNK | Flag.SEEN, True),
+        ("handled", Flag.NOT_JUNK | Flag.ANSWERED, False),
+        ("handled", Flag.SEEN, False),
+        ("found", Flag.NOT_JUNK, False),
+        ("verdict", Flag.NOT_JUNK | Flag.JUNK, True),
+        ("verdict", Flag.NOT_JUNK | Flag.JUNK | Flag.SEEN, False),
+    ],
+)
+def test_what_only_a_clients_mark_had_taught_is_withdrawn(tmp_path, evidence, flags, withdrawn):
+    shutil.copy(FORMATS / "0002-standing.db", tmp_path / "junkd.db")
+    with contextlib.closing(sqlite3.connect(tmp_path / "junkd.db", isolation_level=None)) as old:
+        old.execute("UPDATE examples SET evidence = ? WHERE NOT junk", [evidence])
+        old.execute("UPDATE lessons SET cause = 'move'")
+        old.execute("UPDATE copies SET flags = ?", [flags])
+    with Store.open(tmp_path) as store:
+        # The message that the user moved out of Junk stays good in any case.
+        assert store.examples.counts() == (21, 1 if withdrawn else 31)
+        assert store.examples.was_rescued(identify(RESCUED).fingerprint)
+        assert store.examples.count_since(ROWS["lessons"]) == 30 * withdrawn

@@ -1,0 +1,81 @@
+"""Who did it: the user, their client's filter, a sorting rule, the provider, or a junkd.
+
+A mailbox does not say, so this goes by two habits. A program acts as soon as it sees new mail, and
+leaves it unread. A person acts later, and on mail that they have opened. Where both fit, it is
+taken for a program's act, because only the user's acts are verdicts.
+"""
+
+from junkd.daemon.policy.facts import MINUTE, Actor, Copy, Due, Flag, Observation, Origin, Role
+
+PROMPT_SECONDS = 2 * MINUTE
+"""Mail that was seen to lie still for longer than this was not waiting for a program."""
+ONE_PRESS_SECONDS = 3.0
+"""Thunderbird's Spam button sets the mark and then \\Seen, which two looks can see apart."""
+
+HANDLED_FLAGS = Flag.ANSWERED | Flag.FLAGGED
+FILED_ROLES = (Role.JUNK, Role.UNSURE)
+
+
+def who_moved(before: Copy, after: Copy, seen: Observation) -> Actor:
+    source, target = seen.roles.get(before.folder), seen.roles.get(after.folder)
+    if _is_other_junkd(before, after, seen):
+        return Actor.JUNKD
+    opened = (before.flags | after.flags) & (Flag.SEEN | HANDLED_FLAGS)
+    if opened or before.was_junk or source not in (Role.INBOX, Role.ORDINARY):
+        return Actor.USER
+    if Flag.JUNK in after.flags and Flag.NOT_JUNK not in before.flags:
+        marked_for = seen.watched_for(before.marked_at or before.seen_at)
+        if Flag.JUNK not in before.flags or marked_for < PROMPT_SECONDS:
+            return Actor.CLIENT
+    if source is Role.INBOX and target in (Role.INBOX, Role.ORDINARY):
+        return Actor.RULE
+    # An unread swipe to Junk, Trash or Archive is how a phone is used.
+    return Actor.RULE if target is Role.ARCHIVE and before.due is Due.JUDGE else Actor.USER
+
+
+def is_still_new(copy: Copy, seen: Observation) -> bool:
+    fresh = copy.due is Due.JUDGE or seen.watched_for(copy.seen_at) < PROMPT_SECONDS
+    return copy.origin is Origin.DELIVERED and fresh
+
+
+def verdict_by_mark(copy: Copy, flags: Flag, role: Role, now: float) -> Due | None:
+    """What the user has said by this change of flags. None if it was no verdict, or not theirs."""
+    gained, lost = flags & ~copy.flags, copy.flags & ~flags
+    just_marked = copy.marked_at is not None and 0 <= now - copy.marked_at <= ONE_PRESS_SECONDS
+    pressed = Flag.JUNK in gained or (Flag.SEEN in gained and just_marked)
+    if pressed and Flag.JUNK in flags and Flag.SEEN in flags and role is not Role.JUNK:
+        return Due.LEARN_JUNK
+
+    held_for_spam = role in FILED_ROLES or copy.was_junk
+    if not held_for_spam and Flag.JUNK not in copy.flags:
+        return None
+    # No filter takes a mark back, and in Junk the Not Spam button also marks mail unread.
+    unmarked = Flag.JUNK in lost and (Flag.NOT_JUNK in flags or copy.was_junk)
+    not_spam = Flag.NOT_JUNK in gained and Flag.SEEN in (flags | copy.flags)
+    handled = held_for_spam and bool(gained & HANDLED_FLAGS)
+    return Due.LEARN_RESCUE if unmarked or not_spam or handled else None
+
+
+def verdict_on_arrival(copy: Copy, role: Role, seen: Observation) -> Due | None:
+    """The user may have been faster than junkd's first look at a message."""
+    if role is Role.JUNK:
+        return Due.LEARN_RESCUE if Flag.ANSWERED in copy.flags else None
+    # After a longer absence, a filter may have marked it and the user only read it.
+    just_came = abs(seen.now - (seen.last_scan_at or 0)) < PROMPT_SECONDS
+    marks = copy.flags & (Flag.JUNK | Flag.NOT_JUNK | Flag.SEEN)
+    return Due.LEARN_JUNK if just_came and marks == Flag.JUNK | Flag.SEEN else None
+
+
+def _is_other_junkd(before: Copy, after: Copy, seen: Observation) -> bool:
+    source, target = seen.roles.get(before.folder), seen.roles.get(after.folder)
+    filing = source is Role.INBOX and target in FILED_ROLES
+    if not filing and (source, target) != (Role.JUNK, Role.INBOX):
+        return False
+    if Flag.NAMED_BY_JUNKD in after.flags:
+        return after.uid != before.uid  # a client that moves it keeps the name, or makes its own
+    if seen.other_junkd_since is None or before.origin is not Origin.DELIVERED:
+        return False
+    if Flag.SEEN in before.flags or not (filing or seen.returns_good_mail):
+        return False
+    lay_for = seen.watched_for(max(before.seen_at, seen.other_junkd_since))
+    return before.due is Due.JUDGE or lay_for < PROMPT_SECONDS

@@ -1,0 +1,201 @@
+"""Who did it: the user, their client's filter, or a sorting rule. Only the user gives verdicts.
+
+In the flags, "a" is the keyword Junk and "b" is NonJunk.
+"""
+
+import pytest
+
+from junkd.daemon.policy.facts import DAY, HOUR
+from junkd.daemon.policy.lessons import FOLLOW_SECONDS
+from junkd.daemon.policy.standing import rules_from_moves
+from junkd.daemon.store.overview import spam_in_unwatched
+from tests.support.engine import JUNK_VERDICT, RESCUE, open_client
+
+
+@pytest.fixture(params=["maildir", "move"])
+def client(request, dovecots, tmp_path):
+    with open_client(request.param, dovecots, tmp_path) as client:
+        client.create("Lists")
+        client.hold_keywords()
+        yield client
+
+
+def arrived(engine, client, kind, folder="INBOX", flags=""):
+    raw = engine.deliver(client, kind, folder, flags)
+    engine.settle()
+    return raw
+
+
+def mark(engine, client, raw, *steps, after=0):
+    """junkd looks after each step, and then has the time to finish a move."""
+    for flags in steps:
+        client.set_flags(raw, *client.where(raw), flags)
+        engine.settle(after=after)
+    engine.settle(after=FOLLOW_SECONDS)
+
+
+def rules(engine):
+    return rules_from_moves(engine.store.verdicts)
+
+
+@pytest.mark.parametrize("junkd_is_first", [False, True])
+def test_a_filters_not_junk_neither_shields_nor_teaches(engine, client, junkd_is_first):
+    engine.start(client)
+    spam = arrived(engine, client, "spam", flags="" if junkd_is_first else "b")
+    missed = arrived(engine, client, "missed", flags="" if junkd_is_first else "b")
+    for raw in (spam, missed):
+        mark(engine, client, raw, "b")
+    engine.settle(after=10 * DAY)
+    assert (client.where(spam), engine.label(spam)) == (["Junk"], (True, "filed"))
+    assert engine.lessons(missed) == []
+
+
+@pytest.mark.parametrize("junkd_is_first", [False, True])
+def test_in_flag_mode_it_allows_nobody(engine, client, junkd_is_first):
+    engine.start(client, account={"action": "flag"})
+    spam = arrived(engine, client, "spam", flags="" if junkd_is_first else "b")
+    assert engine.store.filings.undoable() and "b" not in client.flags(spam, "INBOX")
+    mark(engine, client, spam, "ab")
+    assert engine.lessons(spam) == [] and rules(engine) == []
+
+
+@pytest.mark.parametrize("steps", [["Sa"], ["S", "Sa"], ["a", "Sa"], ["b", "ab", "a", "Sa"]])
+def test_the_spam_button_is_a_verdict_and_junkd_finishes_the_move(engine, client, steps):
+    engine.start(client)
+    raw = arrived(engine, client, "missed")
+    mark(engine, client, raw, *steps)
+    assert client.where(raw) == ["Junk"] and client.flags(raw, "Junk") == "Sa"
+    assert engine.lessons(raw) == [JUNK_VERDICT] and engine.tally == (0, 1, 0)
+    assert engine.store.filings.undoable() == []
+
+
+def test_the_spam_button_replaces_an_earlier_good(engine, client):
+    raw = engine.deliver(client, "missed", "Archive", "S")
+    engine.start(client)
+    mark(engine, client, raw, "Sa")
+    assert engine.lessons(raw) == [(False, "found"), JUNK_VERDICT]
+    assert client.where(raw) == ["Junk"]
+
+
+def test_a_client_that_moves_after_marking_has_the_time_and_counts_once(engine, client):
+    engine.start(client)
+    raw = arrived(engine, client, "missed")
+    client.set_flags(raw, "INBOX", "Sa")
+    assert engine.settle().again_in and client.where(raw) == ["INBOX"]
+    client.move(raw, "INBOX", "Junk")
+    engine.settle(after=HOUR)
+    assert client.where(raw) == ["Junk"]
+    assert engine.lessons(raw) == [JUNK_VERDICT] and engine.tally == (0, 1, 0)
+
+
+@pytest.mark.parametrize("way", ["trash", "mark", "expunge"])
+def test_marking_and_deleting_is_a_verdict(engine, client, way):
+    engine.start(client)
+    raw = arrived(engine, client, "missed")
+    client.set_flags(raw, "INBOX", "STa" if way == "mark" else "Sa")
+    if way == "trash":
+        client.move(raw, "INBOX", "Trash")
+    elif way == "expunge":
+        engine.settle()
+        client.delete(raw, "INBOX")
+    engine.settle()
+    engine.settle(after=HOUR)
+    assert engine.lessons(raw) == [JUNK_VERDICT]
+    assert client.where(raw) == ["Trash"] * (way == "trash")
+
+
+@pytest.mark.parametrize("steps", [["S", "Sb"], ["S", "b"], ["a", "ab", "b"], ["F"], ["RS"]])
+def test_not_spam_an_answer_or_a_flag_in_junk_is_a_rescue(engine, client, steps):
+    engine.start(client)
+    raw = arrived(engine, client, "spam")
+    mark(engine, client, raw, *steps)
+    engine.settle(after=10 * DAY)
+    assert client.where(raw) == ["INBOX"]
+    assert engine.lessons(raw) == [RESCUE] and engine.tally == (1, 0, 1)
+
+
+def test_answered_mail_that_lies_in_junk_at_the_first_run_is_no_example(engine, client):
+    raw = engine.deliver(client, "spam", "Junk", "RS")
+    engine.start(client)
+    assert engine.lessons(raw) == [] and client.where(raw) == ["Junk"]
+
+
+@pytest.mark.parametrize("how", ["mark", "move"])
+def test_undoing_a_spam_press_leaves_no_rule(engine, client, how):
+    engine.start(client)
+    raw = arrived(engine, client, "missed")
+    mark(engine, client, raw, "Sa")
+    if how == "move":
+        client.move(raw, "Junk", "INBOX")
+    mark(engine, client, raw, "Sa" if how == "move" else "b")
+    assert client.where(raw) == ["INBOX"] and engine.label(raw) == RESCUE
+    assert rules(engine) == []
+
+
+@pytest.mark.parametrize("action", ["watch", "flag"])
+def test_an_account_that_does_not_move_only_learns_from_the_button(engine, client, action):
+    engine.start(client, account={"action": action})
+    raw = arrived(engine, client, "missed")
+    mark(engine, client, raw, "Sa")
+    assert client.where(raw) == ["INBOX"] and engine.lessons(raw) == [JUNK_VERDICT]
+
+
+def test_reading_what_a_filter_has_marked_is_no_verdict(engine, client):
+    engine.start(client)
+    raw = arrived(engine, client, "good")
+    mark(engine, client, raw, "a", "Sa", after=20)
+    engine.stop()
+    engine.now += HOUR
+    while_off = arrived(engine, client, "good", flags="Sa")
+    engine.settle(after=10 * DAY)
+    assert client.where(raw) == client.where(while_off) == ["INBOX"]
+    assert engine.lessons(raw) == engine.lessons(while_off) == []
+
+
+@pytest.mark.parametrize("sees_the_mark", [False, True])
+def test_a_filters_move_is_an_opinion_like_the_providers(engine, client, sees_the_mark):
+    engine.start(client)
+    missed, good = arrived(engine, client, "missed"), arrived(engine, client, "good")
+    for raw in (missed, good):
+        client.set_flags(raw, "INBOX", "a")
+        if sees_the_mark:
+            engine.settle()
+        client.move(raw, "INBOX", "Junk")
+    engine.settle()
+    engine.settle(after=10 * DAY)
+    assert [engine.label(raw) for raw in (missed, good)] == [(True, "provider"), None]
+    assert engine.tally == (0, 0, 0)
+
+
+@pytest.mark.parametrize("marks", ["", "b", "a"])
+def test_an_unread_swipe_is_the_users(engine, client, marks):
+    engine.start(client)
+    raw = arrived(engine, client, "missed", flags=marks)
+    engine.settle(after=HOUR)
+    client.move(raw, "INBOX", "Junk")
+    engine.settle()
+    assert engine.lessons(raw) == [JUNK_VERDICT]
+
+
+@pytest.mark.parametrize("watch", [["INBOX"], ["*"], ["INBOX", "li*"]])
+@pytest.mark.parametrize("rule", ["server", "client"])
+def test_sorted_mail_is_judged_and_a_rules_move_is_no_praise(engine, client, rule, watch):
+    engine.start(client, account={"folders": {"watch": watch}})
+    folder = "Lists" if rule == "server" else "INBOX"
+    engine.shared.model.usable = lambda store: False  # it sees them, and the client is faster
+    spam, missed = (
+        arrived(engine, client, "spam", folder),
+        arrived(engine, client, "missed", folder),
+    )
+    for raw in (spam, missed) if rule == "client" else ():
+        client.move(raw, "INBOX", "Lists")
+    del engine.shared.model.usable
+    engine.settle()
+    assert engine.lessons(missed) == []
+    if watch != ["INBOX"]:
+        assert client.where(spam) == ["Junk"]
+        return
+    assert spam_in_unwatched(engine.store.sql, 0) == [("home", "Lists", 1)]
+    mark(engine, client, spam, "S")
+    engine.settle(after=10 * DAY)
+    assert client.where(spam) == ["Lists"] and engine.lessons(spam) == []
