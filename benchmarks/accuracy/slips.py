@@ -13,6 +13,7 @@ import click
 from benchmarks.corpora import indexes_argument
 from junkd.daemon.config import Config
 from junkd.daemon.model.deciding import Decider
+from junkd.daemon.policy.facts import Flag
 from junkd.daemon.replay.corpus import read_corpus, read_index
 from junkd.daemon.replay.simulation import simulate
 
@@ -35,7 +36,7 @@ def archive_missed(junkd, spam, read):
     for sample in spam:
         if not junkd.deliver(sample).filed:
             if read:
-                junkd.mark_read(sample)
+                junkd.mark(sample, Flag.SEEN)
             one_by_one(junkd, [sample], "Archive")
 
 

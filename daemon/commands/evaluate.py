@@ -22,7 +22,16 @@ _OUTPUT_FILE = click.Path(dir_okay=False, readable=False, writable=True, path_ty
 @click.option(
     "--user",
     type=click.Choice(
-        ["teacher", "diligent", "lazy", "clumsy", "newcomer", "untidy", "behind-provider"]
+        [
+            "teacher",
+            "diligent",
+            "lazy",
+            "clumsy",
+            "newcomer",
+            "untidy",
+            "behind-provider",
+            "two-filters",
+        ]
     ),
     default="teacher",
     show_default=True,
@@ -75,6 +84,7 @@ def evaluate(
       newcomer         starts with 60 good messages and an empty Junk
       untidy           starts with an empty Junk and spam among the read mail
       behind-provider  gets only the spam that another filter let through
+      two-filters      has a client that marks spam too, and presses its Spam button
 
     \b
     The models (the filter joins the first three with its other members):

@@ -56,14 +56,12 @@ def verdict_by_mark(copy: Copy, flags: Flag, role: Role, now: float) -> Due | No
     return Due.LEARN_RESCUE if unmarked or not_spam or handled else None
 
 
-def verdict_on_arrival(copy: Copy, role: Role, seen: Observation) -> Due | None:
-    """The user may have been faster than junkd's first look at a message."""
-    if role is Role.JUNK:
-        return Due.LEARN_RESCUE if Flag.ANSWERED in copy.flags else None
+def came_marked_by_user(copy: Copy, seen: Observation) -> bool:
+    """The Spam button may have been faster than junkd's first look at a message."""
     # After a longer absence, a filter may have marked it and the user only read it.
     just_came = abs(seen.now - (seen.last_scan_at or 0)) < PROMPT_SECONDS
     marks = copy.flags & (Flag.JUNK | Flag.NOT_JUNK | Flag.SEEN)
-    return Due.LEARN_JUNK if just_came and marks == Flag.JUNK | Flag.SEEN else None
+    return just_came and marks == Flag.JUNK | Flag.SEEN
 
 
 def _is_other_junkd(before: Copy, after: Copy, seen: Observation) -> bool:

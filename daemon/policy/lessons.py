@@ -143,8 +143,8 @@ def after_filing(copy: Copy, purpose: Purpose, source: Role | None, mark_read: b
 def after_arrival(copy: Copy, role: Role, seen: Observation) -> Copy:
     """For a copy that came from no other folder. Mail is judged wherever it is delivered."""
     new = copy.origin is Origin.DELIVERED and role in (*GOOD_ROLES, Role.JUNK)
-    if new and (said := actors.verdict_on_arrival(copy, role, seen)):
-        return replace(copy, due=said, marked_at=seen.now)
+    if new and role is not Role.JUNK and actors.came_marked_by_user(copy, seen):
+        return replace(copy, due=Due.LEARN_JUNK, marked_at=seen.now)
     if role not in (Role.INBOX, Role.JUNK):
         new = new and seen.now - copy.dated_at < _JUDGED_AGE  # and not a folder's first sync
     due = None

@@ -80,12 +80,11 @@ class Simulation:
         self._rounds = Rounds(self._session)
         self.settle()
 
-    def deliver(self, sample: Sample, folder: str = "INBOX") -> Outcome:
+    def deliver(self, sample: Sample, folder: str = "INBOX", flags: Flag = Flag.NONE) -> Outcome:
         """Time passes, junkd takes in what the user did meanwhile, and the message arrives."""
+        self.wait(SECONDS_BETWEEN_ARRIVALS)
         self.settle()
-        self.now += SECONDS_BETWEEN_ARRIVALS
-        self.settle()
-        held = self._put(sample, folder, Flag.NONE)
+        held = self._put(sample, folder, flags)
         self.settle()
         score = self.store.arrivals.score(self.fingerprint(sample))
         return Outcome(sample.junk, score, held.folder == "Junk", sample.key)
@@ -93,8 +92,13 @@ class Simulation:
     def move(self, sample: Sample, folder: str) -> None:
         self.mailbox.user_moves(self.held[sample.key], folder)
 
-    def mark_read(self, sample: Sample) -> None:
-        self.mailbox.user_flags(self.held[sample.key], Flag.SEEN)
+    def mark(self, sample: Sample, add: Flag, remove: Flag = Flag.NONE) -> None:
+        held = self.held[sample.key]
+        self.mailbox.user_flags(held, held.flags & ~remove | add)
+
+    def wait(self, seconds: float) -> None:
+        self.settle()
+        self.now += seconds
 
     def delete(self, sample: Sample) -> None:
         self.mailbox.user_deletes(self.held[sample.key])
@@ -121,6 +125,7 @@ class Simulation:
                 self.retrain()
             if result.caught_up:
                 return
+            self.now += result.again_in or 0
 
     def fingerprint(self, sample: Sample) -> str:
         return identify(self.held[sample.key].raw).fingerprint or ""

@@ -9,7 +9,10 @@ from itertools import permutations
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
+from junkd.daemon.policy.facts import MINUTE, Flag
 from junkd.daemon.replay.simulation import Outcome, Sample, Simulation
 from junkd.models.bayes import MultinomialNB
 
@@ -104,6 +107,33 @@ def behind_provider(
     yield from live_with(DILIGENT, samples[start:], junkd, random.Random(seed), taken)
 
 
+def two_filters(samples: Sequence[Sample], junkd: Simulation, seed: int = 0) -> Iterator[Outcome]:
+    """As diligent, with a textbook Naive Bayes in the client that marks each arrival, before or
+    after junkd looks. The user presses Spam, which marks and does not move."""
+    chance, start = random.Random(seed), existing_count(samples)
+    junkd.first_run((sample, sample.junk) for sample in samples[:start])
+    rows, labels = _token_rows(samples)
+    client = MultinomialNB(smoothing=0.2).fit(rows[:start], labels[:start])
+    for at, sample in enumerate(samples[start:], start):
+        marked = client.decision_function(rows[at : at + 1])[0] > 0
+        mark, is_first = Flag.JUNK if marked else Flag.NOT_JUNK, chance.random() < 0.5
+        yield (outcome := junkd.deliver(sample, flags=mark if is_first else Flag.NONE))
+        if not outcome.filed:
+            junkd.mark(sample, mark)
+        junkd.wait(10 * MINUTE)
+        if outcome.filed and sample.junk:
+            continue
+        if outcome.filed:
+            junkd.move(sample, "INBOX")
+        elif marked != sample.junk:
+            client.partial_fit(rows[at : at + 1], labels[at : at + 1])
+            junkd.mark(sample, Flag.SEEN | (Flag.NOT_JUNK if marked else Flag.JUNK), remove=mark)
+        else:
+            junkd.mark(sample, Flag.SEEN)
+            if sample.junk:  # it is marked already, so the client offers no Spam button
+                junkd.move(sample, "Junk")
+
+
 class User(Protocol):
     """What the users above have in common."""
 
@@ -120,6 +150,7 @@ USERS: dict[str, User] = {
     "newcomer": newcomer,
     "untidy": untidy,
     "behind-provider": behind_provider,
+    "two-filters": two_filters,
 }
 
 
@@ -168,7 +199,7 @@ def live_with(
         elif misplaced and sample.junk and deleting < habits.deletes_unmoved_spam:
             junkd.delete(sample)
         elif not outcome.filed and (sample.junk or reading < habits.reads_good_mail):
-            junkd.mark_read(sample)
+            junkd.mark(sample, Flag.SEEN)
         for act in agenda.pop(now, []):
             act()
 
@@ -181,20 +212,23 @@ def _list_of(sample: Sample) -> str | None:
     return message.header("list-id") or message.sender
 
 
-def _taken_by_provider(samples: Sequence[Sample]) -> frozenset[str]:
-    """The provider is a textbook Naive Bayes, which judges each half after learning the other."""
-    from scipy.sparse import csr_array
-
+def _token_rows(samples: Sequence[Sample]) -> tuple[csr_array, NDArray[np.int64]]:
+    """Each message's tokens and its label, for another filter to learn from."""
     tokens = [sample.mail.tokens for sample in samples]
     vocabulary, columns = np.unique(np.concatenate([np.zeros(0), *tokens]), return_inverse=True)
     starts = np.cumsum([0, *map(len, tokens)])
     rows = csr_array((np.ones(len(columns)), columns, starts), (len(samples), len(vocabulary)))
-    labels, log_odds = np.array([1 if s.junk else -1 for s in samples]), np.zeros(len(samples))
+    return rows, np.array([1 if sample.junk else -1 for sample in samples])
+
+
+def _taken_by_provider(samples: Sequence[Sample]) -> frozenset[str]:
+    """The provider is a textbook Naive Bayes, which judges each half after learning the other."""
+    (rows, labels), log_odds = _token_rows(samples), np.zeros(len(samples))
     for known, judged in permutations((slice(0, None, 2), slice(1, None, 2))):
         provider = MultinomialNB(smoothing=0.2).fit(rows[known], labels[known])
         log_odds[judged] = provider.decision_function(rows[judged])
     scores = dict(
-        zip([s.key for s in samples], log_odds / np.sqrt(np.diff(starts) + 1), strict=True)
+        zip([s.key for s in samples], log_odds / np.sqrt(np.diff(rows.indptr) + 1), strict=True)
     )
     taken: list[str] = []
     for junk, share in ((True, PROVIDER_TAKES_SPAM), (False, PROVIDER_TAKES_GOOD)):

@@ -2,6 +2,7 @@
 
 import random
 
+from junkd.daemon.policy.facts import Flag
 from junkd.daemon.replay.simulation import Sample, simulate
 from junkd.daemon.store.store import Store
 from junkd.daemon.synthetic_mail import SEMINARS
@@ -51,7 +52,7 @@ def test_the_same_mail_and_acts_get_the_same_verdicts(junkd, maildir, writer):
                 replay.move(sample(raw, junk), wanted)
             elif not junk:
                 maildir.set_flags(raw, folder, "S")
-                replay.mark_read(sample(raw, junk))
+                replay.mark(sample(raw, junk), Flag.SEEN)
             junkd.wait_for_daemon()
         replay.settle()
         with Store.read(junkd.state_dir) as store:

@@ -14,6 +14,7 @@ import pytest
 
 from junkd.daemon.engine.observer import Depth
 from junkd.daemon.policy.facts import DAY, HOUR
+from junkd.daemon.policy.standing import rules_from_moves
 from tests.support.clients import MaildirClient
 from tests.support.engine import BACKENDS, JUNK_VERDICT, RESCUE, as_synced, renumber
 from tests.support.fuse import Fuse
@@ -45,6 +46,10 @@ class Mail:
     """What is left to do of a move in two steps."""
     settling: bool = False
     """The model cannot know how much of its story junkd has seen, so the user leaves it be."""
+    pressed: tuple | None = None
+    """The verdict that the user has given by a mark, whose move junkd has to finish."""
+    filtered: bool = False
+    """The client's filter has moved it to Junk."""
     ambiguous: bool = False
     """Only the mail itself is promised: it was renumbered in mid-filing, or may be a rescue."""
 
@@ -56,7 +61,9 @@ class World:
         self.project, self.reshaped = "Project0", None
         self.came_to_junk = set()
         """Since junkd last caught up. If such mail leaves again, any arrival may be its rescue."""
+        self.rescued = set()
         client.create(self.project)
+        client.hold_keywords()
         engine.start(client)
 
     @property
@@ -70,6 +77,9 @@ class World:
             self.begin_move: 8,
             self.end_move: 8,
             self.flag: 5,
+            self.press: 4,
+            self.client_filter: 6,
+            self.sorting_rule: 3,
             self.delete: 3,
             self.empty: 2,
             self.rename: 1,
@@ -92,6 +102,14 @@ class World:
     def free(self):
         return [m for m in self.mail if m.folder and not m.settling and not m.second_half]
 
+    def movable(self):
+        """The user reads what a filter has marked, or nothing would tell their move from its."""
+        return [m for m in self.free() if "a" not in m.flags or "S" in m.flags]
+
+    def untouched(self):
+        inbox = (m for m in self.free() if m.folder == "INBOX" and m.seen_in in (None, "INBOX"))
+        return [m for m in inbox if not m.flags and not m.verdicts]
+
     def pick(self, mail):
         picked = self.chance.choice(mail) if mail else None
         print(picked and (_id(picked.raw), picked.folder, picked.seen_in), end=" ")
@@ -109,14 +127,14 @@ class World:
         if len(self.mail) >= MOST_MESSAGES:
             return self.delete()
         kind = self.chance.choice(["spam", "spam", "good", "missed"])
-        folder = self.chance.choice(["INBOX"] * 7 + ["Junk"])
+        folder = self.chance.choice(["INBOX"] * 7 + ["Junk", self.project])
         raw = self.engine.deliver(self.client, kind, folder, stranger=True)
         print(_id(raw), kind, folder, end=" ")
         self.mail.append(Mail(raw, kind == "spam", folder))
         return True
 
     def move(self):
-        if not (mail := self.pick(self.free())):
+        if not (mail := self.pick(self.movable())):
             return False
         target = self.other_folder(mail)
         self.client.move(mail.raw, mail.folder, target)
@@ -124,7 +142,7 @@ class World:
         return True
 
     def begin_move(self):
-        if not (mail := self.pick([m for m in self.free() if m.folder == m.seen_in])):
+        if not (mail := self.pick([m for m in self.movable() if m.folder == m.seen_in])):
             return False
         client, raw, source, target = self.client, mail.raw, mail.folder, self.other_folder(mail)
         uploaded = raw if b"X-TUID" in raw else as_synced(raw)
@@ -167,8 +185,50 @@ class World:
     def flag(self):
         if not (mail := self.pick(self.free())):
             return False
-        mail.flags = self.chance.choice(["", "S", "F", "RS"])
-        self.client.set_flags(mail.raw, mail.folder, mail.flags)
+        keywords = "".join(filter(str.islower, mail.flags))
+        flags = self.chance.choice(["S", "RS"] if "a" in keywords else ["", "S", "F", "RS"])
+        handled = set(flags) - set(mail.flags) - {"S"}
+        if handled and "Junk" in (mail.folder, mail.seen_in):
+            return mail.folder == mail.seen_in and self.give_verdict(mail, flags + keywords, RESCUE)
+        self.set_flags(mail, flags + keywords)
+        return True
+
+    def press(self):
+        """Spam, or in Junk Not Spam."""
+        settled = (m for m in self.free() if m.folder == m.seen_in != "Trash")
+        fitting = [m for m in settled if ("b" if m.folder == "Junk" else "a") not in m.flags]
+        if not (mail := self.pick(fitting)):
+            return False
+        if mail.folder == "Junk":
+            return self.give_verdict(mail, "Sb", RESCUE)
+        return self.give_verdict(mail, "Sa", JUNK_VERDICT)
+
+    def give_verdict(self, mail, flags, verdict):
+        self.set_flags(mail, flags)
+        mail.pressed, mail.settling = verdict, True
+        return True
+
+    def set_flags(self, mail, flags):
+        mail.flags = flags
+        self.client.set_flags(mail.raw, mail.folder, flags)
+
+    # What other programs do. None of it may become a verdict.
+
+    def client_filter(self):
+        if not (mail := self.pick(self.untouched())):
+            return False
+        self.set_flags(mail, self.chance.choice("ab"))
+        if mail.flags == "a" and self.chance.random() < 0.5:
+            self.client.move(mail.raw, "INBOX", "Junk")
+            mail.folder, mail.filtered = "Junk", True
+        mail.settling = True
+        return True
+
+    def sorting_rule(self):
+        if not (mail := self.pick(self.untouched())):
+            return False
+        self.client.move(mail.raw, "INBOX", self.project)
+        mail.folder, mail.settling = self.project, True
         return True
 
     def delete(self):
@@ -234,7 +294,7 @@ class World:
 
     def race(self):
         """The user moves a message while junkd is between two folders."""
-        mail = self.pick([m for m in self.free() if m.folder == m.seen_in])
+        mail = self.pick([m for m in self.movable() if m.folder == m.seen_in])
         if not mail or not self.engine.sessions:
             return False
         mailbox, target = self.engine.sessions[0].mailbox, self.other_folder(mail)
@@ -293,6 +353,9 @@ class World:
 
     def catch_up(self):
         self.run(self.chance.choice([Depth.FULL, Depth.FULL, Depth.THOROUGH]))
+        if any(mail.pressed for mail in self.mail):
+            self.run(Depth.THOROUGH)  # without CONDSTORE, only this sees every flag
+            self.run(Depth.FULL)
         self.reshaped = None
         left_again = [m for m in self.came_to_junk if m.folder != "Junk" or m.second_half]
         for mail in self.mail if left_again and not isinstance(self.client, MaildirClient) else ():
@@ -308,16 +371,24 @@ class World:
                 self.expect(mail)
                 self.check(mail, copies)
         assert not held, "mail came back from nowhere"
+        in_transit = {_sender(mail.raw) for mail in self.mail if mail.second_half}
+        allowed = {rule.name for rule in rules_from_moves(self.engine.store.verdicts)}
+        assert allowed <= self.rescued | in_transit, "a rule about a sender came from no verdict"
         self.mail = [mail for mail in self.mail if mail.folder]
 
     # The model.
 
     def is_new_spam(self, mail):
-        return mail.spam and (mail.seen_in, mail.folder, mail.flags) == (None, "INBOX", "")
+        unread = mail.flags in ("", "a", "b")
+        return mail.spam and unread and (mail.seen_in, mail.folder) == (None, "INBOX")
 
     def expect(self, mail):
-        if self.is_new_spam(mail):
-            mail.folder = "Junk"
+        if self.is_new_spam(mail) or mail.filtered:
+            mail.folder, mail.filtered = "Junk", False
+        elif mail.pressed:
+            mail.verdicts += [mail.pressed] * (mail.verdicts[-1:] != [mail.pressed])
+            mail.folder, mail.pressed = "INBOX" if mail.pressed == RESCUE else "Junk", None
+            self.counts["verdict by a mark"] += 1
         elif mail.seen_in and mail.folder and mail.folder != mail.seen_in:
             from_junk = mail.seen_in in ("Junk", "filed") or mail.was_junk
             mail.was_junk = from_junk and mail.folder == "Trash"
@@ -335,6 +406,12 @@ class World:
             mail.verdicts, mail.ambiguous = verdicts, False
         assert copies == ([(mail.folder, mail.raw, mail.flags)] if mail.folder else [])
         assert verdicts == mail.verdicts, _id(mail.raw)
+        if RESCUE in verdicts:
+            self.rescued.add(_sender(mail.raw))
+
+
+def _sender(raw):
+    return re.search(rb"From: (.*)", raw)[1].decode()
 
 
 def _id(raw):
@@ -349,3 +426,4 @@ def test_the_promise_holds_in_any_order_of_events(engine, backend, monkeypatch):
     world.catch_up()
     print(dict(sorted(world.counts.items())))
     assert world.counts["verdict"] and world.counts["rescue of a fresh filing"]
+    assert world.counts["verdict by a mark"] and world.counts["client_filter"]
