@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from junkd.models.mail.extract import URL
 from junkd.models.world.parties import Parties
@@ -34,8 +35,8 @@ _CODE = re.compile(r"(?<![a-z])qr(?:code|(?![a-z]))|二[维維]码|二[维維]�
 _SCAN = re.compile(r"s[ck]an|esca[nñ]e|[ck][aá]m[ae]ra|okut|скан|камер|[扫掃]|スキャン|読み取|스캔")
 # These scams are short, so that the reader does the one thing asked.
 _SHORT_CHARS = 1500
-# A signature gives a number after a word or two, and a request after a sentence.
-_SENTENCE_CHARS = 20
+# A signature gives a number after a word or two, and a request in a sentence, which may wrap.
+_SENTENCE = re.compile(r"(?:.{21}|.{50}[^.!?\n]\n.*)\Z")
 
 
 def asks(parties: Parties, found: Mapping[str, float]) -> Iterator[tuple[str, float]]:
@@ -63,12 +64,13 @@ def _number_to_call(parties: Parties, found: Mapping[str, float], text: str) -> 
     has_site = bool(parties.links) and not (found.get("addressed_to_stranger") or disputed > 0.3)
     if has_site or found.get("in_thread") or not _PRICE.search(text):
         return 0
-    if not (number := _TELEPHONE.search(text := URL.sub("", text))):
+    text = URL.sub("", text)
+    numbers = [*islice(_TELEPHONE.finditer(text), 3)]
+    if not numbers:
         return 0
-    before = text[: number.start()].rpartition("\n")[2]
     marks = (
-        0.35 * (len(before) > _SENTENCE_CHARS)
-        + 0.3 * bool(_TOLL_FREE.fullmatch(re.sub(r"\D", "", number[0])))
+        0.35 * any(_SENTENCE.search(text[: number.start()][-100:]) for number in numbers)
+        + 0.3 * any(_TOLL_FREE.fullmatch(re.sub(r"\D", "", number[0])) for number in numbers)
         + 0.2 * bool(_REFERENCE.search(parties.subject))
         + 0.25 * bool(disputed)
     )
@@ -82,7 +84,7 @@ def _code_to_scan(parties: Parties, found: Mapping[str, float], text: str) -> fl
     if not _SCAN.search(text) or len(parties.foreign_links) < len(parties.links):
         return 0
     if not pictured:
-        return 0.4 * ("application/pdf" in kinds)
+        return 0.35 * ("application/pdf" in kinds)
     if any(map(found.get, ("office_as_name", "unrelated_name", "brand_as_name"))):
         return 1
-    return 0.5 if parties.kind is DomainKind.FREE_MAIL else 0.7
+    return 0.4 if parties.kind is DomainKind.FREE_MAIL else 0.6

@@ -11,6 +11,14 @@ from junkd.models.world import brands
 from junkd.models.world.reputation import HARMLESS, DomainKind, is_shared, link_kind, sender_kind
 
 _ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)+")
+_DELIVERED_TO = (
+    "delivered-to",
+    "x-original-to",
+    "envelope-to",
+    "x-delivered-to",
+    "original-recipient",
+)
+_RECEIVED_FOR = re.compile(r"for <([^\s<>@]++@[^\s<>]++)>")
 _READ_CHARS = 4000
 _READ_LINKS = 40
 # Well-known sites that forward to any address.
@@ -44,7 +52,8 @@ class Parties:
         self.reply_to = self._addresses("reply-to")
 
         self.addressed = self._addresses("to", "cc")
-        self.delivered = self._addresses("delivered-to", "x-original-to", "envelope-to")
+        self.delivered = self._addresses(*_DELIVERED_TO)
+        self.delivered += _RECEIVED_FOR.findall(message.header("received").lower())
         self.own = self.delivered or self._addresses("to")
         """The user's addresses. The sender writes To, so it counts only for want of better."""
         domains = {owner(address_host(address)) for address in self.own}

@@ -32,6 +32,8 @@ _ONE_PHRASE_THEMES = ("pressure", "nameless_greeting")
 _LURES = ("account_threat", "mailbox_notice", "parcel_fee", "prize")
 
 _GREETED = re.compile(r"\b(?:dear|hello|hi|attention)\W{1,3}([\w.+-]++@[\w.-]*\w)")
+# No person has such a mailbox, but a list that sends a false invoice on to its victims does.
+_NOBODY = re.compile(r"(?:do.?)?not?.?reply|(?:billing|invoice|order|payment|receipt)[a-z_.-]*\d")
 _MAIL_SERVER = re.compile(r"^\W*(?:mailer-daemon|post_?master)\b", re.IGNORECASE)
 _ACADEMIC = re.compile(r"\.(?:edu|(?:edu|ac)\.\w\w)$")
 # The folders of a web site that hold no pages, unless someone broke in.
@@ -162,12 +164,14 @@ def _addressing(parties: Parties) -> Measurements:
 
 
 def _is_for_stranger(parties: Parties) -> bool:
-    """A user's old address forwards mail too, but it is not at a throwaway domain."""
+    """A user's old address forwards mail too, but it is not a throwaway one."""
     if parties.list_header or len(parties.addressed) != 1:
         return False
     kind = sender_kind(host := address_host(parties.addressed[0]))
-    odd = brands.has_cheap_ending(host) or _random(host) > 0.5
-    return kind is DomainKind.SHARED_HOST or (odd and kind is DomainKind.UNKNOWN)
+    odd = (
+        brands.has_cheap_ending(host) or _random(host) > 0.5 or _NOBODY.match(parties.addressed[0])
+    )
+    return kind is DomainKind.SHARED_HOST or (bool(odd) and kind is DomainKind.UNKNOWN)
 
 
 def _random(host: str) -> float:

@@ -120,6 +120,12 @@ SPAM = {
         + button("https://intuit.com/pay"),
         to="orders@kx7shop.onmicrosoft.com",
     ),
+    "a real invoice for a stranger's list": mail(
+        "PayPal <service@paypal.com>",
+        "A seller requests $740.00. Should this be wrong, reach the fraud desk straight away\n"
+        "on +1 (866) 555-0119. https://www.paypal.com/",
+        to="noreply4@harborline.example",
+    ),
     "a number to call": mail(
         "Lea Roth <learoth77@gmail.com>",
         "We took $689.99 for a laptop today. To stop the order, phone the desk at 1 (844) 555 0171",
@@ -184,6 +190,14 @@ def test_signs_with_one_cause_count_once():
     one_failure = signals(mail("service@paypal.com", "Hello", "spf=fail; dmarc=fail"))
     assert one_failure.keys() >= {"unproven_sender", "failed_authentication"}
     assert list(contributions(one_failure)) == ["forged_well_known_sender"]
+
+
+def test_the_last_hop_says_whom_a_message_was_delivered_to():
+    raw = (
+        f"Received: from a.example by mx.larkfield.net for <{ME}>; 1 May 2026\n"
+        "From: service@paypal.com\nTo: a@tenant.onmicrosoft.com\n\nHello"
+    )
+    assert "addressed_to_stranger" in signals(extract(raw.encode()))
 
 
 def test_the_better_known_a_proven_sender_the_lower_the_score():
