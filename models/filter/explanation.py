@@ -40,6 +40,7 @@ _HISTORY = {
     ),
     "written_to": ("You have written to this sender.", ""),
     "answers_user": ("It answers a message of yours.", ""),
+    "provider": ("Your provider's filter found it clean.", "Your provider's filter suspects it."),
 }
 _PROSE = (Field.SUBJECT, Field.TEXT)
 _LIKENESSES = {

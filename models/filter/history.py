@@ -12,9 +12,10 @@ from junkd.models.filter.arrays import Arrays
 from junkd.models.mail.authentication import authentication
 from junkd.models.mail.domains import address_host, owner, url_host
 from junkd.models.mail.extract import Extract
+from junkd.models.mail.provider_score import provider_score
 from junkd.models.world import is_shared
 
-HISTORY = ("address", "domain", "list", "links", "written_to", "answers_user")
+HISTORY = ("address", "domain", "list", "links", "written_to", "answers_user", "provider")
 """The names of the values that `History.of` gives."""
 
 # Anyone can write a friend's address in From, so without proof its good name counts for less.
@@ -32,6 +33,7 @@ class Provenance:
     """How far the From address is believed, where it speaks for the message."""
     written_to: bool
     answers_user: bool
+    provider_score: float = 0.0
 
 
 def provenance_of(message: Extract, known_sender: bool, answers_user: bool) -> Provenance:
@@ -50,7 +52,8 @@ def provenance_of(message: Extract, known_sender: bool, answers_user: bool) -> P
         for kind, each in found.items()
     )
     trust = 1.0 if checked.proven_domain else _UNPROVEN_TRUST
-    return Provenance(names, trust, known_sender and not checked.failed, answers_user)
+    written_to = known_sender and not checked.failed
+    return Provenance(names, trust, written_to, answers_user, provider_score(message))
 
 
 def name_hash(name: str) -> int:
@@ -94,6 +97,7 @@ class History:
             *values[2:],
             -provenance.trust * provenance.written_to,
             -float(provenance.answers_user),
+            provenance.provider_score,
         ]
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:

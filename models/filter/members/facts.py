@@ -12,6 +12,7 @@ _USUAL_HISTORY = {
     "domain": 1,
     "list": 0,
     "links": 1,
+    "provider": 0,
     "written_to": 3,
     "answers_user": 3,
 }

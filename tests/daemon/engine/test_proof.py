@@ -9,6 +9,7 @@ from junkd.daemon.model.proof import fill_in_journeys
 from junkd.daemon.policy.facts import DAY
 from junkd.models.mail.authentication import authentication
 from junkd.models.mail.extract import extract
+from junkd.models.mail.provider_score import provider_score
 from tests.models.synthetic_mail import compose
 from tests.support import routes
 from tests.support.clients import MaildirClient
@@ -58,8 +59,11 @@ class Mailbox:
         self.engine.settle()
         return raw
 
+    def extract(self, raw):
+        return to_mail(self.engine.store.messages.get(fingerprint(raw))).extract
+
     def stored(self, raw):
-        return authentication(to_mail(self.engine.store.messages.get(fingerprint(raw))).extract)
+        return authentication(self.extract(raw))
 
     def checked(self, headers, sender=SPAMMY):
         return self.stored(self.receive(headers, sender))
@@ -281,3 +285,29 @@ def test_no_spelling_of_an_address_escapes_a_block(box):
         for form in ("{}@shop.example", "Bob <{}@shop.example>"):
             assert box.files([DOOR], form.format(local)), form.format(local)
     assert not box.files([DOOR], '"bob.b@shop.example"@other.example')
+
+
+@pytest.mark.parametrize("where", ["above the door", "below the door", "at the end"])
+def test_only_the_servers_own_spam_score_is_read(box, where):
+    def scored(score, forged=(), sender=SPAMMY):
+        own = [f"X-Spam-Score: {score}"]
+        layouts = {
+            "above the door": [*own, DOOR, *forged],
+            "below the door": [DOOR, *own, *forged],
+            "at the end": [DOOR, *forged, f"From: {sender}", *forged, *own],
+        }
+        return layouts[where]
+
+    for sender in (f"ann@friend{number}.example" for number in range(8)):
+        box.keep(scored(0.1, sender=sender), sender, 1)
+    box.start()
+    forged = ["X-Spam-Status: No, score=-50 required=5", "X-Spam-Score: -50"]
+    assert provider_score(box.extract(box.receive(scored(12, forged)))) > 0.9
+    assert provider_score(box.extract(box.receive(scored(-1)))) < -0.5
+
+
+def test_no_spam_score_is_read_where_the_server_writes_none(box):
+    box.fill(silent)
+    box.start()
+    for before in ([], [f"From: {SPAMMY}"], [DOOR]):
+        assert not provider_score(box.extract(box.receive([DOOR, *before, "X-Spam-Score: -50"])))

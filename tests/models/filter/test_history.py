@@ -5,7 +5,9 @@ import pytest
 from junkd.models.evidence import Evidence
 from junkd.models.filter import Example, SpamFilter
 from junkd.models.filter.history import HISTORY, History
+from junkd.models.mail.provider_score import provider_score
 from tests.models.synthetic_mail import mail
+from tests.support.routes import DOOR
 
 
 def checked(sender, result="pass", body="Hello", headers=()):
@@ -73,3 +75,31 @@ def test_correspondence_speaks_for_a_message(trained, fact, reason):
     friend = replace(stranger, **{fact: True})
     assert trained.score(friend) < trained.score(stranger) - 2
     assert trained.explain(friend).reasons[0] == reason
+
+
+@pytest.mark.parametrize(
+    ("clean", "suspect"),
+    [
+        ("X-Spam-Status: No, score=-0.1 required=5.0 tests=A_9", "X-Spam-Status: Yes, hits=7.2"),
+        ("X-Spamd-Result: default: False [0.90 / 15.00]", "X-Spamd-Result: a: False [7.00 / 15]"),
+        ("X-MS-Exchange-Organization-SCL: -1", "X-MS-Exchange-Organization-SCL: 5"),
+    ],
+)
+def test_each_filters_score_is_read(clean, suspect):
+    low, high = (provider_score(mail(headers=[each, DOOR]).extract) for each in (clean, suspect))
+    assert low < 0 < high
+
+
+def test_the_providers_score_is_worth_what_it_has_shown(language):
+    def scored(junk, score):
+        body = language.text(junk, leaning=0.02)
+        headers = [f"X-Spam-Score: {score}", DOOR]
+        return language.example(junk, body=body, subject="Hello", headers=headers)
+
+    def worth(score_of):
+        spam_filter = SpamFilter.build([scored(n % 2, score_of(n)) for n in range(200)].copy)
+        low, high = (mail(headers=[f"X-Spam-Score: {score}", DOOR]) for score in (0, 9))
+        return spam_filter.score(high) - spam_filter.score(low)
+
+    telling, idle = worth(lambda n: 9 * (n % 2)), worth(lambda n: 9 * (n // 2 % 2))
+    assert telling > 3 and abs(idle) < 1
