@@ -5,6 +5,7 @@ the router fails in the same way every time, and a sender who always signs does 
 """
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from junkd.daemon.policy.facts import DAY
 from junkd.models.mail.authentication import authentication
 from junkd.models.mail.domains import address_host, owner
 from junkd.models.mail.extract import Extract
+from junkd.models.mail.headers import RECIPIENTS
 from junkd.models.mail.own_headers import ServerHabits, route_of
 
 WITNESSES = 30
@@ -21,6 +23,9 @@ WITNESSES = 30
 KEPT_WITNESSES_A_DAY = 3
 """Spam that was read and left in the inbox counts as good. A flood of it must not outvote all."""
 MESSAGES_TO_SHOW_A_WAY = 3
+"""Fewer good messages from an address do not show that another way is unusual."""
+
+_BETWEEN_ADDRESSES = re.compile(r"[\s<>,;:\"()]")
 
 
 @dataclass(frozen=True)
@@ -125,4 +130,20 @@ def is_genuine(message: Extract, earlier: EarlierMail, allowed_since: float) -> 
         return True
     if set(usual) == {_PROVEN} or own.total() >= MESSAGES_TO_SHOW_A_WAY:
         return False
-    return not (checked.failed if own else checked.disowned)
+    if own or _poses_as_user(message):
+        return not checked.failed
+    return not checked.disowned
+
+
+def _poses_as_user(message: Extract) -> bool:
+    """A device that writes from the user's address says what it is. Blackmail does not."""
+    name, mailbox = message.sender_name.casefold(), message.sender.partition("@")[0]
+    says_what = message.header("auto-submitted") or (name and mailbox not in name)
+    return is_to_itself(message) and not says_what
+
+
+def is_to_itself(message: Extract) -> bool:
+    """As spam is that forges the user's own address."""
+    recipients = [value for name, value in message.headers if name.lower() in RECIPIENTS]
+    recipients.append(message.header("received").partition(" for ")[2])
+    return message.sender in _BETWEEN_ADDRESSES.split(" ".join(recipients).lower())

@@ -7,13 +7,12 @@
 Mere resemblance is left to the model, where the tolerance governs it.
 """
 
-import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
 from junkd.daemon.policy.facts import DAY
-from junkd.daemon.policy.journeys import hashed, way_of
+from junkd.daemon.policy.journeys import hashed, is_to_itself, way_of
 from junkd.daemon.policy.verdicts import Reason
 from junkd.models.mail.authentication import authentication
 from junkd.models.mail.domains import address_host, owner, url_host
@@ -23,8 +22,6 @@ ISSUES_TO_BLOCK = 2
 RETURN_SECONDS = 30 * DAY
 """How far back mail comes out of the provider's Junk when its sender is allowed or rescued."""
 
-_RECIPIENT_HEADERS = ("to", "cc", "delivered-to", "x-original-to", "envelope-to")
-_BETWEEN_ADDRESSES = re.compile(r"[\s<>,;:\"()]")
 _FEWEST_WORDS = 8
 _RECENT_TIDYINGS = 6
 
@@ -101,7 +98,7 @@ def traits_of(message: Extract) -> Traits:
 
 def looks_forged(message: Extract) -> bool:
     checked = authentication(message)
-    return checked.failed or (not checked.proven_domain and _is_to_itself(message))
+    return checked.failed or (not checked.proven_domain and is_to_itself(message))
 
 
 def standing(traits: Traits, record: VerdictRecord) -> Reason | None:
@@ -155,10 +152,3 @@ def _is_bulk(message: Extract) -> bool:
         or message.header("precedence").strip().lower() in ("bulk", "list")
         or "unsubscribe" in (message.html_text or message.text)[-1000:].lower()
     )
-
-
-def _is_to_itself(message: Extract) -> bool:
-    """As spam is that forges the user's own address."""
-    recipients = [value for name, value in message.headers if name.lower() in _RECIPIENT_HEADERS]
-    recipients.append(message.header("received").partition(" for ")[2])
-    return message.sender in _BETWEEN_ADDRESSES.split(" ".join(recipients).lower())

@@ -232,6 +232,14 @@ def test_allow_holds_for_a_new_sender_unless_their_domain_disowns_the_message(bo
     assert box.files(through("isp.example"))
 
 
+def test_allowing_ones_own_address_lets_in_a_device_and_no_blackmail(box):
+    box.start(allow=[SPAMMY])
+    to_itself = [*through("isp.example", "spf=softfail; dmarc=none"), f"Delivered-To: {SPAMMY}"]
+    assert box.files(to_itself) and box.files(to_itself, f"Offers <{SPAMMY}>")
+    assert not box.files(to_itself, f"Router <{SPAMMY}>")
+    assert not box.files([*to_itself, "Auto-Submitted: auto-generated"])
+
+
 @pytest.mark.parametrize("by", ["allow", "rescue"])
 def test_a_device_that_always_fails_is_let_in_and_a_forger_of_its_address_is_not(box, engine, by):
     box.start()
