@@ -88,7 +88,7 @@ def implied_style(tag: str, attributes: Mapping[str, str | None]) -> Style:
 
 def styled(parent: Appearance, style: Style, display: str) -> Appearance:
     _, invisible, opacity, font_pixels, ink, ground = parent
-    if colour := style.get("-webkit-text-fill-color") or style.get("color"):
+    if colour := style.get("color"):
         ink = colour if isinstance(colour, Colour) else None if colour == UNKNOWN else ink
     if style.get("background-image"):
         ground = None
@@ -114,7 +114,7 @@ def _painted(layer: Colour | str, ground: Colour | None) -> Colour | None:
 
 def _is_gone(style: Style, display: str) -> bool:
     get = style.get
-    if display == "none" or get("clip-path") or get("filter"):
+    if display == "none" or get("clip-path"):
         return True
     position = get("position", "static")
     lifted = position in ("absolute", "fixed")
@@ -124,15 +124,12 @@ def _is_gone(style: Style, display: str) -> bool:
         return True
     if display == "inline" and not lifted:
         return False
-    if get("transform") or min(get("margin-top", 0), get("text-indent", 0)) <= _OFF_SCREEN_PIXELS:
+    if get("transform") or get("text-indent", 0) <= _OFF_SCREEN_PIXELS:
         return True
     # A table grows to fit its content, whatever size it is given.
     cuts_off = get("overflow", "visible") != "visible" and not display.startswith("table")
     return cuts_off and any(
-        min(get(side, natural), get(f"max-{side}", _UNBOUNDED)) <= 1
+        min(get(side, _UNBOUNDED), get(f"max-{side}", _UNBOUNDED)) <= 1
         and not 1 < get(f"min-{side}", 0) < _UNBOUNDED
-        for side, natural in (
-            ("width", _UNBOUNDED),
-            ("height", 0 if get("line-height") == 0 else _UNBOUNDED),
-        )
+        for side in ("width", "height")
     )

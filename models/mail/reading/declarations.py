@@ -37,13 +37,14 @@ _KEYWORDS = {
     "position": re.compile("static|relative|absolute|fixed"),
     "overflow": re.compile("visible|hidden|clip|scroll|auto"),
 }
-_SIZES = {"width", "height", "min-width", "min-height", "max-width", "max-height", "line-height"}
-_OFFSETS = {"left", "top", "margin-left", "margin-top", "text-indent"}
-_EFFECTS = {"clip", "clip-path", "transform", "filter"}
-_LEAVES_NOTHING = re.compile(r"rect\(([01](px)?[, ]*){4}\)|inset\((50|100)%|(scale|opacity)\(0\)")
+_SIZES = {"width", "height", "min-width", "min-height", "max-width", "max-height"}
+_OFFSETS = {"left", "top", "margin-left", "text-indent"}
+_EFFECTS = {"clip", "clip-path", "transform"}
+_LEAVES_NOTHING = re.compile(r"rect\(([01](px)?[, ]*){4}\)|inset\((50|100)%|scale\(0\)")
 _UNITS = {"": 1, "px": 1, "pt": 4 / 3, "in": 96, "cm": 38, "mm": 3.8, "%": SCREEN_PIXELS / 100}
 _UNITS |= {"em": FONT_PIXELS, "rem": FONT_PIXELS, "vw": _UNITS["%"], "vh": _UNITS["%"]}
 _LENGTH = re.compile(r"([+-]?(?:\d++\.?\d*+|\.\d++))([a-z%]*+)")
+_HEX_COLOUR = re.compile("#[0-9a-f]{6}")
 _WORD = re.compile(r"[^ ,/()]++(?:\([^()]*+\))?")
 
 # A comment, an address or a string may hold the marks that part declarations and rules.
@@ -98,7 +99,7 @@ def _read(name: str, value: str) -> Style:
     if name in _EFFECTS:
         return {name: bool(_LEAVES_NOTHING.search(value))}
     match name:
-        case "color" | "background-color" | "-webkit-text-fill-color":
+        case "color" | "background-color":
             return {name: _colour(value)}
         case "background" | "background-image":
             style: Style = {"background-image": "url(" in value or "gradient(" in value}
@@ -116,10 +117,6 @@ def _read(name: str, value: str) -> Style:
             words = [word for word in _WORD.findall(value)[:-1] if not word.endswith("00")]
             sizes = (size for size in map(_font_size, words) if size is not None)
             return {"font-size": next(sizes, None)}
-        case "margin":
-            sides = value.split()
-            left = (sides[3:] or sides[1:] or sides)[0]
-            return {"margin-top": pixels(sides[0]), "margin-left": pixels(left)}
     return {}
 
 
@@ -150,6 +147,8 @@ def _colour(value: str) -> Colour | str | None:
         return value
     if value.startswith(("var(", "initial")):
         return UNKNOWN
+    if _HEX_COLOUR.fullmatch(value):  # Nearly all are, and the library is slow.
+        return Colour(*(channel / 255 for channel in bytes.fromhex(value[1:])))
     try:
         if (colour := color4.parse_color(value)) is None:
             return None

@@ -18,7 +18,7 @@ from junkd.models.mail.reading.limits import ReadingBudget, before_nth
 
 # These are read even from beyond MAX_HEADERS, so that padding cannot hide them.
 _ESSENTIAL = ("from", "subject", "content-type", "content-transfer-encoding")
-_FOLD = re.compile(r"\n[ \t]*")
+_FOLD = re.compile(r"\n[ \t]+")
 _ENDS_IN_CR = re.compile(rb"[^\r\n]*+\r++(?!\n)")
 _HEAD = re.compile(r"\n(?:from|subject|received|content-type)[ \t]*:", re.IGNORECASE)
 _ODD_LINE = re.compile(r"\n(?![ \t]|[!-9;-~]++:)(?:([!-9;-~]++)[ \t]++(?=:)|.*)")
@@ -154,7 +154,7 @@ def parse(raw: bytes, budget: ReadingBudget) -> list[MimePart]:
 
     parser = email.parser.FeedParser(policy=email.policy.compat32.clone(message_factory=new_part))
     with contextlib.suppress(_OverLimitError):
-        parser.feed(_with_bodies_joined(_without_odd_lines(source)))
+        parser.feed(_with_bodies_joined(_with_tidy_head(source)))
         parser.close()
         return parts
     return parts[:-1]
@@ -171,10 +171,14 @@ def _with_bodies_joined(source: str) -> str:
     )
 
 
-def _without_odd_lines(source: str) -> str:
-    """The library ends the headers at a line that is none. Mail clients skip that line."""
+def _with_tidy_head(source: str) -> str:
+    """The library ends the headers at a line that is none, and mail clients skip that line.
+
+    Folded headers are joined here too, which is faster than the library's way.
+    """
     end = source.find("\n\n")
     head = "\n" + source[:end]
-    if end < 0 or source[0] == "\n" or not _ODD_LINE.search(head) or not _HEAD.search(head):
+    if end < 0 or source[0] == "\n" or not _HEAD.search(head):
         return source
-    return _ODD_LINE.sub(lambda line: f"\n{line[1]}" if line[1] else "", head)[1:] + source[end:]
+    head = _ODD_LINE.sub(lambda line: f"\n{line[1]}" if line[1] else "", head)[1:]
+    return _FOLD.sub(" ", head) + source[end:]

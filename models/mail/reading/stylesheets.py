@@ -52,10 +52,14 @@ def inlined(markup: str, renamed: Callable[[str], str], budget: ReadingBudget) -
     if budget.selector_steps < 0 or (depth < tags and tree.css_first(_TOO_DEEP)):
         budget.exceeded.add("css")
         return tree
-    inliner = css_inline.CSSInliner(
-        extra_css=css, inline_style_tags=False, load_remote_stylesheets=False
+    styled = css_inline.inline(
+        _OPT_OUT.sub("", markup),
+        extra_css=css,
+        inline_style_tags=False,
+        load_remote_stylesheets=False,
+        preallocate_node_capacity=2 * tags + 1,
     )
-    return LexborHTMLParser(inliner.inline(_OPT_OUT.sub("", markup)))
+    return LexborHTMLParser(styled)
 
 
 def _rules(sheet: str) -> Iterator[tuple[str, str]]:

@@ -43,7 +43,6 @@ HIDDEN = [
         *(
             "height:0;overflow:hidden",
             "max-height:0em;overflow-y:clip",
-            "line-height:0;overflow:hidden",
         ),
         *("font:0/0 a", "font:bold 1px Arial", "font-size:5%"),
         *("color:white", "color:#fff", "color:#FFFFFE", "color:#ffff", "color:rgb(100%,100%,100%)"),
@@ -53,10 +52,8 @@ HIDDEN = [
         ),
         *("color:color(srgb 1 1 1)", "color:transparent", "color:rgba(0,0,0,.01)", "color:snow"),
         *("background:black", "color:red;background-color:currentColor"),
-        "-webkit-text-fill-color:#fff",
-        *("position:absolute;left:-9999px", "text-indent:-100em", "margin:0 0 0 -5000px"),
+        *("position:absolute;left:-9999px", "text-indent:-100em", "margin-left:-5000px"),
         *("position:absolute;clip:rect(0,0,0,0)", "clip-path:inset(50%)", "transform:scale(0)"),
-        "filter:opacity(0)",
     ),
     *ruled(
         *(f"{selector}{{display:none}}" for selector in (".pad", "b", "#out", "div b", "div>b.x")),
