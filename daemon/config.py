@@ -12,8 +12,8 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import msgspec
 from msgspec import Meta, Struct, field
 
-from junkd.daemon.base.errors import UsageError
-from junkd.daemon.base.paths import substitute, xdg_home
+from junkd.daemon.errors import UsageError
+from junkd.daemon.paths import substitute, xdg_home
 
 SECRET_KEYS = (
     "password_file",

@@ -8,7 +8,7 @@ import itertools
 import os
 import sys
 
-from junkd.daemon.base.socket_client import RemoteJudge
+from junkd.daemon.service.client import RemoteJudge
 
 TYPE_CHECKING = False  # typing itself is slow to load
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ def _whole_lines(source: "BinaryIO") -> bytes:
 def _warn(text: str) -> None:
     import contextlib
 
-    from junkd.daemon.base.text import printable
+    from junkd.daemon.text import printable
 
     with contextlib.suppress(OSError, ValueError):
         if sys.stderr:  # print would fall back to standard output, into the message

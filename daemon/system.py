@@ -11,7 +11,7 @@ import weakref
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from junkd.daemon.base.durations import HOUR, MINUTE
+from junkd.daemon.policy.facts import HOUR, MINUTE
 
 if TYPE_CHECKING:
     from _typeshed import HasFileno

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Never
 
-from junkd.daemon.base.text import printable
+from junkd.daemon.text import printable
 
 if TYPE_CHECKING:
     from tqdm import tqdm

@@ -27,7 +27,7 @@ def main() -> None:
 
 def _filter(config_file: str | None) -> None:
     """It runs for each delivery, and loading click would take longer than all its work."""
-    from junkd.daemon.commands.delivery import deliver
+    from junkd.daemon.delivery import deliver
 
     try:
         deliver(config_file)

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import click
 
-from junkd.daemon.app import running
-from junkd.daemon.app.synthetic_mail import SEMINARS, Writer
-from junkd.daemon.base.durations import DAY
-from junkd.daemon.base.errors import JunkdError
+from junkd.daemon.errors import JunkdError
+from junkd.daemon.policy.facts import DAY
+from junkd.daemon.service import control
+from junkd.daemon.synthetic_mail import SEMINARS, Writer
 
 _GOOD, _JUNK = 60, 40
 _CONFIG = 'state_dir = "state"\n[[account]]\nname = "demo"\nmaildir = "Maildir"\n'
@@ -69,7 +69,7 @@ class Tour:
         return key if stayed else None
 
     def _wait(self) -> None:
-        while not running.wait_for_daemon(self._home / "state"):
+        while not control.wait_for_daemon(self._home / "state"):
             if self._process.poll() is not None:
                 said = (self._home / "log").read_text().strip().rpartition("\n")[2]
                 raise JunkdError("The daemon has stopped", said)

@@ -5,11 +5,6 @@ from dataclasses import asdict, replace
 
 import click
 
-from junkd.daemon.app.setup.checks import Finding
-from junkd.daemon.base.config import default_config_path
-from junkd.daemon.base.errors import UsageError
-from junkd.daemon.base.paths import expand
-from junkd.daemon.base.text import counted, printable
 from junkd.daemon.commands.common import (
     config_option,
     config_with_accounts,
@@ -17,6 +12,11 @@ from junkd.daemon.commands.common import (
     json_option,
     print_json,
 )
+from junkd.daemon.config import default_config_path
+from junkd.daemon.errors import UsageError
+from junkd.daemon.paths import expand
+from junkd.daemon.setup.checks import Finding
+from junkd.daemon.text import counted, printable
 
 
 @click.command()
@@ -63,9 +63,9 @@ def _examine() -> Iterator[Finding]:
     else:
         yield Finding("config", "ok", "There is no account but those of `junkd run --maildir`.")
 
-    from junkd.daemon.app.setup.candidates import find_syncs
-    from junkd.daemon.app.setup.checks.accounts import check_account, check_pairs
-    from junkd.daemon.app.setup.checks.machine import check_permissions, check_service, check_state
+    from junkd.daemon.setup.candidates import find_syncs
+    from junkd.daemon.setup.checks.accounts import check_account, check_pairs
+    from junkd.daemon.setup.checks.machine import check_permissions, check_service, check_state
 
     syncs = find_syncs()
     yield from check_pairs(config, syncs)

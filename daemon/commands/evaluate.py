@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from junkd.daemon.base.config import Config
-from junkd.daemon.base.errors import JunkdError, UsageError
-from junkd.daemon.base.terminal import progress_bar
 from junkd.daemon.commands.common import current_config, json_option, print_json
+from junkd.daemon.config import Config
+from junkd.daemon.errors import JunkdError, UsageError
+from junkd.daemon.terminal import progress_bar
 from junkd.models.evidence import Evidence
 
 if TYPE_CHECKING:
-    from junkd.daemon.app.replay.simulation import Outcome, Sample
+    from junkd.daemon.replay.simulation import Outcome, Sample
     from junkd.models.filter.settings import KernelName, MemberName, Settings
 
 _OUTPUT_FILE = click.Path(dir_okay=False, readable=False, writable=True, path_type=Path)
@@ -102,9 +102,9 @@ def evaluate(
 
     from msgspec.structs import replace
 
-    from junkd.daemon.app.replay.figures import Figures
-    from junkd.daemon.app.replay.simulation import simulate
-    from junkd.daemon.app.replay.users import USERS
+    from junkd.daemon.replay.figures import Figures
+    from junkd.daemon.replay.simulation import simulate
+    from junkd.daemon.replay.users import USERS
     from junkd.models.errors import ModelError
 
     samples, settings, unconfirmed = _corpus(index, config) if index else _own_history(config)
@@ -143,7 +143,7 @@ def evaluate(
     if results:
         results.write_text("".join(map(_result_line, outcomes)))
     if plot:
-        from junkd.daemon.app.replay.plots import draw
+        from junkd.daemon.replay.plots import draw
 
         draw({user: outcomes}, plot)
 
@@ -155,7 +155,7 @@ def _check_outputs(results: Path | None, plot: Path | None) -> None:
             raise UsageError(f"There is no folder {path.parent}", "Check the path.")
     if plot:
         try:
-            from junkd.daemon.app.replay.plots import FORMATS
+            from junkd.daemon.replay.plots import FORMATS
         except ModuleNotFoundError as error:
             raise JunkdError(
                 "--plot needs matplotlib, which is in the extra junkd[plots]",
@@ -166,7 +166,7 @@ def _check_outputs(results: Path | None, plot: Path | None) -> None:
 
 
 def _corpus(index: Path, config: Config) -> tuple[list["Sample"], "Settings", set[str]]:
-    from junkd.daemon.app.replay.corpus import read_corpus, read_index
+    from junkd.daemon.replay.corpus import read_corpus, read_index
     from junkd.models.filter import Settings
 
     entries, samples = read_index(index), []
@@ -180,9 +180,9 @@ def _corpus(index: Path, config: Config) -> tuple[list["Sample"], "Settings", se
 
 def _own_history(config: Config) -> tuple[list["Sample"], "Settings", set[str]]:
     """Also returns the keys of the samples whose label is only a filter's own verdict."""
-    from junkd.daemon.app.replay.simulation import Sample
-    from junkd.daemon.engine.model.building import wanted_settings
-    from junkd.daemon.engine.model.stored_mail import held_examples
+    from junkd.daemon.model.building import wanted_settings
+    from junkd.daemon.model.history import held_examples
+    from junkd.daemon.replay.simulation import Sample
     from junkd.daemon.store.store import Store
 
     with Store.read(config.state_dir) as store, store.frozen():

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 
 import click
 
-from junkd.daemon.base.config import Config
-from junkd.daemon.base.terminal import progress_bar, ticks
-from junkd.daemon.base.text import minute, percent, printable
 from junkd.daemon.commands import wording
 from junkd.daemon.commands.common import current_config, json_option, print_json
-from junkd.daemon.commands.delivery import PLAIN_REASONS
 from junkd.daemon.commands.given_mail import GivenMail
+from junkd.daemon.config import Config
+from junkd.daemon.delivery import PLAIN_REASONS
 from junkd.daemon.policy.lessons import Label
 from junkd.daemon.policy.verdicts import Decision, Reason, probability
 from junkd.daemon.policy.weighing import Withheld
 from junkd.daemon.store.journal import Entry, Search, newest_entries
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.store.store import Store
+from junkd.daemon.terminal import progress_bar, ticks
+from junkd.daemon.text import minute, percent, printable
 
 if TYPE_CHECKING:
     from junkd.models.filter import Explanation, SpamFilter
@@ -78,7 +78,7 @@ def explain(details: bool, as_json: bool, message: str) -> None:
     """
     config, given = current_config(), GivenMail([message])
 
-    from junkd.daemon.engine.model.building import current_model
+    from junkd.daemon.model.building import current_model
 
     with Store.open(config.state_dir) as store:
         with progress_bar("learning", unit="steps") as bar:
@@ -98,8 +98,8 @@ def explain(details: bool, as_json: bool, message: str) -> None:
 def examine(
     config: Config, store: Store, spam_filter: "SpamFilter", message: StoredMessage
 ) -> Case:
-    from junkd.daemon.engine.model.deciding import Decider
-    from junkd.daemon.engine.model.stored_mail import to_mail
+    from junkd.daemon.model.deciding import Decider
+    from junkd.daemon.model.history import to_mail
     from junkd.models.filter import DEFAULT_TOLERANCE
 
     mail = to_mail(message)
@@ -170,7 +170,7 @@ def _verdict_in_words(case: Case) -> str:
 
 def _without_own_lesson(spam_filter: "SpamFilter", store: Store, case: Case) -> "Explanation":
     """Or an example would be its own reason. It shifts the filter, so take all scores first."""
-    from junkd.daemon.engine.model.stored_mail import to_example, to_mail
+    from junkd.daemon.model.history import to_example, to_mail
 
     # What was learned may be an earlier delivery, with other headers.
     learned = store.messages.get(case.message.fingerprint)

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from junkd.daemon.base.config import Config, load_config
-from junkd.daemon.base.errors import JunkdError
-from junkd.daemon.base.system import how_it_ended
-from junkd.daemon.base.text import printable
 from junkd.daemon.commands.common import config_option
-from junkd.daemon.commands.delivery import deliver, header_value
 from junkd.daemon.commands.given_mail import parse_files
+from junkd.daemon.config import Config, load_config
+from junkd.daemon.delivery import deliver, header_value
+from junkd.daemon.errors import JunkdError
 from junkd.daemon.mailboxes.files import MessageFile
 from junkd.daemon.store.store import Store
+from junkd.daemon.system import how_it_ended
+from junkd.daemon.text import printable
 
 if TYPE_CHECKING:
     from junkd.models.filter import SpamFilter
@@ -74,8 +74,8 @@ def ask_child(raw: bytes, truncated: bool, config_file: str | os.PathLike[str] |
 
 
 def _judge(request: bytes, config_file: Path | None) -> str:
-    from junkd.daemon.engine.model.deciding import Decider
-    from junkd.daemon.engine.model.stored_mail import to_mail
+    from junkd.daemon.model.deciding import Decider
+    from junkd.daemon.model.history import to_mail
 
     config = load_config(config_file)
     file = MessageFile("-", request[1:], bool(request[0]))
@@ -97,9 +97,9 @@ def _main(config_file: str | None = None) -> None:
 
 def model_at_hand(store: Store, config: Config) -> "SpamFilter":
     """The saved model, with a second's worth of new lessons: a delivery cannot wait for more."""
-    from junkd.daemon.engine.model import model_file
-    from junkd.daemon.engine.model.building import wanted_settings
-    from junkd.daemon.engine.model.stored_mail import held_examples
+    from junkd.daemon.model import model_file
+    from junkd.daemon.model.building import wanted_settings
+    from junkd.daemon.model.history import held_examples
     from junkd.models.filter import SpamFilter
 
     model = model_file.load(store)

@@ -7,16 +7,16 @@ from collections.abc import Collection, Iterator
 
 import click
 
-from junkd.daemon.app import running
-from junkd.daemon.base.config import Config
-from junkd.daemon.base.errors import JunkdError, UsageError
-from junkd.daemon.base.terminal import progress_bar, ticks
-from junkd.daemon.base.text import counted, printable
 from junkd.daemon.commands.common import current_config
+from junkd.daemon.config import Config
+from junkd.daemon.errors import JunkdError, UsageError
+from junkd.daemon.service import control
 from junkd.daemon.store import forgetting
 from junkd.daemon.store.backups import open_set_aside, set_aside_folders
 from junkd.daemon.store.database import database_files
 from junkd.daemon.store.store import Store
+from junkd.daemon.terminal import progress_bar, ticks
+from junkd.daemon.text import counted, printable
 
 
 @click.command()
@@ -44,7 +44,7 @@ def forget(
     if not account and not everything:
         _forget_messages(config, ids, sender)
         return
-    with running.state_lock(config.state_dir):
+    with control.state_lock(config.state_dir):
         if account:
             _forget_account(config, account.strip(), yes)
         else:
@@ -108,7 +108,7 @@ def _forget_in(
 
 
 def _forget_everything(config: Config) -> None:
-    from junkd.daemon.engine.model import model_file
+    from junkd.daemon.model import model_file
 
     model_file.remove(config.state_dir)
     for file in database_files(config.state_dir):
@@ -127,9 +127,9 @@ def _confirm(what: str, yes: bool) -> None:
 
 
 def _rebuild(store: Store, config: Config) -> None:
-    from junkd.daemon.engine.model import building, model_file
+    from junkd.daemon.model import building, model_file
 
     model_file.remove(config.state_dir)
     with progress_bar("retraining", unit="steps") as bar:
         building.rebuild(store, building.wanted_settings(store, config), ticks(bar))
-    running.poke(config.state_dir)
+    control.poke(config.state_dir)

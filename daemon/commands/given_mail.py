@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 
 import click
 
-from junkd.daemon.base.config import Account, Config
-from junkd.daemon.base.errors import JunkdError, UsageError
-from junkd.daemon.base.text import printable
+from junkd.daemon.config import Account, Config
+from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.mailboxes.files import MessageFile, read_messages
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.policy.facts import Copy
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.store.store import Store
+from junkd.daemon.text import printable
 
 _BATCH = 100
 
@@ -77,8 +77,8 @@ def parse_files(
     store: Store, files: Iterator[MessageFile], *, as_new: bool = True
 ) -> Iterator[tuple[str, StoredMessage]]:
     """Parses in the guarded child. Unless `as_new`, a message is dated by its delivery."""
-    from junkd.daemon.engine.model.stored_mail import to_stored
-    from junkd.daemon.engine.parser import Parser
+    from junkd.daemon.model.history import to_stored
+    from junkd.daemon.model.parser import Parser
     from junkd.models.mail.extract import Extract
 
     with contextlib.closing(Parser()) as parser:
@@ -115,11 +115,11 @@ def read_copies(
     config: Config, account: Account, store: Store, copies: Sequence[Copy]
 ) -> Iterator[tuple[Copy, StoredMessage]]:
     """Downloads only what is not stored, and leaves out what cannot be read."""
-    from junkd.daemon.engine.model.live_model import LiveModel
-    from junkd.daemon.engine.parser import Parser
     from junkd.daemon.engine.reader import Reader
     from junkd.daemon.engine.session import Session, Shared
     from junkd.daemon.mailboxes.opening import open_mailbox
+    from junkd.daemon.model.live_model import LiveModel
+    from junkd.daemon.model.parser import Parser
 
     with (
         contextlib.closing(open_mailbox(account)) as mailbox,

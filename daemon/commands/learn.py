@@ -7,19 +7,19 @@ from itertools import chain, islice
 
 import click
 
-from junkd.daemon.app import running
-from junkd.daemon.base.config import Config
-from junkd.daemon.base.errors import UsageError
-from junkd.daemon.base.terminal import progress_bar, ticks
-from junkd.daemon.base.text import counted, printable
 from junkd.daemon.commands.common import current_config
 from junkd.daemon.commands.given_mail import GivenMail, mail_argument
-from junkd.daemon.engine.seal import is_notice
+from junkd.daemon.config import Config
+from junkd.daemon.errors import UsageError
 from junkd.daemon.mailboxes.files import Mark, MessageFile
+from junkd.daemon.notices.seal import is_notice
 from junkd.daemon.policy.verdicts import probability
+from junkd.daemon.service import control
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.store.overview import mail_in_junk
 from junkd.daemon.store.store import Store
+from junkd.daemon.terminal import progress_bar, ticks
+from junkd.daemon.text import counted, printable
 
 _BATCH = 200
 # A lesson is remarked on if the model was this sure of the opposite, for this much of it.
@@ -53,9 +53,9 @@ class BulkLesson:
                 yield file
 
     def teach(self, messages: Iterator[tuple[str, StoredMessage]], named: set[str]) -> None:
-        from junkd.daemon.engine.model.building import current_model
-        from junkd.daemon.engine.model.stored_mail import teach_by_command, to_mail
-        from junkd.daemon.engine.parser import UNREADABLE
+        from junkd.daemon.model.building import current_model
+        from junkd.daemon.model.history import teach_by_command, to_mail
+        from junkd.daemon.model.parser import UNREADABLE
 
         config, store = self._config, self._store
         before, unreadable = None, UNREADABLE.to_bytes()
@@ -97,8 +97,8 @@ def learn(junk: bool, not_junk: bool, ignore_labels: bool, paths: tuple[str, ...
         raise UsageError("Say what these messages are", "Give either --junk or --not-junk.")
     config, given = current_config(), GivenMail(paths)
 
-    from junkd.daemon.engine.model.building import current_model
-    from junkd.daemon.engine.model.model_file import save_progress
+    from junkd.daemon.model.building import current_model
+    from junkd.daemon.model.model_file import save_progress
 
     with Store.open(config.state_dir) as store:
         lesson = BulkLesson(config, store, junk)
@@ -106,7 +106,7 @@ def learn(junk: bool, not_junk: bool, ignore_labels: bool, paths: tuple[str, ...
         named = set(map(store.messages.resolve, given.ids))
         mail = given.read(config, store, lambda f: choose(lesson.not_from_junkd(f)), as_new=False)
         lesson.teach(mail, named)
-        if lesson.learned and not running.poke(config.state_dir):
+        if lesson.learned and not control.poke(config.state_dir):
             with progress_bar("learning", unit="steps") as bar:
                 save_progress(store, current_model(store, config, ticks(bar)))
         _summarise(lesson, junk)

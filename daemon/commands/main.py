@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from junkd.daemon.base.errors import JunkdError
-from junkd.daemon.base.terminal import print_failure, start_logging
+from junkd.daemon.errors import JunkdError
+from junkd.daemon.terminal import print_failure, start_logging
 from junkd.models.errors import ModelError
 
 _HELPERS = ("common", "given_mail", "main", "wording")

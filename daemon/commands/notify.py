@@ -8,13 +8,13 @@ from pathlib import Path
 
 import click
 
-from junkd.daemon.app.notices import notifications
-from junkd.daemon.app.setup.units import NO_CREDENTIAL
-from junkd.daemon.base.config import Config, default_config_path, parse_config
-from junkd.daemon.base.durations import DAY
-from junkd.daemon.base.errors import UsageError
-from junkd.daemon.base.paths import expand
 from junkd.daemon.commands.common import config_option, current_config
+from junkd.daemon.config import Config, default_config_path, parse_config
+from junkd.daemon.errors import UsageError
+from junkd.daemon.paths import expand
+from junkd.daemon.policy.facts import DAY
+from junkd.daemon.service import notifications
+from junkd.daemon.setup.units import NO_CREDENTIAL
 
 _MAX_LINES_OF_A_VALUE = 50
 _CAUSES = {

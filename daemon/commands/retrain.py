@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from junkd.daemon.app import running
-from junkd.daemon.base.errors import JunkdError
-from junkd.daemon.base.terminal import progress_bar, ticks
 from junkd.daemon.commands.common import current_config
+from junkd.daemon.errors import JunkdError
+from junkd.daemon.service import control
 from junkd.daemon.store.store import Store
+from junkd.daemon.terminal import progress_bar, ticks
 
 if TYPE_CHECKING:
     from junkd.models.filter import Tuning
@@ -27,8 +27,8 @@ def retrain(tune: bool) -> None:
     """
     config = current_config()
 
-    from junkd.daemon.engine.model import building
-    from junkd.daemon.engine.model.stored_mail import held_examples
+    from junkd.daemon.model import building
+    from junkd.daemon.model.history import held_examples
     from junkd.models import filter as filters
 
     with Store.open(config.state_dir) as store:
@@ -43,7 +43,7 @@ def retrain(tune: bool) -> None:
         with progress_bar("retraining", unit="steps") as bar:
             model = building.rebuild(store, settings, ticks(bar))
         junk, not_junk = store.examples.counts()
-    running.poke(config.state_dir)
+    control.poke(config.state_dir)
     click.echo(
         f"Retrained on {junk:,} junk and {not_junk:,} good examples; "
         f"{model.filter.support_vectors:,} are support vectors."

@@ -5,12 +5,12 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from junkd.daemon.base.config import Account, Config
-from junkd.daemon.base.errors import UsageError
-from junkd.daemon.base.terminal import start_logging
-from junkd.daemon.base.text import printable
 from junkd.daemon.commands.common import config_with_accounts, current_config
-from junkd.daemon.service.catch_up import catch_up
+from junkd.daemon.config import Account, Config
+from junkd.daemon.errors import UsageError
+from junkd.daemon.service.control import catch_up
+from junkd.daemon.terminal import start_logging
+from junkd.daemon.text import printable
 
 
 @click.command()

@@ -5,15 +5,15 @@ import time
 
 import click
 
-from junkd.daemon.app import running
-from junkd.daemon.base.config import Config
-from junkd.daemon.base.errors import JunkdError, UsageError
-from junkd.daemon.base.text import counted, iso_time, minute, printable
 from junkd.daemon.commands.common import current_config, json_option, print_json
+from junkd.daemon.config import Config
+from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.policy.standing import rules_from_moves
 from junkd.daemon.policy.verdicts import SenderLists
+from junkd.daemon.service import control
 from junkd.daemon.store.overview import mail_in_junk
 from junkd.daemon.store.store import Store
+from junkd.daemon.text import counted, iso_time, minute, printable
 from junkd.models.mail.domains import canonical_address
 
 _NAME = re.compile(r"(?:[^\s@<>,;*]+@)?[\w-]+(?:\.[\w-]+)*")
@@ -103,7 +103,7 @@ def _change_rules(given: tuple[str, ...], *, allowing: bool, remove: bool) -> No
                 _remove(config, store, name, allowing) if remove else _add(store, name, allowing)
                 for name in names
             ]
-    running.poke(config.state_dir)
+    control.poke(config.state_dir)
     for line in said:
         click.echo(printable(line, 1000))
 

@@ -7,14 +7,14 @@ from typing import Any
 
 import click
 
-from junkd.daemon.app.setup import units
-from junkd.daemon.app.status import RECENT_DAYS, Condition, find_condition
-from junkd.daemon.base.config import Config, default_config_path
-from junkd.daemon.base.paths import expand
-from junkd.daemon.base.text import counted, iso_time, printable
 from junkd.daemon.commands.common import config_option, current_config, json_option, print_json
+from junkd.daemon.config import Config, default_config_path
+from junkd.daemon.paths import expand
+from junkd.daemon.report.condition import RECENT_DAYS, Condition, find_condition
+from junkd.daemon.setup import units
 from junkd.daemon.store.overview import Totals, filed_during_undone_drags
 from junkd.daemon.store.store import Store
+from junkd.daemon.text import counted, iso_time, printable
 from junkd.models.evidence import MIN_NOT_JUNK
 
 
@@ -112,9 +112,9 @@ def _offer_back(config: Config, store: Store) -> Iterator[str]:
     """The model is slow to load, so it is asked only after a drag was taken back."""
     if not (copies := filed_during_undone_drags(store.sql)):
         return
-    from junkd.daemon.app.mistakes import rank_junk
-    from junkd.daemon.engine.model import model_file
-    from junkd.daemon.engine.model.building import MAX_REPLAY
+    from junkd.daemon.model import model_file
+    from junkd.daemon.model.building import MAX_REPLAY
+    from junkd.daemon.report.mistakes import rank_junk
 
     if (model := model_file.load(store)) is None or model.backlog(store) > MAX_REPLAY:
         return

@@ -9,10 +9,6 @@ from dataclasses import dataclass, replace
 
 import click
 
-from junkd.daemon.base.config import Account, Config
-from junkd.daemon.base.errors import JunkdError, UsageError
-from junkd.daemon.base.terminal import progress_bar, ticks
-from junkd.daemon.base.text import counted, minute, printable
 from junkd.daemon.commands.common import (
     account_named,
     config_with_accounts,
@@ -21,13 +17,17 @@ from junkd.daemon.commands.common import (
 )
 from junkd.daemon.commands.given_mail import read_copies
 from junkd.daemon.commands.wording import headline, message_json
+from junkd.daemon.config import Account, Config
+from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.policy.facts import Copy, Purpose, Role
 from junkd.daemon.policy.filing import Place, is_spared_by_sweep, is_swept
 from junkd.daemon.policy.lessons import Cause
 from junkd.daemon.policy.verdicts import Decision
-from junkd.daemon.service.catch_up import catch_up
+from junkd.daemon.service.control import catch_up
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.store.store import Store
+from junkd.daemon.terminal import progress_bar, ticks
+from junkd.daemon.text import counted, minute, printable
 from junkd.models.evidence import enough_to_file
 
 
@@ -151,9 +151,9 @@ def _carry_out(config: Config, finds: list[Find]) -> list[str]:
 def plan_sweep(
     config: Config, store: Store, accounts: Sequence[Account], progress: Callable[[], None]
 ) -> SweepPlan:
-    from junkd.daemon.engine.model.deciding import Decider
-    from junkd.daemon.engine.model.stored_mail import to_mail
-    from junkd.daemon.engine.model.suspects import impartial_filter
+    from junkd.daemon.model.deciding import Decider
+    from junkd.daemon.model.history import to_mail
+    from junkd.daemon.model.suspects import impartial_filter
 
     junk, not_junk = store.examples.counts()
     if not enough_to_file(junk, not_junk) and not config.block:

@@ -7,18 +7,18 @@ from enum import StrEnum
 
 import click
 
-from junkd.daemon.base.config import Config
-from junkd.daemon.base.errors import JunkdError, UsageError
-from junkd.daemon.base.text import counted, printable
 from junkd.daemon.commands.common import config_with_accounts, json_option, parse_time, print_json
 from junkd.daemon.commands.given_mail import fetch_pruned_text
 from junkd.daemon.commands.wording import headline, message_json
+from junkd.daemon.config import Config
+from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.policy.facts import Copy, Flag, Origin, Purpose
 from junkd.daemon.policy.lessons import STRONG, Cause, Label
-from junkd.daemon.service.catch_up import catch_up
+from junkd.daemon.service.control import catch_up
 from junkd.daemon.store.filings import Filing
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.store.store import Store
+from junkd.daemon.text import counted, printable
 
 _OUTCOMES = {
     "put-back": "Put back in {folder}",
@@ -154,8 +154,8 @@ def filed_since(start: float) -> Chooser:
 
 def dragged_along(config: Config) -> Chooser:
     def choose(store: Store) -> Choice:
-        from junkd.daemon.app.mistakes import rank_junk
-        from junkd.daemon.engine.model.building import current_model
+        from junkd.daemon.model.building import current_model
+        from junkd.daemon.report.mistakes import rank_junk
 
         catch_up(config, judge_new_mail=False)  # the drag may have been taken back just now
         ranking = rank_junk(config, store, current_model(store, config).filter)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from junkd.daemon.base.text import iso_time, printable
-from junkd.daemon.commands.delivery import PLAIN_REASONS
+from junkd.daemon.delivery import PLAIN_REASONS
 from junkd.daemon.store.journal import Entry
 from junkd.daemon.store.messages import StoredMessage, message_id
+from junkd.daemon.text import iso_time, printable
 
 _ACTIONS = {
     "left": "left in {}",

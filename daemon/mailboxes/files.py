@@ -18,7 +18,7 @@ from itertools import chain, dropwhile, groupby, islice, takewhile
 from pathlib import Path
 from typing import IO, Any
 
-from junkd.daemon.base.errors import JunkdError, UsageError
+from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.mailboxes.shortening import shorten
 from junkd.daemon.policy.facts import Role
 

@@ -12,17 +12,16 @@ from pathlib import Path
 
 import msgspec
 
-from junkd.daemon.base.config import Config
-from junkd.daemon.base.errors import JunkdError
-from junkd.daemon.base.system import how_it_ended
-from junkd.daemon.engine import collapse
-from junkd.daemon.engine.model import model_file
-from junkd.daemon.engine.model.model_file import Header, Model
-from junkd.daemon.engine.model.proof import fill_in_journeys
-from junkd.daemon.engine.model.stored_mail import Reading, held_examples, set_aside, to_mail
-from junkd.daemon.policy.collapse import FEWEST_EXAMPLES
-from junkd.daemon.store import pruning
+from junkd.daemon.config import Config
+from junkd.daemon.errors import JunkdError
+from junkd.daemon.model import model_file
+from junkd.daemon.model.history import Reading, held_examples, set_aside, to_mail
+from junkd.daemon.model.model_file import Header, Model
+from junkd.daemon.model.proof import fill_in_journeys
+from junkd.daemon.policy.deafness import FEWEST_EXAMPLES
+from junkd.daemon.store import hearing, pruning
 from junkd.daemon.store.store import Store
+from junkd.daemon.system import how_it_ended
 from junkd.models.errors import ModelError
 from junkd.models.filter import DEFAULT_TOLERANCE, Settings, SpamFilter
 
@@ -79,7 +78,7 @@ def note_reach(store: Store, spam_filter: SpamFilter) -> None:
     if len(keys) >= FEWEST_EXAMPLES:
         scores, threshold = spam_filter.held_out_scores(), spam_filter.threshold(DEFAULT_TOLERANCE)
         filed = sum(scores.get(key, threshold) > threshold for key in keys)
-        collapse.note_reach(store, filed / len(keys))
+        hearing.note_reach(store, filed / len(keys))
 
 
 def rebuild(store: Store, settings: Settings, progress: Callable[[], None] = lambda: None) -> Model:

@@ -1,6 +1,6 @@
 """The one way from a message to a verdict, for the daemon, the replay and every command."""
 
-from junkd.daemon.base.config import Config
+from junkd.daemon.config import Config
 from junkd.daemon.policy.journeys import is_genuine
 from junkd.daemon.policy.standing import standing, traits_of
 from junkd.daemon.policy.verdicts import Decision, Opinion, Reason, SenderLists, decide

@@ -9,9 +9,9 @@ sure is wrong stays out of the later ones, and the last model scores everything.
 from collections import Counter
 from collections.abc import Callable, Mapping
 
-from junkd.daemon.base.config import Config
-from junkd.daemon.engine.model.building import current_model, wanted_settings
-from junkd.daemon.engine.model.stored_mail import held_examples
+from junkd.daemon.config import Config
+from junkd.daemon.model.building import current_model, wanted_settings
+from junkd.daemon.model.history import held_examples
 from junkd.daemon.store.store import Store
 from junkd.models.filter import SpamFilter
 

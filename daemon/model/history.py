@@ -5,8 +5,8 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 
-from junkd.daemon.base.errors import StateError
-from junkd.daemon.engine.model.proof import as_received
+from junkd.daemon.errors import StateError
+from junkd.daemon.model.proof import as_received
 from junkd.daemon.policy.journeys import journey_of
 from junkd.daemon.policy.lessons import STRONG, Cause, Label
 from junkd.daemon.policy.standing import is_subscribed, traits_of

@@ -5,10 +5,10 @@ import threading
 import time
 from collections.abc import Iterator
 
-from junkd.daemon.engine.collapse import reach_is_lost
-from junkd.daemon.engine.model import model_file
-from junkd.daemon.engine.model.building import MAX_REPLAY, is_outgrown, note_reach
-from junkd.daemon.engine.model.model_file import Model
+from junkd.daemon.model import model_file
+from junkd.daemon.model.building import MAX_REPLAY, is_outgrown, note_reach
+from junkd.daemon.model.model_file import Model
+from junkd.daemon.store.hearing import reach_is_lost
 from junkd.daemon.store.store import Store
 from junkd.models.filter import Settings, SpamFilter
 

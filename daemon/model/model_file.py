@@ -8,8 +8,8 @@ from typing import BinaryIO
 
 import msgspec
 
-from junkd.daemon.base.private_files import locked
-from junkd.daemon.engine.model.stored_mail import DamagedMessageError, Reading, to_mail
+from junkd.daemon.model.history import DamagedMessageError, Reading, to_mail
+from junkd.daemon.private_files import locked
 from junkd.daemon.store.store import Store
 from junkd.models.filter import Example, SpamFilter
 

@@ -10,7 +10,7 @@ import threading
 import time
 from multiprocessing.connection import Connection
 
-from junkd.daemon.base.errors import JunkdError
+from junkd.daemon.errors import JunkdError
 from junkd.models.mail.extract import Extract
 
 UNREADABLE = Extract(defects=("unreadable",))

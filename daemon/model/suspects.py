@@ -12,9 +12,9 @@ from collections.abc import Callable, Collection, Sequence
 import msgspec
 import numpy as np
 
-from junkd.daemon.base.config import Config
-from junkd.daemon.engine.model.building import wanted_settings
-from junkd.daemon.engine.model.stored_mail import held_examples
+from junkd.daemon.config import Config
+from junkd.daemon.model.building import wanted_settings
+from junkd.daemon.model.history import held_examples
 from junkd.daemon.store.store import Store
 from junkd.models.filter import DEFAULT_TOLERANCE, Example, Settings, SpamFilter
 from junkd.models.filter.sketch import resemblance

@@ -3,10 +3,10 @@
 import contextlib
 from collections.abc import Callable
 
-from junkd.daemon.base.config import Config
-from junkd.daemon.base.durations import DAY
-from junkd.daemon.engine.model.proof import fill_in_journeys
-from junkd.daemon.engine.model.stored_mail import DamagedMessageError, to_mail
+from junkd.daemon.config import Config
+from junkd.daemon.model.history import DamagedMessageError, to_mail
+from junkd.daemon.model.proof import fill_in_journeys
+from junkd.daemon.policy.facts import DAY
 from junkd.daemon.store import backups, forgetting, pruning
 from junkd.daemon.store.store import Store
 from junkd.models.filter.examples import imprint_of

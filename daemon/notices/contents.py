@@ -5,19 +5,19 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from junkd.daemon.app.mistakes import Ranking, Suspect
-from junkd.daemon.app.notices.letter import Item, Letter, Passage, inert
-from junkd.daemon.app.notices.post import Notice
-from junkd.daemon.app.status import unwatched_advice
-from junkd.daemon.base.config import Account, Config
-from junkd.daemon.base.durations import DAY
-from junkd.daemon.base.text import counted, printable
-from junkd.daemon.engine import collapse
+from junkd.daemon.config import Account, Config
+from junkd.daemon.notices.letter import Item, Letter, Passage, inert
+from junkd.daemon.notices.post import Notice
 from junkd.daemon.policy import telling
+from junkd.daemon.policy.facts import DAY
 from junkd.daemon.policy.standing import rules_from_moves
 from junkd.daemon.policy.weighing import Withheld
+from junkd.daemon.report.condition import unwatched_advice
+from junkd.daemon.report.mistakes import Ranking, Suspect
+from junkd.daemon.store import hearing
 from junkd.daemon.store.overview import arrivals_since, spam_in_unwatched, totals
 from junkd.daemon.store.store import Store
+from junkd.daemon.text import counted, printable
 
 COLLAPSE = "collapse"
 MOST_LISTED = 8
@@ -80,13 +80,13 @@ def concerns(config: Config, store: Store, now: float) -> Iterator[Concern]:
                 "when arrivals are normal again, or at once with `junkd resume`.",
                 account=state.name,
             )
-    if sentence := collapse.collapse(store):
+    if sentence := hearing.collapse(store):
         yield Concern(
             COLLAPSE,
             now - telling.REMINDER_SECONDS,
             "spam is getting through",
             f"{sentence} If you have moved spam out of Junk, or archived some, move it back to "
-            f"Junk. {collapse.ADVICE}",
+            f"Junk. {hearing.ADVICE}",
         )
 
 

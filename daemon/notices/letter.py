@@ -7,8 +7,8 @@ import textwrap
 from dataclasses import dataclass
 from html import escape
 
-from junkd.daemon.base.text import printable
-from junkd.daemon.engine import seal
+from junkd.daemon.notices import seal
+from junkd.daemon.text import printable
 
 BREAK = "\u200b"
 """A space of no width. A mail client makes no link of an address that has one inside."""

@@ -3,13 +3,13 @@
 import contextlib
 from dataclasses import dataclass
 
-from junkd.daemon.app.notices.letter import Letter
-from junkd.daemon.base.config import Account
-from junkd.daemon.base.errors import ConnectionLostError, MailboxError
-from junkd.daemon.engine import seal
+from junkd.daemon.config import Account
+from junkd.daemon.errors import ConnectionLostError, MailboxError
 from junkd.daemon.mailboxes.base import Mailbox
 from junkd.daemon.mailboxes.opening import open_mailbox
 from junkd.daemon.mailboxes.roles import assign_roles
+from junkd.daemon.notices import seal
+from junkd.daemon.notices.letter import Letter
 from junkd.daemon.store.store import Store
 
 _NEWEST = 100

@@ -19,16 +19,16 @@ from urllib.parse import parse_qsl
 
 from oauthlib.oauth2 import OAuth2Error, WebApplicationClient
 
-from junkd.daemon.base.durations import MINUTE
-from junkd.daemon.base.errors import JunkdError, UsageError
-from junkd.daemon.mailboxes.oauth.issuers import Issuer
-from junkd.daemon.mailboxes.oauth.tokens import (
+from junkd.daemon.errors import JunkdError, UsageError
+from junkd.daemon.oauth.issuers import Issuer
+from junkd.daemon.oauth.tokens import (
     Grant,
     GrantRefusedError,
     advice_on,
     issuers_words,
     request_tokens,
 )
+from junkd.daemon.policy.facts import MINUTE
 
 WAIT_SECONDS = 15 * MINUTE
 

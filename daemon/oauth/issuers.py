@@ -11,8 +11,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from junkd.daemon.base.config import Account
-from junkd.daemon.base.errors import UsageError
+from junkd.daemon.config import Account
+from junkd.daemon.errors import UsageError
 
 PRESET_NAME = "junkd/oauth.toml"
 

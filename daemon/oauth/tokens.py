@@ -15,10 +15,10 @@ from pathlib import Path
 import msgspec
 from oauthlib.oauth2 import OAuth2Error, WebApplicationClient
 
-from junkd.daemon.base import https, private_files
-from junkd.daemon.base.config import Account
-from junkd.daemon.base.durations import HOUR, MINUTE
-from junkd.daemon.base.errors import LoginRejectedError, MailboxError
+from junkd.daemon import https, private_files
+from junkd.daemon.config import Account
+from junkd.daemon.errors import LoginRejectedError, MailboxError
+from junkd.daemon.policy.facts import HOUR, MINUTE
 
 TIMEOUT_SECONDS = 30.0
 _REFRESH_AHEAD = 5 * MINUTE

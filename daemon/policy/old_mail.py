@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from junkd.daemon.base.durations import HOUR, MINUTE
-from junkd.daemon.policy.facts import Copy
+from junkd.daemon.policy.facts import HOUR, MINUTE, Copy
 
 LAG_ARRIVALS = 50
 """How many of the latest arrivals `server_lag` goes by."""

@@ -1,6 +1,6 @@
 """When the user is told of something: once, soon, and only if there is something to say."""
 
-from junkd.daemon.base.durations import DAY, HOUR
+from junkd.daemon.policy.facts import DAY, HOUR
 
 PERIODS = {"daily": DAY, "weekly": 7 * DAY}
 OUTAGE_SECONDS = HOUR

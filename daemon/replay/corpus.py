@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from junkd.daemon.app.replay.simulation import Sample
-from junkd.daemon.base.errors import JunkdError, UsageError
-from junkd.daemon.base.text import printable
-from junkd.daemon.engine.parser import Parser
+from junkd.daemon.errors import JunkdError, UsageError
 from junkd.daemon.mailboxes.files import MessageFile, read_file
+from junkd.daemon.model.parser import Parser
+from junkd.daemon.replay.simulation import Sample
+from junkd.daemon.text import printable
 from junkd.models.filter import Mail
 from junkd.models.mail.extract import Extract
 

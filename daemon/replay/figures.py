@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from junkd.daemon.app.replay.simulation import Outcome
+from junkd.daemon.replay.simulation import Outcome
 from junkd.models.metrics import missed_at, ranking_error
 
 GOOD_MAIL_LOST = 0.001

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from junkd.daemon.app.replay.simulation import Outcome
+from junkd.daemon.replay.simulation import Outcome
 from junkd.models.metrics import ranking_error, reliability, roc_curve
 
 FORMATS = frozenset(FigureCanvasBase.get_supported_filetypes())

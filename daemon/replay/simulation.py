@@ -10,17 +10,16 @@ from pathlib import Path
 
 import msgspec
 
-from junkd.daemon.base.config import Account, Config
-from junkd.daemon.base.durations import DAY
-from junkd.daemon.engine.model.building import build
-from junkd.daemon.engine.model.live_model import LiveModel
-from junkd.daemon.engine.model.stored_mail import teach_by_command
+from junkd.daemon.config import Account, Config
 from junkd.daemon.engine.observer import Depth
 from junkd.daemon.engine.rounds import Rounds
 from junkd.daemon.engine.session import Session, Shared
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.mailboxes.memory import HeldMessage, MemoryMailbox
-from junkd.daemon.policy.facts import Flag
+from junkd.daemon.model.building import build
+from junkd.daemon.model.history import teach_by_command
+from junkd.daemon.model.live_model import LiveModel
+from junkd.daemon.policy.facts import DAY, Flag
 from junkd.daemon.policy.verdicts import probability
 from junkd.daemon.store.messages import StoredMessage
 from junkd.daemon.store.store import Store

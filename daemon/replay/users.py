@@ -12,9 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from junkd.daemon.app.replay.simulation import Outcome, Sample, Simulation
-from junkd.daemon.base.durations import MINUTE
-from junkd.daemon.policy.facts import Flag
+from junkd.daemon.policy.facts import MINUTE, Flag
+from junkd.daemon.replay.simulation import Outcome, Sample, Simulation
 from junkd.models.bayes import MultinomialNB
 
 EXISTING_OF_EACH_CLASS = 50

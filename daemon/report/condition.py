@@ -3,17 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from junkd.daemon.app import running
-from junkd.daemon.base.config import Config
-from junkd.daemon.base.durations import DAY
-from junkd.daemon.base.errors import JunkdError
-from junkd.daemon.base.text import counted, minute, printable
-from junkd.daemon.engine import collapse
-from junkd.daemon.policy.facts import Due
-from junkd.daemon.service import health
+from junkd.daemon.config import Config
+from junkd.daemon.errors import JunkdError
+from junkd.daemon.policy.facts import DAY, Due
+from junkd.daemon.service import control, health
+from junkd.daemon.store import hearing
 from junkd.daemon.store.accounts import AccountState
 from junkd.daemon.store.overview import Totals, arrivals_since, spam_in_unwatched, totals
 from junkd.daemon.store.store import Store
+from junkd.daemon.text import counted, minute, printable
 from junkd.models.evidence import MIN_NOT_JUNK, enough_to_file
 
 RECENT_DAYS = 30
@@ -77,7 +75,7 @@ class Condition:
     def advice(self) -> Iterator[str]:
         recent = self.recent
         if self.collapse:
-            yield f"{self.collapse} {collapse.ADVICE}"
+            yield f"{self.collapse} {hearing.ADVICE}"
         for _, folder, count in self.unwatched:
             yield unwatched_advice(folder, count)
         if not self.accounts:
@@ -118,7 +116,7 @@ def unwatched_advice(folder: str, count: int) -> str:
 
 
 def find_condition(config: Config, store: Store, now: float) -> Condition:
-    running = running.is_running(config.state_dir)
+    running = control.is_running(config.state_dir)
     states = {state.name: state for state in store.accounts.all()}
     # Accounts that only --maildir named are in the store alone.
     names = [account.name for account in config.accounts] or list(states)
@@ -129,7 +127,7 @@ def find_condition(config: Config, store: Store, now: float) -> Condition:
         [_health(store, n, states.get(n), problems.get(n), running, now) for n in names],
         *store.examples.counts(),
         totals(arrivals_since(store.sql, now - RECENT_DAYS * DAY)),
-        collapse.collapse(store),
+        hearing.collapse(store),
         spam_in_unwatched(store.sql, now - RECENT_DAYS * DAY),
     )
 

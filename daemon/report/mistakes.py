@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from junkd.daemon.base.config import Config
-from junkd.daemon.engine.model.deciding import Decider
-from junkd.daemon.engine.model.stored_mail import DamagedMessageError, to_mail
+from junkd.daemon.config import Config
+from junkd.daemon.model.deciding import Decider
+from junkd.daemon.model.history import DamagedMessageError, to_mail
 from junkd.daemon.policy.verdicts import Decision, Reason
 from junkd.daemon.policy.weighing import Withheld
 from junkd.daemon.store.overview import (

@@ -9,15 +9,15 @@ from importlib import resources
 import jinja2
 from markupsafe import Markup
 
-from junkd.daemon.app.mistakes import rank_junk
-from junkd.daemon.app.report import charts
-from junkd.daemon.app.status import find_condition
-from junkd.daemon.base.config import Config
-from junkd.daemon.base.durations import DAY
-from junkd.daemon.base.text import counted, minute, percent, printable
+from junkd.daemon.config import Config
+from junkd.daemon.policy.facts import DAY
+from junkd.daemon.report import charts
+from junkd.daemon.report.condition import find_condition
+from junkd.daemon.report.mistakes import rank_junk
 from junkd.daemon.store.messages import message_id
 from junkd.daemon.store.overview import arrivals_since, totals
 from junkd.daemon.store.store import Store
+from junkd.daemon.text import counted, minute, percent, printable
 from junkd.models.filter import DEFAULT_TOLERANCE, SpamFilter
 
 DAYS = 90

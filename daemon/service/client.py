@@ -94,7 +94,7 @@ class RemoteJudge:
         import tomllib
         from pathlib import Path
 
-        from junkd.daemon.base.paths import substitute
+        from junkd.daemon.paths import substitute
 
         named = tomllib.loads(config.decode("utf-8-sig")).get("state_dir")
         state_dir = substitute(str(named or usual).strip(), Path(self._file).parent)

@@ -13,10 +13,10 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-from junkd.daemon.base.config import Config
-from junkd.daemon.base.errors import JunkdError, StateError
-from junkd.daemon.base.private_files import locked
-from junkd.daemon.base.socket_client import PATIENCE_SECONDS, SOCKET_NAME, Address, ask
+from junkd.daemon.config import Config
+from junkd.daemon.errors import JunkdError, StateError
+from junkd.daemon.private_files import locked
+from junkd.daemon.service.client import PATIENCE_SECONDS, SOCKET_NAME, Address, ask
 from junkd.daemon.store.database import DATABASE_NAME, make_private_directory, reporting
 
 _LOCK = "lock"

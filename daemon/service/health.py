@@ -9,16 +9,15 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from junkd.daemon.app import running
-from junkd.daemon.app.notices import notifications
-from junkd.daemon.base.config import Config
-from junkd.daemon.base.durations import HOUR, MINUTE
-from junkd.daemon.base.errors import JunkdError, LoginRejectedError, StateError
-from junkd.daemon.base.system import run_command
-from junkd.daemon.base.text import printable
+from junkd.daemon.config import Config
+from junkd.daemon.errors import JunkdError, LoginRejectedError, StateError
+from junkd.daemon.policy.facts import HOUR, MINUTE
 from junkd.daemon.policy.telling import OUTAGE_SECONDS
+from junkd.daemon.service import control, notifications
 from junkd.daemon.store.database import reporting
 from junkd.daemon.store.store import Store
+from junkd.daemon.system import run_command
+from junkd.daemon.text import printable
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +29,7 @@ def live_problems(state_dir: Path, accounts: Iterable[str]) -> dict[str, JunkdEr
     """What is wrong with each account now, including what the store could not record."""
     shared: JunkdError | None = disk_problem(state_dir)
     try:
-        reported = running.current_problems(state_dir) or {}
+        reported = control.current_problems(state_dir) or {}
     except TimeoutError:
         reported, shared = {}, JunkdError("junkd is running but does not answer", "Restart it.")
     return {name: problem for name in accounts if (problem := shared or reported.get(name))}

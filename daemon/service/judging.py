@@ -3,13 +3,13 @@
 import os
 from pathlib import Path
 
-from junkd.daemon.base.config import parse_config
-from junkd.daemon.base.durations import DAY
-from junkd.daemon.engine.model.building import wanted_settings
-from junkd.daemon.engine.model.deciding import Decider
-from junkd.daemon.engine.model.stored_mail import to_mail, to_stored
+from junkd.daemon.config import parse_config
 from junkd.daemon.engine.session import Shared
 from junkd.daemon.mailboxes.identity import identify
+from junkd.daemon.model.building import wanted_settings
+from junkd.daemon.model.deciding import Decider
+from junkd.daemon.model.history import to_mail, to_stored
+from junkd.daemon.policy.facts import DAY
 from junkd.daemon.store.store import Store
 from junkd.models.mail.extract import Extract
 

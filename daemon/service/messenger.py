@@ -5,15 +5,15 @@ import threading
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
-from junkd.daemon.app.mistakes import rank_junk
-from junkd.daemon.app.notices import contents, notifications
-from junkd.daemon.app.notices.post import Notice, post
-from junkd.daemon.base.config import Account, Config
-from junkd.daemon.base.durations import HOUR, MINUTE
-from junkd.daemon.base.errors import JunkdError, MailboxError, unexpected
-from junkd.daemon.engine import seal
+from junkd.daemon.config import Account, Config
 from junkd.daemon.engine.session import Shared
+from junkd.daemon.errors import JunkdError, MailboxError, unexpected
+from junkd.daemon.notices import contents, seal
+from junkd.daemon.notices.post import Notice, post
 from junkd.daemon.policy import telling
+from junkd.daemon.policy.facts import HOUR, MINUTE
+from junkd.daemon.report.mistakes import rank_junk
+from junkd.daemon.service import notifications
 from junkd.daemon.store.store import Store
 
 log = logging.getLogger(__name__)

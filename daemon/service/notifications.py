@@ -2,9 +2,9 @@
 
 import logging
 
-from junkd.daemon.base.config import Config
-from junkd.daemon.base.errors import JunkdError
-from junkd.daemon.base.system import COMMAND_SECONDS, run_command
+from junkd.daemon.config import Config
+from junkd.daemon.errors import JunkdError
+from junkd.daemon.system import COMMAND_SECONDS, run_command
 
 DESKTOP_COMMAND = 'notify-send -- junkd "$JUNKD_MESSAGE"'
 
@@ -46,7 +46,7 @@ def send_test(config: Config) -> None:
 
 def _push(url: str, message: str) -> str | None:
     """How it failed, if it did."""
-    from junkd.daemon.base import https  # 2 MB that an idle daemon need not hold
+    from junkd.daemon import https  # 2 MB that an idle daemon need not hold
 
     body = message.encode(errors="replace")
     headers = {"Content-Type": "text/plain; charset=utf-8", "Title": "junkd"}

@@ -14,18 +14,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from junkd.daemon.app import running
-from junkd.daemon.base.config import Config
-from junkd.daemon.base.durations import DAY, MINUTE
-from junkd.daemon.base.errors import JunkdError, StateError
-from junkd.daemon.base.system import Clock, Wakeup
-from junkd.daemon.base.text import counted, printable
-from junkd.daemon.engine.model.live_model import LiveModel
-from junkd.daemon.engine.model.model_file import MODEL_NAME
-from junkd.daemon.engine.model.upkeep import clear_out
-from junkd.daemon.engine.parser import Parser
+from junkd.daemon.config import Config
 from junkd.daemon.engine.session import Shared
-from junkd.daemon.service import process
+from junkd.daemon.errors import JunkdError, StateError
+from junkd.daemon.model.live_model import LiveModel
+from junkd.daemon.model.model_file import MODEL_NAME
+from junkd.daemon.model.parser import Parser
+from junkd.daemon.model.upkeep import clear_out
+from junkd.daemon.policy.facts import DAY, MINUTE
+from junkd.daemon.service import control, process
 from junkd.daemon.service.health import Health, Heartbeat
 from junkd.daemon.service.judging import judge_request
 from junkd.daemon.service.messenger import Messenger
@@ -33,6 +30,8 @@ from junkd.daemon.service.trainer import Trainer
 from junkd.daemon.service.worker import Worker
 from junkd.daemon.store import database
 from junkd.daemon.store.store import Store
+from junkd.daemon.system import Clock, Wakeup
+from junkd.daemon.text import counted, printable
 from junkd.models.evidence import enough_to_file
 
 log = logging.getLogger(__name__)
@@ -53,8 +52,8 @@ def serve(
     """Run until stopped or, with `once`, until caught up. Returns False if some work failed."""
     process.map_large_blocks()
     with (
-        running.state_lock(config.state_dir),
-        contextlib.closing(running.Listener(config.state_dir)) as listener,
+        control.state_lock(config.state_dir),
+        contextlib.closing(control.Listener(config.state_dir)) as listener,
         Store.open(config.state_dir) as store,
         contextlib.closing(Parser()) as parser,
     ):
@@ -95,7 +94,7 @@ class _Supervisor:
     ) -> None:
         self._config, self._store, self._shared = config, store, shared
         self._reload = reload
-        self._guard = running.StateGuard(config.state_dir)
+        self._guard = control.StateGuard(config.state_dir)
         self._wakeup = Wakeup()
         self._systemd = process.Systemd()
         self._trainer = Trainer(shared.model, store, self._wakeup.set)
@@ -118,7 +117,7 @@ class _Supervisor:
         self._pruned_at: float | None = None
         self._state_problem: StateError | None = None
 
-    def run(self, listener: running.Listener, once: bool) -> bool:
+    def run(self, listener: control.Listener, once: bool) -> bool:
         with process.catching_signals(self._signals, self._wakeup):
             self._register_accounts()
             if not once:
@@ -179,7 +178,7 @@ class _Supervisor:
         return b""
 
     def _problems(self, _: bytes) -> bytes:
-        return running.encode({w.account.name: self._problem(w) for w in self._workers})
+        return control.encode({w.account.name: self._problem(w) for w in self._workers})
 
     def _catch_up(self, data: bytes) -> bytes:
         with self._progress:

@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from junkd.daemon.app.setup import providers
-from junkd.daemon.app.setup.discovery import thunderbird
-from junkd.daemon.app.setup.draft import Draft
-from junkd.daemon.app.setup.syncs import Sync, mbsync, offlineimap
-from junkd.daemon.base.config import Account
-from junkd.daemon.base.paths import expand, overlap, shorten, xdg_home
+from junkd.daemon.config import Account
 from junkd.daemon.mailboxes.maildir.layout import is_folder
+from junkd.daemon.paths import expand, overlap, shorten, xdg_home
+from junkd.daemon.setup import providers
+from junkd.daemon.setup.discovery import thunderbird
+from junkd.daemon.setup.draft import Draft
+from junkd.daemon.setup.syncs import Sync, mbsync, offlineimap
 
 log = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 import tomli_w
 
-from junkd.daemon.base import private_files
-from junkd.daemon.base.config import Account, Folders, parse_config
-from junkd.daemon.base.paths import shorten
+from junkd.daemon import private_files
+from junkd.daemon.config import Account, Folders, parse_config
+from junkd.daemon.paths import shorten
 
 _HEADER = """\
 # Written by `junkd init`. config.example.toml shows every key; `junkd doctor` checks this file.

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import msgspec
 
-from junkd.daemon.base.config import Account
-from junkd.daemon.base.errors import UsageError
+from junkd.daemon.config import Account
+from junkd.daemon.errors import UsageError
 
 _SECRETS = ("password", "password_file", "password_command", "oauth_token_command")
 

@@ -8,20 +8,20 @@ from typing import Any
 
 from msgspec import structs
 
-from junkd.daemon.app.setup import providers
-from junkd.daemon.app.setup.candidates import find_candidates
-from junkd.daemon.app.setup.checks import accounts, machine
-from junkd.daemon.app.setup.discovery import thunderbird
-from junkd.daemon.app.setup.draft import Draft
-from junkd.daemon.app.setup.syncs import Sync
-from junkd.daemon.base.config import Account
-from junkd.daemon.base.errors import UsageError
-from junkd.daemon.base.paths import expand
-from junkd.daemon.base.text import printable
-from junkd.daemon.commands.asking.prompts import ask, can_ask, choose, confirm, say, tell
+from junkd.daemon.config import Account
+from junkd.daemon.errors import UsageError
 from junkd.daemon.mailboxes.base import Mailbox
 from junkd.daemon.mailboxes.roles import Doubt, Layout, assign_roles
+from junkd.daemon.paths import expand
 from junkd.daemon.policy.facts import Role
+from junkd.daemon.setup import providers
+from junkd.daemon.setup.candidates import find_candidates
+from junkd.daemon.setup.checks import accounts, machine
+from junkd.daemon.setup.discovery import thunderbird
+from junkd.daemon.setup.draft import Draft
+from junkd.daemon.setup.prompts import ask, can_ask, choose, confirm, say, tell
+from junkd.daemon.setup.syncs import Sync
+from junkd.daemon.text import printable
 
 _GUESSES = 20
 _NAME_ONE = "Give --maildir PATH or --username ADDRESS."
@@ -96,7 +96,7 @@ def _with_server(draft: Draft, syncs: Sequence[Sync]) -> Draft:
 
 
 def _look_up(address: str) -> Draft | None:
-    from junkd.daemon.app.setup.discovery.lookup import find_server
+    from junkd.daemon.setup.discovery.lookup import find_server
 
     if (found := find_server(address, tell)) is None:
         return None

@@ -5,11 +5,11 @@ from typing import Any
 
 import msgspec
 
-from junkd.daemon.app.notices import notifications
-from junkd.daemon.app.setup.user_service import as_a_service
-from junkd.daemon.base.config import Account, Config
-from junkd.daemon.base.errors import JunkdError
-from junkd.daemon.commands.asking.prompts import ask, choose, confirm, tell, tell_lines
+from junkd.daemon.config import Account, Config
+from junkd.daemon.errors import JunkdError
+from junkd.daemon.service import notifications
+from junkd.daemon.setup.prompts import ask, choose, confirm, tell, tell_lines
+from junkd.daemon.setup.user_service import as_a_service
 
 UNSURE_FOLDER = "Unsure"
 

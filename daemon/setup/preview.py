@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from junkd.daemon.base.config import Account, Config
-from junkd.daemon.engine.model.deciding import Decider
-from junkd.daemon.engine.parser import Parser
+from junkd.daemon.config import Account, Config
 from junkd.daemon.mailboxes.base import Mailbox
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.mailboxes.roles import Layout
+from junkd.daemon.model.deciding import Decider
+from junkd.daemon.model.parser import Parser
 from junkd.daemon.policy.facts import Flag, Role
 from junkd.daemon.store.store import Store
 from junkd.models.evidence import Evidence

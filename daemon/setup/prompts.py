@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import click
 
-from junkd.daemon.base.errors import UsageError
-from junkd.daemon.base.text import printable
+from junkd.daemon.errors import UsageError
+from junkd.daemon.text import printable
 
 _T = TypeVar("_T")
 

@@ -8,17 +8,16 @@ from pathlib import Path
 
 import msgspec
 
-from junkd.daemon.app.setup import providers
-from junkd.daemon.app.setup.draft import Draft
-from junkd.daemon.base import private_files
-from junkd.daemon.base.config import Account, Config
-from junkd.daemon.base.errors import LoginRejectedError, MailboxError, ThrottledError, UsageError
-from junkd.daemon.base.paths import expand
-from junkd.daemon.commands.asking import prompts
-from junkd.daemon.commands.asking.prompts import ask, tell
+from junkd.daemon import private_files
+from junkd.daemon.config import Account, Config
+from junkd.daemon.errors import LoginRejectedError, MailboxError, ThrottledError, UsageError
 from junkd.daemon.mailboxes.base import Mailbox
-from junkd.daemon.mailboxes.oauth import issuers
 from junkd.daemon.mailboxes.opening import open_mailbox
+from junkd.daemon.oauth import issuers
+from junkd.daemon.paths import expand
+from junkd.daemon.setup import prompts, providers
+from junkd.daemon.setup.draft import Draft
+from junkd.daemon.setup.prompts import ask, tell
 
 LOGIN_TRIES = 3
 """Few, since a provider may lock the account."""
@@ -124,7 +123,7 @@ def discard(stored: Path | None) -> None:
 
 def renew_grant(account: Account) -> None:
     """Sign in again. The old grant stays unless the server takes the new one."""
-    from junkd.daemon.mailboxes.oauth import tokens
+    from junkd.daemon.oauth import tokens
 
     assert account.oauth_token_file is not None
     if (issuer := issuers.for_account(account)).client_id is None:
@@ -171,7 +170,7 @@ def _with_secret_file(
 
 
 def _sign_in(account: Account) -> bytes:
-    from junkd.daemon.mailboxes.oauth.browser import sign_in
+    from junkd.daemon.oauth.browser import sign_in
 
     issuer = issuers.for_account(account)
     return msgspec.json.encode(sign_in(issuer, account.username or "", prompts.tell_lines))

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from junkd.daemon.app.setup import user_service
-from junkd.daemon.base.config import default_config_path
-from junkd.daemon.base.errors import JunkdError
+from junkd.daemon.config import default_config_path
+from junkd.daemon.errors import JunkdError
+from junkd.daemon.setup import user_service
 
 NO_CREDENTIAL = "243"
 """The exit status with which systemd gives up before it has started junkd."""

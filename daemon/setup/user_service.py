@@ -9,9 +9,9 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from junkd.daemon.base.config import load_config
-from junkd.daemon.base.errors import JunkdError, UsageError
-from junkd.daemon.base.paths import expand, xdg_home
+from junkd.daemon.config import load_config
+from junkd.daemon.errors import JunkdError, UsageError
+from junkd.daemon.paths import expand, xdg_home
 
 UNIT = "junkd.service"
 # Resolved, since an editable install reaches the checkout through a link.

@@ -1,6 +1,6 @@
 """The facts by which junkd notices that it has gone deaf."""
 
-from junkd.daemon.policy import collapse
+from junkd.daemon.policy import deafness
 from junkd.daemon.store.store import Store
 
 ADVICE = "`junkd lessons --doubtful` names the lessons that may be behind it."
@@ -19,9 +19,9 @@ def collapse(store: Store) -> str | None:
         [_HISTORY],
     )
     filed = [bool(caught) for (caught,) in rows][::-1]
-    if collapse.misses_the_latest(filed):
-        caught = sum(filed[-collapse.RECENT_SPAM :])
-        return f"{_COLLAPSED} caught {caught} of the last {collapse.RECENT_SPAM} spams."
+    if deafness.misses_the_latest(filed):
+        caught = sum(filed[-deafness.RECENT_SPAM :])
+        return f"{_COLLAPSED} caught {caught} of the last {deafness.RECENT_SPAM} spams."
     if reach_is_lost(store):
         reach, usual = _reach(store)
         return f"{_COLLAPSED} would file {reach:.0%} of your junk, down from {usual:.0%}."
@@ -29,12 +29,12 @@ def collapse(store: Store) -> str | None:
 
 
 def reach_is_lost(store: Store) -> bool:
-    return collapse.has_lost_reach(*_reach(store))
+    return deafness.has_lost_reach(*_reach(store))
 
 
 def note_reach(store: Store, reach: float) -> None:
     with store.transaction():
-        store.meta.set("reach", f"{reach} {collapse.usual_reach(reach, _reach(store)[1])}")
+        store.meta.set("reach", f"{reach} {deafness.usual_reach(reach, _reach(store)[1])}")
 
 
 def _reach(store: Store) -> tuple[float, float]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from junkd.daemon.base.errors import JunkdError
+from junkd.daemon.errors import JunkdError
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,8 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from junkd.daemon.app.setup.candidates import clash
-from junkd.daemon.app.setup.checks import Finding
-from junkd.daemon.app.setup.syncs import Sync
-from junkd.daemon.app.setup.user_service import as_a_service
-from junkd.daemon.base.config import Account, Config
-from junkd.daemon.base.errors import ConnectionLostError, JunkdError, MailboxError, unexpected
-from junkd.daemon.base.system import Wakeup
-from junkd.daemon.base.text import counted
+from junkd.daemon.config import Account, Config
+from junkd.daemon.errors import ConnectionLostError, JunkdError, MailboxError, unexpected
 from junkd.daemon.mailboxes.base import Mailbox
 from junkd.daemon.mailboxes.imap.listing import Cursor
 from junkd.daemon.mailboxes.imap.mailbox import ImapMailbox
@@ -22,6 +16,12 @@ from junkd.daemon.mailboxes.maildir.layout import find_folders
 from junkd.daemon.mailboxes.opening import open_mailbox
 from junkd.daemon.mailboxes.roles import Layout, assign_roles
 from junkd.daemon.policy.facts import UNTRACKED_ROLES, Role
+from junkd.daemon.setup.candidates import clash
+from junkd.daemon.setup.checks import Finding
+from junkd.daemon.setup.syncs import Sync
+from junkd.daemon.setup.user_service import as_a_service
+from junkd.daemon.system import Wakeup
+from junkd.daemon.text import counted
 
 _NEEDS_THE_SHELL = Finding(
     "login",

@@ -7,15 +7,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from junkd.daemon.app import running
-from junkd.daemon.app.setup import units, user_service
-from junkd.daemon.app.setup.checks import Finding
-from junkd.daemon.base.config import Account, Config
-from junkd.daemon.base.errors import JunkdError
-from junkd.daemon.engine import collapse
-from junkd.daemon.engine.model import model_file, stored_mail
-from junkd.daemon.service import health
-from junkd.daemon.store import database
+from junkd.daemon.config import Account, Config
+from junkd.daemon.errors import JunkdError
+from junkd.daemon.model import history, model_file
+from junkd.daemon.service import control, health
+from junkd.daemon.setup import units, user_service
+from junkd.daemon.setup.checks import Finding
+from junkd.daemon.store import database, hearing
 from junkd.daemon.store.messages import message_id
 from junkd.daemon.store.store import Store
 from junkd.models.evidence import MIN_NOT_JUNK, enough_to_file
@@ -84,7 +82,7 @@ def _check_embeddings(config: Config) -> Iterator[Finding]:
 
 
 def _check_examples(store: Store) -> Iterator[Finding]:
-    if damaged := stored_mail.damaged_examples(store):
+    if damaged := history.damaged_examples(store):
         ids = ", ".join(map(message_id, damaged[:10]))
         message = f"Damaged stored examples: {len(damaged):,} ({ids})."
         yield Finding("database", "warning", message, "`junkd retrain` sets them aside.")
@@ -100,8 +98,8 @@ def _check_model(store: Store) -> Finding:
             f"It has learned {learned}, and files nothing below {MIN_NOT_JUNK} good ones.",
             "Read or archive good mail, or run `junkd learn --not-junk`.",
         )
-    if sentence := collapse.collapse(store):
-        return Finding("model", "problem", sentence, collapse.ADVICE)
+    if sentence := hearing.collapse(store):
+        return Finding("model", "problem", sentence, hearing.ADVICE)
     if model_file.load(store) is None:
         return Finding(
             "model",
@@ -134,7 +132,7 @@ def _chmod(mode: str, path: Path) -> str:
 def check_service(config_file: Path, config: Config) -> Iterator[Finding]:
     running = False
     with contextlib.suppress(OSError):  # a state directory that another check reports
-        running = running.is_running(config.state_dir)
+        running = control.is_running(config.state_dir)
     if (unit := units.find(config_file)) is None:
         if running:
             yield Finding("service", "ok", "junkd is running, though not as a systemd service.")

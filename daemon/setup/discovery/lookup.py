@@ -12,10 +12,10 @@ import dns.exception
 import dns.resolver
 import msgspec
 
-from junkd.daemon.app.setup import providers
-from junkd.daemon.app.setup.discovery import autoconfig
-from junkd.daemon.app.setup.discovery.autoconfig import ServerSettings
-from junkd.daemon.base import https
+from junkd.daemon import https
+from junkd.daemon.setup import providers
+from junkd.daemon.setup.discovery import autoconfig
+from junkd.daemon.setup.discovery.autoconfig import ServerSettings
 from junkd.models.mail.domains import canonical_domain, owner
 
 TIMEOUT_SECONDS = 5.0

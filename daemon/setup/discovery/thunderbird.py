@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from junkd.daemon.app.setup.draft import Draft
-from junkd.daemon.base.paths import xdg_home
+from junkd.daemon.paths import xdg_home
+from junkd.daemon.setup.draft import Draft
 
 log = logging.getLogger(__name__)
 

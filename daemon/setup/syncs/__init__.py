@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from junkd.daemon.app.setup import providers
-from junkd.daemon.app.setup.draft import Draft
-from junkd.daemon.base.paths import overlap
+from junkd.daemon.paths import overlap
+from junkd.daemon.setup import providers
+from junkd.daemon.setup.draft import Draft
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from junkd.daemon.app.setup.draft import Draft
-from junkd.daemon.app.setup.syncs import Sync
-from junkd.daemon.base.paths import expand
+from junkd.daemon.paths import expand
+from junkd.daemon.setup.draft import Draft
+from junkd.daemon.setup.syncs import Sync
 
 _SECTIONS = ("imapaccount", "imapstore", "maildirstore", "channel", "group")
 _SYNONYMS = {"master": "far", "slave": "near", "pattern": "patterns", "tlstype": "ssltype"}

@@ -6,12 +6,12 @@ import contextlib
 from functools import partial
 from pathlib import Path
 
-from junkd.daemon.app.setup.draft import Draft
-from junkd.daemon.app.setup.syncs import Sync
-from junkd.daemon.base.config import Folders
-from junkd.daemon.base.paths import expand
+from junkd.daemon.config import Folders
 from junkd.daemon.mailboxes.base import Folder
 from junkd.daemon.mailboxes.roles import assign_roles
+from junkd.daemon.paths import expand
+from junkd.daemon.setup.draft import Draft
+from junkd.daemon.setup.syncs import Sync
 
 _ADVICE = "Let Junk through the folderfilter, without readonly, and run offlineimap."
 

@@ -6,14 +6,14 @@ import sys
 
 import pytest
 
-from junkd.daemon.app.synthetic_mail import Writer
-from junkd.daemon.base.errors import JunkdError
 from junkd.daemon.commands import filter as delivery
-from junkd.daemon.commands.delivery import header_value, stamped
-from junkd.daemon.engine.model.model_file import MODEL_NAME, read_header
+from junkd.daemon.delivery import header_value, stamped
+from junkd.daemon.errors import JunkdError
+from junkd.daemon.model.model_file import MODEL_NAME, read_header
 from junkd.daemon.policy.lessons import STRONG, Cause, Label
 from junkd.daemon.policy.verdicts import Reason
 from junkd.daemon.store.store import Store
+from junkd.daemon.synthetic_mail import Writer
 from tests.daemon.clients.recipes import install, recipe, write
 from tests.support.clients import MaildirClient
 from tests.support.commands import id_of

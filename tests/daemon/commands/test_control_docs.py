@@ -1,8 +1,8 @@
 import re
 from pathlib import Path
 
-from junkd.daemon.commands.delivery import PLAIN_REASONS
 from junkd.daemon.commands.undo import Fate
+from junkd.daemon.delivery import PLAIN_REASONS
 from junkd.daemon.policy.filing import Action, Place
 from junkd.daemon.policy.lessons import Cause
 from junkd.daemon.policy.verdicts import Reason

@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from junkd.daemon.engine import parser as parser_module
-from junkd.daemon.engine.parser import UNREADABLE, Parser
+from junkd.daemon.model import parser as parser_module
+from junkd.daemon.model.parser import UNREADABLE, Parser
 from junkd.models.mail.extract import Extract
 from tests.models.mail.composing import attached, multipart, pdf
 from tests.support.commands import Commands
@@ -15,7 +15,7 @@ from tests.support.waiting import wait_until
 
 FRAGILE = """
 import ctypes
-from junkd.daemon.engine.model import parser
+from junkd.daemon.model import parser
 from junkd.models.mail.reading import attachments, message
 
 def read_message(raw, real=message.read_message, **options):

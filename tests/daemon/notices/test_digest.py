@@ -7,12 +7,12 @@ from contextlib import closing
 
 import pytest
 
-from junkd.daemon.app.notices import contents, post
-from junkd.daemon.base.durations import DAY, HOUR
-from junkd.daemon.base.errors import ConnectionLostError, MailboxError
-from junkd.daemon.engine import collapse
+from junkd.daemon.errors import ConnectionLostError, MailboxError
 from junkd.daemon.mailboxes.maildir.mailbox import MaildirMailbox
+from junkd.daemon.notices import contents, post
+from junkd.daemon.policy.facts import DAY, HOUR
 from junkd.daemon.service.supervisor import serve
+from junkd.daemon.store import hearing
 from junkd.daemon.store.store import Store
 from tests.support.clients import MaildirClient
 from tests.support.commands import with_header
@@ -333,7 +333,7 @@ def test_a_brake_is_said_at_once_and_stops_the_heartbeat(run, maildir, writer):
 def test_a_collapse_is_said_once_in_each_way(run, maildir, writer, monkeypatch):
     told = run.junkd.home / "told"
     run.settle_in(maildir, writer, inbox_alarms=True, notify_command=f"echo $JUNKD_STATE >> {told}")
-    monkeypatch.setattr(collapse, "collapse", lambda store: "Filing has collapsed.")
+    monkeypatch.setattr(hearing, "collapse", lambda store: "Filing has collapsed.")
     for days in (0, 0, 10):
         run_after(run.junkd, days * DAY)
     assert "Filing has collapsed." in seen(*notices(maildir))

@@ -1,8 +1,8 @@
 import pytest
 
-from junkd.daemon.base.config import Config
-from junkd.daemon.base.durations import HOUR, MINUTE
-from junkd.daemon.base.errors import LoginRejectedError, MailboxError
+from junkd.daemon.config import Config
+from junkd.daemon.errors import LoginRejectedError, MailboxError
+from junkd.daemon.policy.facts import HOUR, MINUTE
 from junkd.daemon.service.health import Health
 from junkd.daemon.store.store import Store
 
