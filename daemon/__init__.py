@@ -1,1 +1,1 @@
-"""The mailboxes, the planner, the store, the service and the command line. All private."""
+"""The daemon and its commands, in the layers that CONTRIBUTING.md lists. All private."""

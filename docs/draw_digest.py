@@ -7,7 +7,7 @@ from unittest import mock
 
 from PIL import Image
 
-from junkd.daemon.synthetic_mail import HOME, WORK, Writer
+from junkd.daemon.app.synthetic_mail import HOME, WORK, Writer
 from tests.support.browser import chromium
 from tests.support.clients import MaildirClient
 from tests.support.commands import Commands, with_header

@@ -8,10 +8,10 @@ import tempfile
 import time
 from pathlib import Path
 
+from junkd.daemon.app.synthetic_mail import HOME, PRIZES, SEMINARS, WORK, Topic, Writer
+from junkd.daemon.base.durations import DAY
 from junkd.daemon.mailboxes.identity import identify
-from junkd.daemon.policy.facts import DAY
 from junkd.daemon.store.store import Store
-from junkd.daemon.synthetic_mail import HOME, PRIZES, SEMINARS, WORK, Topic, Writer
 from tests.support.browser import chromium
 from tests.support.clients import MaildirClient
 from tests.support.commands import Commands

@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 
-from junkd.daemon.synthetic_mail import Writer
+from junkd.daemon.app.synthetic_mail import Writer
 from tests.support.clients import ImapClient, MaildirClient
 from tests.support.dovecot import WITH_MOVE, Dovecot
 from tests.support.junkd import Junkd

@@ -1,4 +1,4 @@
-"""The import rules of CONTRIBUTING.md, and names that a newcomer can follow."""
+"""What the layers in pyproject.toml do not hold, and names that a newcomer can follow."""
 
 import ast
 from collections import Counter
@@ -12,31 +12,8 @@ SOURCES = {
     for folder in ("daemon", "models")
     for file in (ROOT / folder).rglob("*.py")
 }
-WORLD = ("sqlite3", "sqlite_utils", "imapclient", "imaplib", "socket", "subprocess", "time")
-
-
-def rooms(*names):
-    return tuple(f"junkd.daemon.{name}" for name in names)
-
-
-ABOVE = rooms("service", "setup", "commands", "replay", "report")
-BARRED = {
-    "models/": ("junkd.daemon", *WORLD),
-    "daemon/policy/": (
-        *rooms("mailboxes", "store", "engine", "model", "system"),
-        *ABOVE,
-        *WORLD,
-        *("datetime", "os", "numpy", "junkd.models.filter"),
-    ),
-    "daemon/mailboxes/": (*rooms("store", "engine", "model"), *ABOVE, "sqlite3"),
-    "daemon/store/": (*rooms("mailboxes", "engine", "model"), *ABOVE),
-    "daemon/model/": (*rooms("engine"), *ABOVE),
-    "daemon/engine/": (*ABOVE, *WORLD),
-}
 ONLY_IN = {
-    "imapclient": "daemon/mailboxes/",
-    "imaplib": "daemon/mailboxes/",
-    "junkd.models.mail.extract.extract": "daemon/model/parser.py",
+    "junkd.models.mail.reading": "daemon/engine/parser.py",
     "scipy.sparse._sparsetools": "nowhere",
     "sklearn": "nowhere",
     "pickle": "nowhere",
@@ -68,15 +45,13 @@ def classes():
     ]
 
 
-@pytest.mark.parametrize("room", BARRED)
-def test_a_room_imports_only_what_it_may(room):
-    assert any(path.startswith(room) for path in SOURCES)
-    assert not {found for found in importers(BARRED[room]) if found[0].startswith(room)}
-
-
 @pytest.mark.parametrize(("module", "home"), ONLY_IN.items())
 def test_some_modules_have_one_home(module, home):
-    assert not {path for path, _ in importers([module]) if not path.startswith(home)}
+    assert not {
+        path
+        for path, _ in importers([module])
+        if not path.startswith((home, "models/mail/reading/"))
+    }
 
 
 def test_every_class_has_a_docstring():

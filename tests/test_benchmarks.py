@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.__main__ import main
-from junkd.daemon.synthetic_mail import Writer
+from junkd.daemon.app.synthetic_mail import Writer
 
 EMBEDDINGS = os.environ.get("JUNKD_TEST_EMBEDDINGS", "")
 # For each benchmark: its arguments, and a pattern for the last of its figures.

@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from benchmarks.corpora import indexes_argument
+from junkd.daemon.app.replay.corpus import read_corpus, read_index
+from junkd.daemon.app.replay.simulation import Outcome, simulate
+from junkd.daemon.app.replay.users import USERS
 from junkd.daemon.policy.verdicts import SURELY_GOOD
-from junkd.daemon.replay.corpus import read_corpus, read_index
-from junkd.daemon.replay.simulation import Outcome, simulate
-from junkd.daemon.replay.users import USERS
 
 
 def share(outcomes: list[Outcome], low: float, high: float) -> str:

@@ -10,8 +10,8 @@ from statistics import mean
 import click
 
 from benchmarks.corpora import indexes_argument
-from junkd.daemon.replay.corpus import read_corpus, read_index
-from junkd.daemon.replay.simulation import Sample
+from junkd.daemon.app.replay.corpus import read_corpus, read_index
+from junkd.daemon.app.replay.simulation import Sample
 from junkd.models.evidence import Evidence
 from junkd.models.filter import Example, Settings, SpamFilter
 from junkd.models.filter.embeddings import download, embedder

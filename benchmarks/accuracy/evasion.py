@@ -16,11 +16,12 @@ from pathlib import Path
 import click
 
 from benchmarks.corpora import indexes_argument
-from junkd.daemon.replay.corpus import read_corpus, read_index
-from junkd.daemon.replay.simulation import Sample
+from junkd.daemon.app.replay.corpus import read_corpus, read_index
+from junkd.daemon.app.replay.simulation import Sample
 from junkd.models.evidence import Evidence
 from junkd.models.filter import Example, Mail, SpamFilter
-from junkd.models.mail.extract import Extract, extract
+from junkd.models.mail.extract import Extract
+from junkd.models.mail.reading.message import extract
 from tests.models.mail.composing import attached, calendar, multipart, pdf, text_part, tnef
 
 PAGE_WORDS = 500

@@ -11,11 +11,11 @@ import click
 import numpy as np
 
 from benchmarks.corpora import corpus_name, indexes_argument
+from junkd.daemon.app.replay.corpus import read_corpus, read_index
+from junkd.daemon.app.replay.figures import Figures
+from junkd.daemon.app.replay.simulation import simulate
+from junkd.daemon.app.replay.users import USERS
 from junkd.daemon.policy.verdicts import SURELY_GOOD
-from junkd.daemon.replay.corpus import read_corpus, read_index
-from junkd.daemon.replay.figures import Figures
-from junkd.daemon.replay.simulation import simulate
-from junkd.daemon.replay.users import USERS
 from junkd.models.filter import Mail, Settings
 from junkd.models.mail.tokens import GROUPS, groups_of
 from junkd.models.metrics import log_loss, reliability
@@ -76,7 +76,7 @@ def main(indexes, users, shuffles, messages, tolerances, kernel, without, consta
         outcomes = {name: [o for run in runs for o in run] for name, runs in by_corpus.items()}
         describe_scores([outcome for each in outcomes.values() for outcome in each])
     if plot:
-        from junkd.daemon.replay.plots import draw
+        from junkd.daemon.app.replay.plots import draw
 
         draw(outcomes, plot)
 

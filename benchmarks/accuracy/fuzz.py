@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import click
 
-from junkd.daemon.model.parser import CPU_SECONDS
+from junkd.daemon.engine.parser import CPU_SECONDS
 from tests.models.mail.mutants import check, mutant
 
 

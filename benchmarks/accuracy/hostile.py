@@ -5,7 +5,7 @@ import time
 import click
 
 from junkd.models.filter import Mail, SpamFilter
-from junkd.models.mail.extract import extract
+from junkd.models.mail.reading.message import extract
 from tests.models.mail.hostile import HOSTILE
 from tests.models.synthetic_mail import Language
 

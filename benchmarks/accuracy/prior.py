@@ -7,8 +7,8 @@ from statistics import fmean
 import click
 
 from benchmarks.corpora import corpus_name, indexes_argument
-from junkd.daemon.replay.corpus import read_index
-from junkd.models.mail.extract import extract
+from junkd.daemon.app.replay.corpus import read_index
+from junkd.models.mail.reading.message import extract
 from junkd.models.world import SIGNALS, prior_log_odds, signals
 
 

@@ -11,11 +11,11 @@ from pathlib import Path
 import click
 
 from benchmarks.corpora import indexes_argument
-from junkd.daemon.config import Config
-from junkd.daemon.model.deciding import Decider
+from junkd.daemon.app.replay.corpus import read_corpus, read_index
+from junkd.daemon.app.replay.simulation import simulate
+from junkd.daemon.base.config import Config
+from junkd.daemon.engine.model.deciding import Decider
 from junkd.daemon.policy.facts import Flag
-from junkd.daemon.replay.corpus import read_corpus, read_index
-from junkd.daemon.replay.simulation import simulate
 
 JUNK, GOOD, TESTED = 120, 160, 100
 

@@ -6,8 +6,8 @@ import click
 
 from benchmarks.accuracy.slips import filed
 from benchmarks.corpora import INDEX, corpus_name, indexes_argument
-from junkd.daemon.replay.corpus import read_corpus, read_index
-from junkd.daemon.replay.simulation import simulate
+from junkd.daemon.app.replay.corpus import read_corpus, read_index
+from junkd.daemon.app.replay.simulation import simulate
 
 
 @click.command()

@@ -11,16 +11,16 @@ import numpy as np
 
 from benchmarks.corpora import INDEX, corpus_name, indexes_argument
 from benchmarks.cost import bench, meters, rspamd
+from junkd.daemon.app.replay.corpus import IndexLine, read_index
+from junkd.daemon.engine.model.building import current_model
+from junkd.daemon.engine.model.deciding import Decider
+from junkd.daemon.engine.model.stored_mail import to_stored
 from junkd.daemon.mailboxes.files import read_messages
 from junkd.daemon.mailboxes.identity import identify
-from junkd.daemon.model.building import current_model
-from junkd.daemon.model.deciding import Decider
-from junkd.daemon.model.history import to_stored
 from junkd.daemon.policy.lessons import STRONG, Cause, Label
-from junkd.daemon.replay.corpus import IndexLine, read_index
 from junkd.daemon.store.store import Store
 from junkd.models.filter import Mail, SpamFilter
-from junkd.models.mail.extract import extract
+from junkd.models.mail.reading.message import extract
 from tests.support.junkd import COMMAND
 
 SIZES = (2_000, 20_000)

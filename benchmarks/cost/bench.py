@@ -9,11 +9,11 @@ from pathlib import Path
 
 import click
 
+from junkd.daemon.app.replay.corpus import IndexLine, read_index
+from junkd.daemon.engine.model.stored_mail import teach_by_command, to_stored
 from junkd.daemon.mailboxes.identity import identify
-from junkd.daemon.model.history import teach_by_command, to_stored
-from junkd.daemon.replay.corpus import IndexLine, read_index
 from junkd.daemon.store.store import Store
-from junkd.models.mail.extract import extract
+from junkd.models.mail.reading.message import extract
 from tests.support.clients import ImapClient, MaildirClient
 from tests.support.dovecot import Dovecot
 from tests.support.junkd import Junkd

@@ -10,9 +10,9 @@ import click
 
 from benchmarks.corpora import INDEX
 from benchmarks.cost import bench, meters
+from junkd.daemon.app import running
+from junkd.daemon.app.replay.corpus import IndexLine, read_index
 from junkd.daemon.policy.facts import Due
-from junkd.daemon.replay.corpus import IndexLine, read_index
-from junkd.daemon.service import control
 from junkd.daemon.store.store import Store
 from tests.support.clients import ImapClient, MaildirClient
 from tests.support.junkd import Junkd
@@ -90,7 +90,7 @@ def first_run(
         if filed_at is None and store.meta.number("filed"):
             filed_at = time.perf_counter() - started
         time.sleep(0.05)
-    control.wait_for_daemon(store.state_dir)
+    running.wait_for_daemon(store.state_dir)
     if filed_at is not None:
         click.echo(f"  new spam filed after {filed_at:.0f} s")
     click.echo(

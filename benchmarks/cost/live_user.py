@@ -10,7 +10,7 @@ import click
 
 from benchmarks.corpora import INDEX
 from benchmarks.cost import bench, meters
-from junkd.daemon.replay.corpus import read_index
+from junkd.daemon.app.replay.corpus import read_index
 from junkd.daemon.store.store import Store
 from tests.support.clients import ImapClient
 from tests.support.junkd import Junkd

@@ -9,8 +9,8 @@ import click
 
 from benchmarks.corpora import INDEX, indexes_argument
 from benchmarks.cost import bench, meters
-from junkd.daemon.model.parser import IDLE_SECONDS
-from junkd.daemon.replay.corpus import IndexLine, read_index
+from junkd.daemon.app.replay.corpus import IndexLine, read_index
+from junkd.daemon.engine.parser import IDLE_SECONDS
 from junkd.daemon.store.store import Store
 from tests.support.junkd import COMMAND, Junkd
 from tests.support.waiting import wait_until

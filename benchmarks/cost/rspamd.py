@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.cost import meters
-from junkd.daemon.replay.corpus import IndexLine
+from junkd.daemon.app.replay.corpus import IndexLine
 from tests.support.waiting import wait_until
 
 # These ask the DNS or other hosts, or download their lists.

@@ -1,6 +1,6 @@
 """The command line: one module for each command.
 
-A command imports the numeric libraries inside its function, so that the others start quickly.
+Only the module of the command that runs is imported, so the light ones start quickly.
 """
 
 import os
@@ -27,7 +27,7 @@ def main() -> None:
 
 def _filter(config_file: str | None) -> None:
     """It runs for each delivery, and loading click would take longer than all its work."""
-    from junkd.daemon.delivery import deliver
+    from junkd.daemon.commands.delivery import deliver
 
     try:
         deliver(config_file)

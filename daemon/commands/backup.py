@@ -4,15 +4,17 @@ from pathlib import Path
 
 import click
 
+from junkd.daemon.app.running import state_lock
+from junkd.daemon.base.errors import JunkdError, UsageError
+from junkd.daemon.base.terminal import progress_bar, ticks
+from junkd.daemon.base.text import printable
 from junkd.daemon.commands.common import current_config
-from junkd.daemon.errors import JunkdError, UsageError
-from junkd.daemon.service.control import state_lock
+from junkd.daemon.engine.model.building import rebuild, wanted_settings
+from junkd.daemon.engine.model.stored_mail import damaged_examples
 from junkd.daemon.store.backups import SET_ASIDE_DAYS, restore_backup, write_backup
 from junkd.daemon.store.database import DATABASE_NAME
 from junkd.daemon.store.messages import message_id
 from junkd.daemon.store.store import Store
-from junkd.daemon.terminal import progress_bar, ticks
-from junkd.daemon.text import printable
 
 
 @click.command()
@@ -38,8 +40,6 @@ def backup(file: Path, force: bool) -> None:
     if file.exists() and not (force and file.is_file()):
         raise UsageError(f"{file} exists", "Choose another name, or replace a file with --force.")
 
-    from junkd.daemon.model.history import damaged_examples
-
     with Store.read(state_dir) as store:
         write_backup(store, file)
         if damaged := [message_id(each) for each in damaged_examples(store)]:
@@ -62,8 +62,6 @@ def restore(file: Path) -> None:
     config = current_config()
     if not file.is_file():
         raise UsageError(f"There is no file {file}", "Check the path.")
-
-    from junkd.daemon.model.building import rebuild, wanted_settings
 
     with state_lock(config.state_dir):
         if aside := restore_backup(file, config.state_dir):

@@ -10,9 +10,9 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from junkd.daemon.config import Account, Config, default_config_path, load_config
-from junkd.daemon.errors import UsageError
-from junkd.daemon.policy.facts import DAY, HOUR, MINUTE
+from junkd.daemon.base.config import Account, Config, default_config_path, load_config
+from junkd.daemon.base.durations import DAY, HOUR, MINUTE
+from junkd.daemon.base.errors import UsageError
 from junkd.daemon.store.database import DATABASE_NAME
 from junkd.daemon.store.store import Store
 

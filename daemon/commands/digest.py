@@ -5,10 +5,14 @@ import time
 
 import click
 
+from junkd.daemon.app.mistakes import rank_junk
+from junkd.daemon.app.notices.digest import digest_topic, write_digest
+from junkd.daemon.app.notices.post import post
+from junkd.daemon.base.terminal import progress_bar, ticks
+from junkd.daemon.base.text import minute, printable
 from junkd.daemon.commands.common import config_with_accounts
+from junkd.daemon.engine.model.building import current_model
 from junkd.daemon.store.store import Store
-from junkd.daemon.terminal import progress_bar, ticks
-from junkd.daemon.text import minute, printable
 
 
 @click.command()
@@ -24,11 +28,6 @@ def digest(send: bool) -> None:
       junkd digest --send
     """
     config, now = config_with_accounts(), time.time()
-
-    from junkd.daemon.model.building import current_model
-    from junkd.daemon.notices.contents import digest_topic, write_digest
-    from junkd.daemon.notices.post import post
-    from junkd.daemon.report.mistakes import rank_junk
 
     with Store.open(config.state_dir) as store:
         with progress_bar("looking through Junk") as bar:

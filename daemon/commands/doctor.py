@@ -1,10 +1,16 @@
 """`junkd doctor`: run every check and show the findings."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import click
 
+from junkd.daemon.app.setup.checks import Finding
+from junkd.daemon.app.setup.doctor import examine
+from junkd.daemon.base.config import default_config_path
+from junkd.daemon.base.errors import UsageError
+from junkd.daemon.base.paths import expand
+from junkd.daemon.base.text import counted, printable
 from junkd.daemon.commands.common import (
     config_option,
     config_with_accounts,
@@ -12,11 +18,6 @@ from junkd.daemon.commands.common import (
     json_option,
     print_json,
 )
-from junkd.daemon.config import default_config_path
-from junkd.daemon.errors import UsageError
-from junkd.daemon.paths import expand
-from junkd.daemon.setup.checks import Finding
-from junkd.daemon.text import counted, printable
 
 
 @click.command()
@@ -63,17 +64,7 @@ def _examine() -> Iterator[Finding]:
     else:
         yield Finding("config", "ok", "There is no account but those of `junkd run --maildir`.")
 
-    from junkd.daemon.setup.candidates import find_syncs
-    from junkd.daemon.setup.checks.accounts import check_account, check_pairs
-    from junkd.daemon.setup.checks.machine import check_permissions, check_service, check_state
-
-    syncs = find_syncs()
-    yield from check_pairs(config, syncs)
-    yield from check_permissions(file, config)
-    for account in config.accounts:
-        yield from (replace(found, account=account.name) for found in check_account(account, syncs))
-    yield from check_state(config)
-    yield from check_service(file, config)
+    yield from examine(file, config)
 
 
 def _show(finding: Finding) -> None:

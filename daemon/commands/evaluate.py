@@ -1,18 +1,17 @@
+"""`junkd evaluate`: measure the filter by a replay."""
+
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from junkd.daemon.app.replay.evaluation import replay
+from junkd.daemon.app.replay.figures import Figures
+from junkd.daemon.app.replay.simulation import Outcome
+from junkd.daemon.app.replay.users import USERS
+from junkd.daemon.base.errors import JunkdError, UsageError
 from junkd.daemon.commands.common import current_config, json_option, print_json
-from junkd.daemon.config import Config
-from junkd.daemon.errors import JunkdError, UsageError
-from junkd.daemon.terminal import progress_bar
-from junkd.models.evidence import Evidence
-
-if TYPE_CHECKING:
-    from junkd.daemon.replay.simulation import Outcome, Sample
-    from junkd.models.filter.settings import KernelName, MemberName, Settings
+from junkd.models.filter.settings import KernelName, MemberName
 
 _OUTPUT_FILE = click.Path(dir_okay=False, readable=False, writable=True, path_type=Path)
 
@@ -21,18 +20,7 @@ _OUTPUT_FILE = click.Path(dir_okay=False, readable=False, writable=True, path_ty
 @click.argument("index", required=False, type=click.Path(readable=False, path_type=Path))
 @click.option(
     "--user",
-    type=click.Choice(
-        [
-            "teacher",
-            "diligent",
-            "lazy",
-            "clumsy",
-            "newcomer",
-            "untidy",
-            "behind-provider",
-            "two-filters",
-        ]
-    ),
+    type=click.Choice(list(USERS)),
     default="teacher",
     show_default=True,
     help="Who is at the mailbox.",
@@ -63,8 +51,8 @@ _OUTPUT_FILE = click.Path(dir_okay=False, readable=False, writable=True, path_ty
 def evaluate(
     index: Path | None,
     user: str,
-    model: "MemberName | None",
-    kernel: "KernelName | None",
+    model: MemberName | None,
+    kernel: KernelName | None,
     tolerance: float | None,
     results: Path | None,
     plot: Path | None,
@@ -100,34 +88,7 @@ def evaluate(
     config = current_config()
     _check_outputs(results, plot)
 
-    from msgspec.structs import replace
-
-    from junkd.daemon.replay.figures import Figures
-    from junkd.daemon.replay.simulation import simulate
-    from junkd.daemon.replay.users import USERS
-    from junkd.models.errors import ModelError
-
-    samples, settings, unconfirmed = _corpus(index, config) if index else _own_history(config)
-    members = (model,) if model else settings.members
-    settings = replace(settings, members=members, kernel=kernel or settings.kernel)
-    outcomes: list[Outcome] = []
-    apart: list[Outcome] = []
-    try:
-        with (
-            simulate(settings, config, tolerance) as junkd,
-            progress_bar("replaying", len(samples)) as bar,
-        ):
-            for outcome in USERS[user](samples, junkd):
-                (apart if outcome.key in unconfirmed else outcomes).append(outcome)
-                bar.update(len(junkd.held) - bar.n)
-    except ModelError as error:
-        raise JunkdError(f"The replay failed: {error}", "Run `junkd doctor`.") from error
-    if not outcomes:
-        raise JunkdError(
-            f"The user {user} needs more mail of each class before anything is scored",
-            "Try `--user teacher`.",
-        )
-
+    outcomes, apart = replay(config, index, user, model, kernel, tolerance)
     figures, again = Figures.of(outcomes), sum(outcome.filed for outcome in apart)
     if as_json:
         extra = {"unconfirmed": len(apart), "unconfirmed_filed": again}
@@ -143,7 +104,7 @@ def evaluate(
     if results:
         results.write_text("".join(map(_result_line, outcomes)))
     if plot:
-        from junkd.daemon.replay.plots import draw
+        from junkd.daemon.app.replay.plots import draw
 
         draw({user: outcomes}, plot)
 
@@ -155,7 +116,7 @@ def _check_outputs(results: Path | None, plot: Path | None) -> None:
             raise UsageError(f"There is no folder {path.parent}", "Check the path.")
     if plot:
         try:
-            from junkd.daemon.replay.plots import FORMATS
+            from junkd.daemon.app.replay.plots import FORMATS
         except ModuleNotFoundError as error:
             raise JunkdError(
                 "--plot needs matplotlib, which is in the extra junkd[plots]",
@@ -165,36 +126,6 @@ def _check_outputs(results: Path | None, plot: Path | None) -> None:
             raise UsageError(f"Cannot tell the format of {plot}", "End it in .png, .svg or .pdf.")
 
 
-def _corpus(index: Path, config: Config) -> tuple[list["Sample"], "Settings", set[str]]:
-    from junkd.daemon.replay.corpus import read_corpus, read_index
-    from junkd.models.filter import Settings
-
-    entries, samples = read_index(index), []
-    with progress_bar("reading", len(entries)) as bar:
-        for sample in read_corpus(entries):
-            samples.append(sample)
-            bar.update()
-    embedding_model = str(config.embedding_dir) if config.embeddings else None
-    return samples, Settings(embedding_model=embedding_model), set()
-
-
-def _own_history(config: Config) -> tuple[list["Sample"], "Settings", set[str]]:
-    """Also returns the keys of the samples whose label is only a filter's own verdict."""
-    from junkd.daemon.model.building import wanted_settings
-    from junkd.daemon.model.history import held_examples
-    from junkd.daemon.replay.simulation import Sample
-    from junkd.daemon.store.store import Store
-
-    with Store.read(config.state_dir) as store, store.frozen():
-        examples, settings = list(held_examples(store)), wanted_settings(store, config)
-    if not examples:
-        raise JunkdError(
-            "junkd has learned from no mail yet", "Run `junkd run --once`, or name a corpus index."
-        )
-    unconfirmed = {e.key for e in examples if e.evidence in (Evidence.FILED, Evidence.PROVIDER)}
-    return [Sample(e.key, e.mail, e.junk) for e in examples], settings, unconfirmed
-
-
-def _result_line(outcome: "Outcome") -> str:
+def _result_line(outcome: Outcome) -> str:
     truth, filed = ("spam" if junk else "ham" for junk in (outcome.junk, outcome.filed))
     return f"{truth} {outcome.score!r} {filed}\n"

@@ -3,29 +3,37 @@
 import contextlib
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from msgspec import structs
 
+from junkd.daemon.app.running import is_running
+from junkd.daemon.app.setup import candidates, config_file, units
+from junkd.daemon.app.setup.candidates import find_candidates
+from junkd.daemon.app.setup.draft import Draft
+from junkd.daemon.app.setup.preview import preview
+from junkd.daemon.app.setup.syncs import Sync
+from junkd.daemon.app.setup.user_service import manager_environment
+from junkd.daemon.base.config import (
+    MAX_TOLERANCE,
+    Account,
+    Config,
+    default_config_path,
+    load_config,
+)
+from junkd.daemon.base.errors import JunkdError, MailboxError, UsageError
+from junkd.daemon.base.paths import expand, shorten
+from junkd.daemon.base.terminal import progress_bar, ticks
+from junkd.daemon.base.text import counted, printable
+from junkd.daemon.commands.asking import interview, preferences, signin
+from junkd.daemon.commands.asking.prompts import can_ask, confirm, say, tell
 from junkd.daemon.commands.common import config_option
-from junkd.daemon.config import MAX_TOLERANCE, Account, Config, default_config_path, load_config
-from junkd.daemon.errors import JunkdError, MailboxError, UsageError
 from junkd.daemon.mailboxes.base import Mailbox
 from junkd.daemon.mailboxes.opening import open_mailbox
-from junkd.daemon.paths import expand, shorten
+from junkd.daemon.mailboxes.roles import Layout
 from junkd.daemon.policy.facts import Role
-from junkd.daemon.service.control import is_running
-from junkd.daemon.setup import config_file, preferences, signin, units
-from junkd.daemon.setup.draft import Draft
-from junkd.daemon.setup.prompts import can_ask, confirm, say, tell
-from junkd.daemon.setup.syncs import Sync
-from junkd.daemon.setup.user_service import manager_environment
-from junkd.daemon.terminal import progress_bar, ticks
-from junkd.daemon.text import counted, printable
-
-if TYPE_CHECKING:
-    from junkd.daemon.mailboxes.roles import Layout
+from junkd.models.evidence import MIN_NOT_JUNK
 
 _PATH = click.Path(readable=False)
 _ROLES = {
@@ -103,7 +111,6 @@ def init(
       junkd init
       junkd init --add --username ann@gmail.com --password-command "pass show gmail"
     """
-    from junkd.daemon.setup import candidates, interview
 
     file, syncs = expand(config_option() or default_config_path()), candidates.find_syncs()
     settings = {key: value for key in ("tolerance", "digest") if (value := keys.pop(key))}
@@ -173,7 +180,6 @@ def _should_add(file: Path, add: bool, force: bool) -> bool:
 
 
 def _settle_mailbox(draft: Draft, config: Config, syncs: list[Sync]) -> Draft:
-    from junkd.daemon.setup import candidates, interview
 
     if any(account.name == draft.name for account in config.accounts):
         raise UsageError(f"An account is called {draft.name!r} already", "Give another --name.")
@@ -199,7 +205,7 @@ def _open(draft: Draft, config: Config, file: Path) -> tuple[Account, Mailbox, P
         raise UsageError(error.cause, error.next_step) from error
 
 
-def _show_folders(layout: "Layout") -> None:
+def _show_folders(layout: Layout) -> None:
     say("Folders:")
     for role, label in _ROLES.items():
         names = [name for name in layout.roles if layout.roles[name] is role]
@@ -209,9 +215,7 @@ def _show_folders(layout: "Layout") -> None:
             say(f"  {label:<10} {', '.join(names[:_SHOWN])}{more}")
 
 
-def _show_preview(config: Config, account: Account, mailbox: Mailbox, layout: "Layout") -> None:
-    from junkd.daemon.setup.preview import preview
-    from junkd.models.evidence import MIN_NOT_JUNK
+def _show_preview(config: Config, account: Account, mailbox: Mailbox, layout: Layout) -> None:
 
     try:
         with progress_bar("previewing", unit="steps") as bar:
@@ -247,7 +251,6 @@ def _show_preview(config: Config, account: Account, mailbox: Mailbox, layout: "L
 
 
 def _show_next_steps(config: Config, syncs: list[Sync], named: Path | None) -> None:
-    from junkd.daemon.setup.candidates import find_candidates
 
     junkd = f"junkd --config {shlex.quote(str(named))}" if named else "junkd"
     click.echo()

@@ -4,15 +4,15 @@ import sys
 
 import click
 
+from junkd.daemon.base.config import Config
+from junkd.daemon.base.terminal import progress_bar, ticks
+from junkd.daemon.base.text import counted, iso_time, minute, percent
 from junkd.daemon.commands.common import current_config, json_option, print_json
 from junkd.daemon.commands.wording import cause_of, headline, message_json
-from junkd.daemon.config import Config
 from junkd.daemon.policy.verdicts import probability
 from junkd.daemon.store.journal import Entry, held_lessons
 from junkd.daemon.store.messages import message_id
 from junkd.daemon.store.store import Store
-from junkd.daemon.terminal import progress_bar, ticks
-from junkd.daemon.text import counted, iso_time, minute, percent
 
 _SCREENFUL = 40
 
@@ -67,7 +67,7 @@ def lessons(doubtful: bool, limit: int | None, as_json: bool) -> None:
 
 
 def _impartial_scores(config: Config, held: list[Entry]) -> dict[str, float]:
-    from junkd.daemon.model.doubts import impartial_scores
+    from junkd.daemon.engine.model.doubts import impartial_scores
 
     is_junk = {each.fingerprint: each.verdict == "junk" for each in held if not each.withheld}
     with Store.open(config.state_dir) as store, progress_bar("scoring", unit="steps") as bar:

@@ -8,6 +8,7 @@ from itertools import groupby, islice
 
 import click
 
+from junkd.daemon.base.text import counted, minute, printable
 from junkd.daemon.commands.common import (
     account_named,
     current_config,
@@ -20,7 +21,6 @@ from junkd.daemon.policy.lessons import Cause
 from junkd.daemon.store.journal import Entry, Search, newest_entries
 from junkd.daemon.store.messages import ID_LENGTH, message_id
 from junkd.daemon.store.store import Store
-from junkd.daemon.text import counted, minute, printable
 
 _SCREENFUL = 40
 _BULK = 20

@@ -2,13 +2,13 @@
 
 import click
 
+from junkd.daemon.app import running
+from junkd.daemon.base.config import Account, Config
+from junkd.daemon.base.errors import JunkdError, LoginRejectedError, UsageError
+from junkd.daemon.commands.asking import signin
+from junkd.daemon.commands.asking.prompts import say
 from junkd.daemon.commands.common import current_config
-from junkd.daemon.config import Account, Config
-from junkd.daemon.errors import JunkdError, LoginRejectedError, UsageError
 from junkd.daemon.mailboxes.opening import open_mailbox
-from junkd.daemon.service import control
-from junkd.daemon.setup import signin
-from junkd.daemon.setup.prompts import say
 
 
 @click.command()
@@ -45,7 +45,7 @@ def login(name: str) -> None:
             advice = f"Renew the secret where the {key} gets it, and run this again."
             raise JunkdError(error.cause, advice) from error
     say(f"Logged in to {account.host} as {account.username}.")
-    if control.retry_login(config.state_dir):
+    if running.retry_login(config.state_dir):
         say("The running junkd has been told.")
 
 

@@ -2,24 +2,46 @@
 
 import importlib
 import logging
-import pkgutil
 import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from junkd.daemon.errors import JunkdError
-from junkd.daemon.terminal import print_failure, start_logging
+from junkd.daemon.base.errors import JunkdError
+from junkd.daemon.base.terminal import print_failure, start_logging
 from junkd.models.errors import ModelError
 
-_HELPERS = ("common", "given_mail", "main", "wording")
-# A module holds the command of its name. These commands lie beside a close relative instead.
-_GUESTS = {
-    "allow": "senders",
-    "block": "senders",
-    "restore": "backup",
-    "download-embeddings": "retrain",
+# Each command's module, and its line in --help, which would take a second to import them all.
+COMMANDS = {
+    "init": ("init", "Set up a mailbox."),
+    "service": ("service", "Keep junkd running in the background."),
+    "run": ("run", "Watch your mail, file spam, and learn from your moves."),
+    "demo": ("demo", "Watch junkd work on synthetic mail."),
+    "status": ("status", "Show how junkd is doing, and what would help."),
+    "doctor": ("doctor", "Check the set-up, and say how to fix it."),
+    "login": ("login", "Sign in again, or enter a new password."),
+    "log": ("log", "Show decisions and lessons."),
+    "explain": ("explain", "Say why a message gets its verdict."),
+    "undo": ("undo", "Put back what junkd filed."),
+    "allow": ("senders", "Never file mail from a sender."),
+    "block": ("senders", "File all new mail from a sender."),
+    "senders": ("senders", "List the allowed and blocked senders."),
+    "sweep": ("sweep", "Move the spam that is already in your inbox."),
+    "resume": ("resume", "Release the brake."),
+    "digest": ("digest", "Show or send the digest."),
+    "report": ("report", "Write an HTML page of likely mistakes."),
+    "notify": ("notify", "Send a test notification."),
+    "learn": ("learn", "Teach from message files or ids."),
+    "lessons": ("lessons", "List what was learned."),
+    "score": ("score", "Judge message files."),
+    "filter": ("filter", "Add a verdict header, for procmail or maildrop."),
+    "evaluate": ("evaluate", "Measure the filter by replaying mail."),
+    "retrain": ("retrain", "Rebuild the model."),
+    "download-embeddings": ("retrain", "Fetch the optional sentence model."),
+    "backup": ("backup", "Save what junkd has learned."),
+    "restore": ("backup", "Bring back a backup."),
+    "forget": ("forget", "Remove messages from junkd's memory."),
 }
 
 
@@ -27,16 +49,18 @@ class _Group(click.Group):
     """Imports a command's module only when it is needed."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        modules = pkgutil.iter_modules([str(Path(__file__).parent)])
-        return sorted([*_GUESTS, *(each.name for each in modules if each.name not in _HELPERS)])
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in COMMANDS:
             return None
-        module = importlib.import_module(f"{__package__}.{_GUESTS.get(cmd_name, cmd_name)}")
+        module = importlib.import_module(f"{__package__}.{COMMANDS[cmd_name][0]}")
         command: click.Command = getattr(module, cmd_name.replace("-", "_"))
-        command.short_help = command.get_short_help_str(200)  # wrapped in --help, not cut off
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

@@ -7,11 +7,13 @@ from pathlib import Path
 
 import click
 
+from junkd.daemon.app.report.page import render_report
+from junkd.daemon.base.errors import UsageError
+from junkd.daemon.base.terminal import progress_bar, ticks
+from junkd.daemon.base.text import printable
 from junkd.daemon.commands.common import current_config
-from junkd.daemon.errors import UsageError
+from junkd.daemon.engine.model.building import current_model
 from junkd.daemon.store.store import Store
-from junkd.daemon.terminal import progress_bar, ticks
-from junkd.daemon.text import printable
 
 
 @click.command()
@@ -35,9 +37,6 @@ def report(output: str) -> None:
     config, path = current_config(), Path(os.path.expanduser(output))  # noqa: PTH111
     if not output or not path.parent.is_dir():
         raise UsageError(f"There is no folder for {output!r}", "Give a path in one that exists.")
-
-    from junkd.daemon.model.building import current_model
-    from junkd.daemon.report.page import render_report
 
     with Store.open(config.state_dir) as store, progress_bar("scoring", unit="steps") as bar:
         spam_filter = current_model(store, config, ticks(bar)).filter

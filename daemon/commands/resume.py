@@ -2,10 +2,10 @@
 
 import click
 
+from junkd.daemon.app import running
+from junkd.daemon.base.text import printable
 from junkd.daemon.commands.common import current_config
-from junkd.daemon.service import control
 from junkd.daemon.store.store import Store
-from junkd.daemon.text import printable
 
 
 @click.command()
@@ -24,5 +24,5 @@ def resume() -> None:
     if not paused:
         click.echo("No account is paused.")
         return
-    when = "" if control.poke(config.state_dir) else " when junkd next runs"
+    when = "" if running.poke(config.state_dir) else " when junkd next runs"
     click.echo(printable(f"Filing resumes{when} for {', '.join(paused)}."))

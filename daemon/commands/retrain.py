@@ -1,17 +1,19 @@
 """`junkd retrain` and `junkd download-embeddings`: upkeep of the model."""
 
-from typing import TYPE_CHECKING
-
 import click
 
+from junkd.daemon.app import running
+from junkd.daemon.base.errors import JunkdError
+from junkd.daemon.base.terminal import progress_bar, ticks
 from junkd.daemon.commands.common import current_config
-from junkd.daemon.errors import JunkdError
-from junkd.daemon.service import control
+from junkd.daemon.engine.model import building
+from junkd.daemon.engine.model.stored_mail import held_examples
+from junkd.daemon.store.database import make_private_directory
 from junkd.daemon.store.store import Store
-from junkd.daemon.terminal import progress_bar, ticks
-
-if TYPE_CHECKING:
-    from junkd.models.filter import Tuning
+from junkd.models import filter as filters
+from junkd.models.errors import ModelError
+from junkd.models.filter import Tuning
+from junkd.models.filter.embeddings import download
 
 
 @click.command()
@@ -27,10 +29,6 @@ def retrain(tune: bool) -> None:
     """
     config = current_config()
 
-    from junkd.daemon.model import building
-    from junkd.daemon.model.history import held_examples
-    from junkd.models import filter as filters
-
     with Store.open(config.state_dir) as store:
         settings = building.wanted_settings(store, config)
         if tune:
@@ -43,14 +41,14 @@ def retrain(tune: bool) -> None:
         with progress_bar("retraining", unit="steps") as bar:
             model = building.rebuild(store, settings, ticks(bar))
         junk, not_junk = store.examples.counts()
-    control.poke(config.state_dir)
+    running.poke(config.state_dir)
     click.echo(
         f"Retrained on {junk:,} junk and {not_junk:,} good examples; "
         f"{model.filter.support_vectors:,} are support vectors."
     )
 
 
-def _print_grid(tuning: "Tuning") -> None:
+def _print_grid(tuning: Tuning) -> None:
     if not tuning.rows:
         click.echo("There are too few examples to tune on, so the settings stay as they are.")
         return
@@ -78,10 +76,6 @@ def download_embeddings() -> None:
       junkd download-embeddings
     """
     config = current_config()
-
-    from junkd.daemon.store.database import make_private_directory
-    from junkd.models.errors import ModelError
-    from junkd.models.filter.embeddings import download
 
     make_private_directory(config.state_dir)
     try:

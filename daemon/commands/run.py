@@ -1,3 +1,5 @@
+"""`junkd run`: the daemon."""
+
 import logging
 import os
 from pathlib import Path
@@ -5,12 +7,14 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
+from junkd.daemon.app.dry_run import copied_state
+from junkd.daemon.base.config import Account, Config
+from junkd.daemon.base.errors import UsageError
+from junkd.daemon.base.terminal import start_logging
+from junkd.daemon.base.text import printable
 from junkd.daemon.commands.common import config_with_accounts, current_config
-from junkd.daemon.config import Account, Config
-from junkd.daemon.errors import UsageError
-from junkd.daemon.service.control import catch_up
-from junkd.daemon.terminal import start_logging
-from junkd.daemon.text import printable
+from junkd.daemon.service.catch_up import catch_up
+from junkd.daemon.service.supervisor import serve
 
 
 @click.command()
@@ -36,27 +40,26 @@ def run(once: bool, dry_run: bool, maildir: Path | None) -> None:
 
     config = load()
     start_logging(logging.INFO, timestamps=not once)
-    if once and not dry_run:
-        succeeded = catch_up(config)
+    if dry_run:
+        succeeded = _dry_run(config, once)
     else:
-        from junkd.daemon.service.supervisor import copied_state, serve
-
-        if dry_run:
-            planned = False
-
-            def show(plan: str) -> None:
-                nonlocal planned
-                planned = True
-                click.echo(printable(plan))
-
-            with copied_state(config) as copy:
-                succeeded = serve(copy, once=once, dry_run=show)
-            if succeeded and not planned:
-                click.echo("Nothing would be moved.", err=True)
-        else:
-            succeeded = serve(config, reload=load)
+        succeeded = catch_up(config) if once else serve(config, reload=load)
     if not succeeded:
         raise click.exceptions.Exit(1)
+
+
+def _dry_run(config: Config, once: bool) -> bool:
+    plans = []
+
+    def show(plan: str) -> None:
+        plans.append(plan)
+        click.echo(printable(plan))
+
+    with copied_state(config) as copy:
+        succeeded = serve(copy, once=once, dry_run=show)
+    if succeeded and not plans:
+        click.echo("Nothing would be moved.", err=True)
+    return succeeded
 
 
 def _with_maildir(config: Config, maildir: Path) -> Config:

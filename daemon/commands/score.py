@@ -5,12 +5,12 @@ from itertools import chain
 
 import click
 
+from junkd.daemon.base.config import Config
+from junkd.daemon.base.socket_client import Answer, RemoteJudge
+from junkd.daemon.base.text import printable
 from junkd.daemon.commands.common import config_option, current_config, json_option, print_json
 from junkd.daemon.commands.given_mail import GivenMail, mail_argument
-from junkd.daemon.config import Config
-from junkd.daemon.service.client import Answer, RemoteJudge
 from junkd.daemon.store.store import Store
-from junkd.daemon.text import printable
 
 MOST_TO_ASK = 500
 """A running daemon judges this many. The rest would only hold up its filing."""
@@ -54,12 +54,10 @@ def _judge(config: Config, given: GivenMail) -> Iterator[tuple[str, Answer]]:
         else:
             return
 
-    from junkd.daemon.model.building import current_model
-    from junkd.daemon.model.deciding import Decider
-    from junkd.daemon.model.history import to_mail
+    from junkd.daemon.app.judging import judge
+    from junkd.daemon.engine.model.building import current_model
 
     with Store.open(config.state_dir) as store:
-        spam_filter, decider = current_model(store, config).filter, Decider(config, store)
+        spam_filter = current_model(store, config).filter
         for path, message in given.read(config, store, lambda _: files):
-            said = decider.decide(spam_filter, message.fingerprint, to_mail(message))
-            yield path, (said.verdict, said.score, said.probability, said.reason, spam_filter.ready)
+            yield path, judge(config, store, spam_filter, message)

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
+from junkd.daemon.app import running
+from junkd.daemon.app.setup import units, user_service
+from junkd.daemon.base.config import default_config_path
+from junkd.daemon.base.errors import JunkdError, UsageError
+from junkd.daemon.base.paths import expand, shorten
+from junkd.daemon.base.text import printable
 from junkd.daemon.commands.common import config_option, config_with_accounts, current_config
-from junkd.daemon.config import default_config_path
-from junkd.daemon.errors import JunkdError, UsageError
-from junkd.daemon.paths import expand, shorten
-from junkd.daemon.service import control
-from junkd.daemon.setup import units, user_service
-from junkd.daemon.text import printable
 
 _LOG_IN = "Log in as this user, not through su or sudo, and try again."
 
@@ -57,7 +57,7 @@ def install() -> None:
         raise _no_systemd(command)
     file = user_service.unit_file(manager)
     _require_ours(file)
-    if control.is_running(config.state_dir) and user_service.ask("is-active") != "active":
+    if running.is_running(config.state_dir) and user_service.ask("is-active") != "active":
         raise JunkdError("junkd is running already, outside this service", "Stop that one first.")
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_suffix(".new")
@@ -119,7 +119,7 @@ def check() -> None:
     if config_option() is None and not os.path.lexists(default_config_path()):
         return  # a drop-in may name the config for ExecStart alone
     state_dir = config_with_accounts().state_dir
-    if not control.is_running(state_dir):
+    if not running.is_running(state_dir):
         raise JunkdError(
             f"No junkd is running on {state_dir}", "A changed `state_dir` takes a restart."
         )

@@ -7,14 +7,14 @@ from typing import Any
 
 import click
 
+from junkd.daemon.app.setup import units
+from junkd.daemon.app.status import RECENT_DAYS, Condition, find_condition, offer_back
+from junkd.daemon.base.config import default_config_path
+from junkd.daemon.base.paths import expand
+from junkd.daemon.base.text import counted, iso_time, printable
 from junkd.daemon.commands.common import config_option, current_config, json_option, print_json
-from junkd.daemon.config import Config, default_config_path
-from junkd.daemon.paths import expand
-from junkd.daemon.report.condition import RECENT_DAYS, Condition, find_condition
-from junkd.daemon.setup import units
-from junkd.daemon.store.overview import Totals, filed_during_undone_drags
+from junkd.daemon.store.overview import Totals
 from junkd.daemon.store.store import Store
-from junkd.daemon.text import counted, iso_time, printable
 from junkd.models.evidence import MIN_NOT_JUNK
 
 
@@ -43,7 +43,7 @@ def status(as_json: bool, check: bool, running: bool) -> None:
         else:
             for line in (
                 *_describe(store, condition),
-                *(() if check else _offer_back(config, store)),
+                *(() if check else offer_back(config, store)),
             ):
                 click.echo(printable(line, 1200))
     troubled = condition.died or any(account.troubled for account in condition.accounts)
@@ -56,10 +56,7 @@ def _facts(store: Store, condition: Condition) -> dict[str, Any]:
         "running": condition.running,
         "died": condition.died,
         "ready": condition.ready,
-        "missing": {
-            "junk": 0,
-            "not_junk": max(MIN_NOT_JUNK - condition.not_junk, 0),
-        },
+        "missing": {"not_junk": max(MIN_NOT_JUNK - condition.not_junk, 0)},
         "filed": store.meta.number("filed"),
         "moves": {kind: store.meta.number(f"moves.{kind}") for kind in ("junk", "not_junk")},
         "learned": {"junk": condition.junk, "not_junk": condition.not_junk},
@@ -106,23 +103,3 @@ def _describe_recent(recent: Totals) -> Iterator[str]:
             recent.provider_rescued
         )
         yield f"  Your provider put {recent.provider_filed:,} more straight into Junk{rescued}."
-
-
-def _offer_back(config: Config, store: Store) -> Iterator[str]:
-    """The model is slow to load, so it is asked only after a drag was taken back."""
-    if not (copies := filed_during_undone_drags(store.sql)):
-        return
-    from junkd.daemon.model import model_file
-    from junkd.daemon.model.building import MAX_REPLAY
-    from junkd.daemon.report.mistakes import rank_junk
-
-    if (model := model_file.load(store)) is None or model.backlog(store) > MAX_REPLAY:
-        return
-    while model.learn_next(store):
-        pass
-    suspects = rank_junk(config, store, model.filter, only=copies).suspects
-    if count := sum(each.dragged_along for each in suspects):
-        yield (
-            f"junkd filed {counted(count, 'message')} because of a move to Junk that you have "
-            "taken back. `junkd undo --drag` puts back what it filed."
-        )

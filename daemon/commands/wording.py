@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from junkd.daemon.delivery import PLAIN_REASONS
+from junkd.daemon.base.text import iso_time, printable
 from junkd.daemon.store.journal import Entry
 from junkd.daemon.store.messages import StoredMessage, message_id
-from junkd.daemon.text import iso_time, printable
 
 _ACTIONS = {
     "left": "left in {}",
@@ -89,8 +88,7 @@ def entry_json(entry: Entry) -> dict[str, Any]:
         **message_json(entry),
         "account": entry.account,
         "verdict": entry.verdict,
-        "reason": PLAIN_REASONS.get(entry.reason or "", entry.reason),
-        "rule": entry.reason if entry.event == "decision" else None,
+        "reason": entry.reason,
         "action": entry.action,
         "place": entry.place,
         "score": entry.score,

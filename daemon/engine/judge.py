@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass, field, replace
 
+from junkd.daemon.base.text import counted
 from junkd.daemon.engine.duty import Duty
+from junkd.daemon.engine.model.deciding import Decider
 from junkd.daemon.engine.mover import Order
 from junkd.daemon.engine.reader import Reader
 from junkd.daemon.engine.session import Session
-from junkd.daemon.model.deciding import Decider
 from junkd.daemon.policy import brakes, filing, old_mail
 from junkd.daemon.policy.facts import Copy, Due, Origin, Purpose, Role
 from junkd.daemon.policy.filing import Action, Place
 from junkd.daemon.policy.verdicts import Decision
-from junkd.daemon.text import counted
 
 BATCH = 250
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from junkd.daemon.base.errors import ConnectionLostError, MailboxError
 from junkd.daemon.engine.duty import Duty
 from junkd.daemon.engine.session import Session
-from junkd.daemon.errors import ConnectionLostError, MailboxError
 from junkd.daemon.policy.facts import (
     ASKED_FOR,
     FOLLOWS_DUE,

@@ -4,16 +4,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from enum import IntEnum
 
+from junkd.daemon.base.durations import HOUR
+from junkd.daemon.base.errors import ConnectionLostError, MailboxError
 from junkd.daemon.engine.duty import Duty
 from junkd.daemon.engine.reader import Reader, Retries
 from junkd.daemon.engine.session import Session
 from junkd.daemon.engine.survey import FIRST_RUN_EXAMPLES, unread_at_first_scan
 from junkd.daemon.engine.teacher import unlearn_folder
-from junkd.daemon.errors import ConnectionLostError, MailboxError
 from junkd.daemon.mailboxes.base import Changes
 from junkd.daemon.policy import old_mail
 from junkd.daemon.policy.facts import (
-    HOUR,
     UNTRACKED_ROLES,
     Actor,
     Appearance,

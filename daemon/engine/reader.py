@@ -3,13 +3,14 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from junkd.daemon.base.durations import HOUR
+from junkd.daemon.engine import seal
+from junkd.daemon.engine.model.stored_mail import is_whole, to_stored
+from junkd.daemon.engine.parser import UNREADABLE
 from junkd.daemon.engine.session import Session
 from junkd.daemon.mailboxes.base import RawMessage
 from junkd.daemon.mailboxes.identity import identify, is_placeholder, own_id, recipients
-from junkd.daemon.model.history import is_whole, to_stored
-from junkd.daemon.model.parser import UNREADABLE
-from junkd.daemon.notices import seal
-from junkd.daemon.policy.facts import HOUR, Appearance, Copy, Flag, Origin, Role
+from junkd.daemon.policy.facts import Appearance, Copy, Flag, Origin, Role
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.models.mail.extract import Extract
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Never
 
+from junkd.daemon.base.errors import ConnectionLostError, MailboxError
+from junkd.daemon.base.terminal import progress_bar
 from junkd.daemon.engine.duty import Duty
 from junkd.daemon.engine.judge import Judge
 from junkd.daemon.engine.mover import Mover
@@ -11,9 +13,7 @@ from junkd.daemon.engine.reader import Reader
 from junkd.daemon.engine.session import Session
 from junkd.daemon.engine.survey import FirstRun
 from junkd.daemon.engine.teacher import Teacher
-from junkd.daemon.errors import ConnectionLostError, MailboxError
 from junkd.daemon.policy.facts import Due
-from junkd.daemon.terminal import progress_bar
 
 if TYPE_CHECKING:
     from tqdm import tqdm

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from junkd.daemon.config import Account, Config
-from junkd.daemon.errors import MailboxError
+from junkd.daemon.base.config import Account, Config
+from junkd.daemon.base.errors import MailboxError
+from junkd.daemon.engine.model.live_model import LiveModel
+from junkd.daemon.engine.model.stored_mail import Reading, to_mail
 from junkd.daemon.mailboxes.base import Mailbox
 from junkd.daemon.mailboxes.roles import Layout, assign_roles
-from junkd.daemon.model.history import Reading, to_mail
-from junkd.daemon.model.live_model import LiveModel
 from junkd.daemon.policy.facts import Role
 from junkd.daemon.store.store import Store
 

@@ -9,12 +9,13 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from junkd.daemon.base.durations import DAY
+from junkd.daemon.base.errors import ConnectionLostError, MailboxError
+from junkd.daemon.base.terminal import progress_bar
 from junkd.daemon.engine.reader import Reader, Retries
 from junkd.daemon.engine.session import Session
-from junkd.daemon.errors import ConnectionLostError, MailboxError
-from junkd.daemon.policy.facts import DAY, UNTRACKED_ROLES, Copy, Flag, Origin, Role
+from junkd.daemon.policy.facts import UNTRACKED_ROLES, Copy, Flag, Origin, Role
 from junkd.daemon.store.accounts import FolderState
-from junkd.daemon.terminal import progress_bar
 
 FIRST_RUN_EXAMPLES = 2_500
 """Of each class."""

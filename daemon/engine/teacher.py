@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from junkd.daemon.base.durations import DAY
+from junkd.daemon.engine.model.deciding import held_out_score
 from junkd.daemon.engine.reader import Reader
 from junkd.daemon.engine.session import Session
-from junkd.daemon.model.deciding import held_out_score
 from junkd.daemon.policy import lessons
-from junkd.daemon.policy.facts import DAY, GOOD_ROLES, VERDICTS_DUE, Copy, Due, Role
+from junkd.daemon.policy.facts import GOOD_ROLES, VERDICTS_DUE, Copy, Due, Role
 from junkd.daemon.policy.lessons import Cause, Label
 from junkd.daemon.policy.standing import is_familiar, is_subscribed, looks_forged, traits_of
 from junkd.daemon.policy.weighing import (

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from junkd.daemon.base.system import Wakeup
 from junkd.daemon.policy.facts import Flag
-from junkd.daemon.system import Wakeup
 
 DUTY_PREFIX = "mail-filter-"
 """Of the empty folder that names the junkd on duty. Clients may take "junkd" for Junk."""

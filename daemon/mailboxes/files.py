@@ -18,7 +18,8 @@ from itertools import chain, dropwhile, groupby, islice, takewhile
 from pathlib import Path
 from typing import IO, Any
 
-from junkd.daemon.errors import JunkdError, UsageError
+from junkd.daemon.base.errors import JunkdError, UsageError
+from junkd.daemon.mailboxes.roles import role_by_name  # it loads the IMAP library
 from junkd.daemon.mailboxes.shortening import shorten
 from junkd.daemon.policy.facts import Role
 
@@ -87,7 +88,6 @@ class MessageFile:
     @property
     def mark(self) -> Mark | None:
         """Another filter's header, such as X-Spam-Flag, is a guess and does not count."""
-        from junkd.daemon.mailboxes.roles import role_by_name  # it loads the IMAP library
 
         head = self.raw[:_BLOCK].replace(b"\r", b"").partition(b"\n\n")[0]
         fields = {name.lower(): value for name, value in reversed(_MARK_FIELD.findall(head))}

@@ -1,6 +1,6 @@
 """Open the mailbox of an account."""
 
-from junkd.daemon.config import Account
+from junkd.daemon.base.config import Account
 from junkd.daemon.mailboxes.base import Mailbox
 
 

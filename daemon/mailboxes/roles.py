@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
-from junkd.daemon.config import Folders
+from junkd.daemon.base.config import Folders
 from junkd.daemon.mailboxes.base import Folder
 from junkd.daemon.policy.facts import GOOD_ROLES, Role
 

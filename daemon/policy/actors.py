@@ -5,7 +5,8 @@ leaves it unread. A person acts later, and on mail that they have opened. Where 
 taken for a program's act, because only the user's acts are verdicts.
 """
 
-from junkd.daemon.policy.facts import MINUTE, Actor, Copy, Due, Flag, Observation, Origin, Role
+from junkd.daemon.base.durations import MINUTE
+from junkd.daemon.policy.facts import Actor, Copy, Due, Flag, Observation, Origin, Role
 
 PROMPT_SECONDS = 2 * MINUTE
 """Mail that was seen to lie still for longer than this was not waiting for a program."""

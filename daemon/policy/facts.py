@@ -3,9 +3,7 @@
 from dataclasses import dataclass, field
 from enum import IntFlag, StrEnum
 
-MINUTE = 60
-HOUR = 60 * MINUTE
-DAY = 24 * HOUR
+from junkd.daemon.base.durations import HOUR
 
 
 class Flag(IntFlag):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from enum import StrEnum
 
-from junkd.daemon.config import Account
+from junkd.daemon.base.config import Account
 from junkd.daemon.policy.actors import HANDLED_FLAGS
 from junkd.daemon.policy.facts import Copy, Due, Flag, Purpose, Role
 from junkd.daemon.policy.lessons import Label

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from junkd.daemon.policy.facts import DAY
+from junkd.daemon.base.durations import DAY
 from junkd.models.mail.authentication import authentication
 from junkd.models.mail.domains import address_host, owner
 from junkd.models.mail.extract import Extract

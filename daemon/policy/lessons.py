@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from junkd.daemon.base.durations import DAY
 from junkd.daemon.policy import actors
 from junkd.daemon.policy.actors import FILED_ROLES, HANDLED_FLAGS
 from junkd.daemon.policy.facts import (
-    DAY,
     FOLLOWING,
     FOLLOWS_DUE,
     GOOD_ROLES,

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from junkd.daemon.policy.facts import HOUR, MINUTE, Copy
+from junkd.daemon.base.durations import HOUR, MINUTE
+from junkd.daemon.policy.facts import Copy
 
 LAG_ARRIVALS = 50
 """How many of the latest arrivals `server_lag` goes by."""

@@ -17,12 +17,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from junkd.daemon.base.durations import DAY, MINUTE
 from junkd.daemon.policy import lessons
 from junkd.daemon.policy.facts import (
     ASKED_FOR,
-    DAY,
     FOLLOWING,
-    MINUTE,
     VERDICTS_DUE,
     Actor,
     Appearance,

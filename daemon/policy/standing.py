@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
-from junkd.daemon.policy.facts import DAY
+from junkd.daemon.base.durations import DAY
 from junkd.daemon.policy.journeys import hashed, is_to_itself, way_of
 from junkd.daemon.policy.verdicts import Reason
 from junkd.models.mail.authentication import authentication

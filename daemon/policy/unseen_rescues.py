@@ -8,7 +8,8 @@ it. Where the traces do not single out one message, all that they may point to i
 import math
 from collections.abc import Iterator
 
-from junkd.daemon.policy.facts import MINUTE, Appearance, Observation, Role
+from junkd.daemon.base.durations import MINUTE
+from junkd.daemon.policy.facts import Appearance, Observation, Role
 
 _DELIVERY_JITTER = 2 * MINUTE
 """By this much, a busy server may deliver mail out of the order of its dates."""

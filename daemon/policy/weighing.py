@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from junkd.daemon.base.durations import DAY
 from junkd.daemon.policy.actors import HANDLED_FLAGS
-from junkd.daemon.policy.facts import DAY, Flag, Role
+from junkd.daemon.policy.facts import Flag, Role
 from junkd.daemon.policy.lessons import STRONG, Label
 from junkd.models.evidence import Evidence
 

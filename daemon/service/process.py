@@ -7,7 +7,7 @@ import signal
 import socket
 from collections.abc import Iterator
 
-from junkd.daemon.system import Wakeup
+from junkd.daemon.base.system import Wakeup
 
 _CAUGHT = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _M_MMAP_THRESHOLD = -3

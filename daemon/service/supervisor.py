@@ -2,36 +2,33 @@
 
 import contextlib
 import logging
-import shutil
 import signal
 import sqlite3
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 
-from msgspec.structs import replace
-
-from junkd.daemon.config import Config
+from junkd.daemon.app import running
+from junkd.daemon.app.notices.trouble import Trouble, find_trouble
+from junkd.daemon.base.config import Config
+from junkd.daemon.base.durations import DAY, MINUTE
+from junkd.daemon.base.errors import JunkdError, LoginRejectedError, StateError
+from junkd.daemon.base.system import Clock, Wakeup
+from junkd.daemon.base.text import counted, printable
+from junkd.daemon.engine.model.live_model import LiveModel
+from junkd.daemon.engine.model.upkeep import clear_out
+from junkd.daemon.engine.parser import Parser
 from junkd.daemon.engine.session import Shared
-from junkd.daemon.errors import JunkdError, StateError
-from junkd.daemon.model.live_model import LiveModel
-from junkd.daemon.model.model_file import MODEL_NAME
-from junkd.daemon.model.parser import Parser
-from junkd.daemon.model.upkeep import clear_out
-from junkd.daemon.policy.facts import DAY, MINUTE
-from junkd.daemon.service import control, process
+from junkd.daemon.service import process
 from junkd.daemon.service.health import Health, Heartbeat
 from junkd.daemon.service.judging import judge_request
-from junkd.daemon.service.messenger import Messenger
+from junkd.daemon.service.listener import Listener, StateGuard
+from junkd.daemon.service.messenger import Messenger, Notifier
 from junkd.daemon.service.trainer import Trainer
 from junkd.daemon.service.worker import Worker
 from junkd.daemon.store import database
 from junkd.daemon.store.store import Store
-from junkd.daemon.system import Clock, Wakeup
-from junkd.daemon.text import counted, printable
 from junkd.models.evidence import enough_to_file
 
 log = logging.getLogger(__name__)
@@ -52,34 +49,14 @@ def serve(
     """Run until stopped or, with `once`, until caught up. Returns False if some work failed."""
     process.map_large_blocks()
     with (
-        control.state_lock(config.state_dir),
-        contextlib.closing(control.Listener(config.state_dir)) as listener,
+        running.state_lock(config.state_dir),
+        contextlib.closing(Listener(config.state_dir)) as listener,
         Store.open(config.state_dir) as store,
         contextlib.closing(Parser()) as parser,
     ):
         store.check_integrity()
         shared = Shared(LiveModel(), parser, clock or Clock(), judge_new_mail, dry_run)
         return _Supervisor(config, store, shared, reload).run(listener, once)
-
-
-@contextlib.contextmanager
-def copied_state(config: Config) -> Iterator[Config]:
-    """A throw-away copy of the state, on which a dry run learns and decides as a real one would."""
-    with tempfile.TemporaryDirectory(prefix="junkd-") as scratch:
-        silent = dict.fromkeys(("notify_command", "notify_url", "heartbeat_command"))
-        copy = replace(config, state_dir=Path(scratch), digest="off", inbox_alarms=False, **silent)
-        with contextlib.suppress(FileNotFoundError):
-            shutil.copy(config.state_dir / MODEL_NAME, scratch)
-        copy.embedding_dir.symlink_to(config.embedding_dir)
-        if (config.state_dir / database.DATABASE_NAME).exists():
-            with (
-                Store.read(config.state_dir) as store,
-                contextlib.closing(
-                    sqlite3.connect(copy.state_dir / database.DATABASE_NAME)
-                ) as target,
-            ):
-                store.connection.backup(target)
-        yield copy
 
 
 class _Supervisor:
@@ -94,11 +71,12 @@ class _Supervisor:
     ) -> None:
         self._config, self._store, self._shared = config, store, shared
         self._reload = reload
-        self._guard = control.StateGuard(config.state_dir)
+        self._guard = StateGuard(config.state_dir)
         self._wakeup = Wakeup()
         self._systemd = process.Systemd()
         self._trainer = Trainer(shared.model, store, self._wakeup.set)
         self._messenger = Messenger(store, shared, self._wakeup.set)
+        self._notifier = Notifier(store, self._wakeup.set)
         self._heartbeat = Heartbeat()
         self._workers: list[Worker] = []
         self._retired: list[Worker] = []
@@ -117,7 +95,7 @@ class _Supervisor:
         self._pruned_at: float | None = None
         self._state_problem: StateError | None = None
 
-    def run(self, listener: control.Listener, once: bool) -> bool:
+    def run(self, listener: Listener, once: bool) -> bool:
         with process.catching_signals(self._signals, self._wakeup):
             self._register_accounts()
             if not once:
@@ -155,8 +133,7 @@ class _Supervisor:
                 with contextlib.suppress(StateError, OSError, sqlite3.Error):  # only a cache
                     self._guard.check()
                     self._shared.model.save(self._store, at_least=1)
-                for health in self._health.values():
-                    health.finish()
+                self._notifier.finish()
                 self._heartbeat.finish()
 
     def _rest(self, seconds: float) -> None:
@@ -178,7 +155,7 @@ class _Supervisor:
         return b""
 
     def _problems(self, _: bytes) -> bytes:
-        return control.encode({w.account.name: self._problem(w) for w in self._workers})
+        return running.encode({w.account.name: self._problem(w) for w in self._workers})
 
     def _catch_up(self, data: bytes) -> bytes:
         with self._progress:
@@ -221,8 +198,9 @@ class _Supervisor:
         done = bool(self._state_problem or self._trainer.problem) and not busy
         done = done or (served >= request and self._trainer.settled)
         self._publish_health()
+        troubles = self._notify_of_trouble()
         if self._shared.judge_new_mail:  # and not when `undo` or `sweep` only catches up
-            done = done and (busy or self._tend_notices())
+            done = done and (busy or self._tend_notices(troubles))
             well = (self._health[w.account.name].is_well and not w.stalled for w in self._workers)
             if self._workers and (done or self._announced) and all(well):
                 self._heartbeat.beat(self._config.heartbeat_command)
@@ -230,12 +208,24 @@ class _Supervisor:
             self._note_served(request)
         return done
 
-    def _tend_notices(self) -> bool:
+    def _notify_of_trouble(self) -> list[Trouble]:
+        """Returns all the trouble that there is."""
+        now, states = self._shared.clock(), [h.state for h in self._health.values() if h.state]
+        well = [name for name, health in self._health.items() if health.is_well]
+        rejected = [w.account.name for w in self._workers if type(w.problem) is LoginRejectedError]
+        troubles = []
+        with self._surviving_state_errors(clears=False):
+            troubles = list(find_trouble(self._store, states, now))
+            self._notifier.tend(self._config, troubles, well, rejected, now)
+        return troubles
+
+    def _tend_notices(self, troubles: list[Trouble]) -> bool:
         """Returns whether none is under way."""
         connected = sorted((w for w in self._workers if w.connected), key=lambda w: bool(w.problem))
         urgent = [worker.account.name for worker in self._workers if worker.needs_the_user]
         with self._surviving_state_errors(clears=False):
-            return self._messenger.tend(self._config, [w.account for w in connected], urgent)
+            working = [worker.account for worker in connected]
+            return self._messenger.tend(self._config, working, troubles, urgent)
         return True
 
     def _wake_workers(self, request: int) -> None:
@@ -279,7 +269,7 @@ class _Supervisor:
             if worker.served >= 0 or worker.connected or self._problem(worker):
                 with self._surviving_state_errors(clears=False):
                     self._health[worker.account.name].check(
-                        self._problem(worker), self._config, self._shared.clock()
+                        self._problem(worker), self._shared.clock()
                     )
 
     def _prune(self, busy: bool) -> None:

@@ -4,11 +4,13 @@ import logging
 import time
 from collections.abc import Callable
 
-from junkd.daemon.config import Config
-from junkd.daemon.errors import JunkdError
-from junkd.daemon.model.building import Builder, wanted_settings
-from junkd.daemon.model.live_model import MATURE, LiveModel
-from junkd.daemon.policy.facts import MINUTE, Due
+from junkd.daemon.base.config import Config
+from junkd.daemon.base.durations import MINUTE
+from junkd.daemon.base.errors import JunkdError
+from junkd.daemon.engine.model.building import wanted_settings
+from junkd.daemon.engine.model.live_model import MATURE, LiveModel
+from junkd.daemon.policy.facts import Due
+from junkd.daemon.service.builder import Builder
 from junkd.daemon.store.store import Store
 
 log = logging.getLogger(__name__)

@@ -6,11 +6,9 @@ import threading
 import time
 from collections.abc import Callable
 
-from junkd.daemon.config import Account, Config
-from junkd.daemon.engine.observer import Depth
-from junkd.daemon.engine.rounds import Rounds
-from junkd.daemon.engine.session import Session, Shared
-from junkd.daemon.errors import (
+from junkd.daemon.base.config import Account, Config
+from junkd.daemon.base.durations import HOUR, MINUTE
+from junkd.daemon.base.errors import (
     ConnectionLostError,
     JunkdError,
     LoginRejectedError,
@@ -19,10 +17,12 @@ from junkd.daemon.errors import (
     ThrottledError,
     unexpected,
 )
+from junkd.daemon.base.system import Wakeup
+from junkd.daemon.engine.observer import Depth
+from junkd.daemon.engine.rounds import Rounds
+from junkd.daemon.engine.session import Session, Shared
 from junkd.daemon.mailboxes.opening import open_mailbox
-from junkd.daemon.policy.facts import HOUR, MINUTE
 from junkd.daemon.store.store import Store
-from junkd.daemon.system import Wakeup
 
 STALL_SECONDS = 15 * MINUTE
 THOROUGH_SECONDS = HOUR

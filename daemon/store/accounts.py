@@ -12,17 +12,16 @@ class AccountState:
 
     name: str
     source: str
-    first_scan_at: float | None
+    first_scan_at: float | None = None
     """None until every folder has been recorded."""
-    last_scan_at: float | None
-    last_activity_at: float | None
-    problem: str | None
-    failing_since: float | None
-    pause_reason: str | None
-    paused_since: float | None
-    brake_from: int
+    last_scan_at: float | None = None
+    last_activity_at: float | None = None
+    problem: str | None = None
+    failing_since: float | None = None
+    pause_reason: str | None = None
+    paused_since: float | None = None
+    brake_from: int = 0
     """The brake looks only at arrivals after this one."""
-    alerted: bool
 
 
 @dataclass(frozen=True)

@@ -78,6 +78,18 @@ class Arrivals:
         )
         return rows.fetchall()[::-1]
 
+    def spam_filed(self, limit: int) -> list[bool]:
+        """Of the latest spam in the inbox, oldest first, whether the model took it for junk."""
+        rows = self._sql.execute(
+            """SELECT a.verdict = 'junk' FROM arrivals a LEFT JOIN verdicts v USING (fingerprint)
+            WHERE place = 'inbox' AND reason = 'model'
+                AND CASE WHEN a.verdict = 'junk' THEN v.junk IS NOT 0 OR v.withheld IS NOT NULL
+                    ELSE v.junk AND v.withheld IS NULL END
+            ORDER BY a.id DESC LIMIT ?""",
+            [limit],
+        )
+        return [bool(caught) for (caught,) in rows][::-1]
+
     def last_sweep(self) -> set[int]:
         """The copies of the last sweep that has not been undone. They share one time."""
         rows = self._sql.execute(

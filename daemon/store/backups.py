@@ -9,8 +9,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from junkd.daemon.errors import JunkdError, StateError
-from junkd.daemon.policy.facts import DAY
+from junkd.daemon.base.durations import DAY
+from junkd.daemon.base.errors import JunkdError, StateError
 from junkd.daemon.store.database import DATABASE_NAME, check_integrity, database_files, is_current
 from junkd.daemon.store.store import Store
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
-from junkd.daemon.errors import StateError
+from junkd.daemon.base.errors import StateError
 
 DATABASE_NAME = "junkd.db"
 MIGRATIONS = ("0001-first-format", "0002-standing", "0003-third-format")

@@ -142,6 +142,9 @@ class Filings:
             [since],
         )
 
+    def unfinished(self) -> list[Filing]:
+        return self._select("state != 'done'", [])
+
     def _open(self, account: str) -> list[Filing]:
         return self._select("account = ? AND state != 'done' ORDER BY +id", [account])
 

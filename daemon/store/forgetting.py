@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection
 
-from junkd.daemon.errors import StateError
+from junkd.daemon.base.errors import StateError
 from junkd.daemon.policy.verdicts import SenderLists
 from junkd.daemon.store.messages import short_hash
 from junkd.daemon.store.store import Store

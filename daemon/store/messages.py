@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 
-from junkd.daemon.errors import JunkdError, UsageError
+from junkd.daemon.base.errors import JunkdError, UsageError
 from junkd.daemon.policy.journeys import Journey
 from junkd.daemon.policy.standing import Traits
 from junkd.daemon.store.database import Sql

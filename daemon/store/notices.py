@@ -7,7 +7,7 @@ seen to arrive, it still counts as told for a day, and only then may a new one s
 import hashlib
 from collections.abc import Iterable
 
-from junkd.daemon.policy.facts import DAY
+from junkd.daemon.base.durations import DAY
 from junkd.daemon.store.database import Sql
 
 _KEPT_SECONDS = 400 * DAY

@@ -1,10 +1,9 @@
 """What `status`, the report and the digest read: the mail in Junk, and how arrivals fared."""
 
-from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 
+from junkd.daemon.policy.slips import UndoneSlips
 from junkd.daemon.store.database import Sql
 
 
@@ -124,28 +123,15 @@ def totals(arrivals: Sequence[Arrival]) -> Totals:
 
 def filed_during_undone_drags(sql: Sql) -> set[int]:
     """The copies that junkd filed between a move into Junk and the user's taking it back."""
-    if not (drags := sorted(_undone_drags(sql))):
-        return set()
-    starts = [start for start, _ in drags]
-    latest_ends = list(accumulate((end for _, end in drags), max))
-    rows = sql.execute(
-        """SELECT copy, at FROM filings JOIN copies c ON c.id = copy AND c.folder = target
-        WHERE state = 'done' AND purpose IN ('junk', 'unsure', 'flag') AND gone_at IS NULL
-            AND at >= ?""",
-        [starts[0]],
-    )
-    return {copy_id for copy_id, at in rows if at <= latest_ends[bisect(starts, at) - 1]}
-
-
-def _undone_drags(sql: Sql) -> Iterator[tuple[float, float]]:
-    """When the user moved a message into Junk, and when they took it back."""
-    dragged_at: dict[int, float] = {}
-    for copy_id, at, into_junk, is_good in sql.execute(
-        """SELECT copy, m.at, role = 'junk', NOT v.junk FROM moves m
+    moves = sql.execute(
+        """SELECT copy, m.at, role = 'junk' OR m.junk, NOT v.junk FROM moves m
         LEFT JOIN folders f ON f.account = m.account AND f.name = m.target
         LEFT JOIN verdicts v USING (fingerprint) WHERE mover = 'user' ORDER BY m.id"""
-    ):
-        if is_good and copy_id in dragged_at:
-            yield dragged_at.pop(copy_id), at
-        if into_junk:
-            dragged_at.setdefault(copy_id, at)
+    )
+    if not (slips := UndoneSlips(moves)):
+        return set()
+    rows = sql.execute(
+        """SELECT copy, at FROM filings JOIN copies c ON c.id = copy AND c.folder = target
+        WHERE state = 'done' AND purpose IN ('junk', 'unsure', 'flag') AND gone_at IS NULL"""
+    )
+    return {copy_id for copy_id, at in rows if slips.lasted_at(at)}

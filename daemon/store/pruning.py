@@ -2,7 +2,8 @@
 
 import json
 
-from junkd.daemon.policy.facts import DAY, Flag
+from junkd.daemon.base.durations import DAY
+from junkd.daemon.policy.facts import Flag
 from junkd.daemon.store.store import Store
 
 MAX_EXAMPLES = 20_000

@@ -104,11 +104,3 @@ class Extract(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         if data[0] == 1 and stored.html.strip() and "multipart/alternative" in types:
             return msgspec.structs.replace(stored, text="", alternative_text=stored.text)
         return stored
-
-
-def extract(raw: bytes, *, truncated: bool = False) -> Extract:
-    """Read any bytes as a message. `truncated` says that they are only its beginning."""
-    # Most processes only handle extracts, and need not load the parsing libraries.
-    from junkd.models.mail.reading.message import read_message
-
-    return read_message(raw, truncated=truncated)

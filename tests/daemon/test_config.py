@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from junkd.daemon.config import Account, Config, Folders, load_config, parse_config
-from junkd.daemon.errors import UsageError
+from junkd.daemon.base.config import Account, Config, Folders, load_config, parse_config
+from junkd.daemon.base.errors import UsageError
 from junkd.models.filter import DEFAULT_TOLERANCE
 
 FILE = Path("/etc/junkd/config.toml")

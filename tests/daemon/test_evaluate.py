@@ -6,12 +6,12 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from junkd.daemon.app.replay.corpus import read_corpus, read_index
+from junkd.daemon.app.replay.figures import Figures
+from junkd.daemon.app.replay.simulation import simulate
+from junkd.daemon.app.replay.users import USERS
+from junkd.daemon.base.errors import UsageError
 from junkd.daemon.commands.main import junkd as command_line
-from junkd.daemon.errors import UsageError
-from junkd.daemon.replay.corpus import read_corpus, read_index
-from junkd.daemon.replay.figures import Figures
-from junkd.daemon.replay.simulation import simulate
-from junkd.daemon.replay.users import USERS
 from junkd.models.filter import SpamFilter
 from junkd.models.metrics import ranking_error
 from tests.models.synthetic_mail import Language
@@ -89,7 +89,7 @@ def test_each_model_and_kernel_can_be_chosen(run, corpus, tmp_path):
 
 
 def test_a_plot_without_matplotlib_names_the_extra(run, corpus, tmp_path, monkeypatch):
-    monkeypatch.delitem(sys.modules, "junkd.daemon.replay.plots", raising=False)
+    monkeypatch.delitem(sys.modules, "junkd.daemon.app.replay.plots", raising=False)
     monkeypatch.setitem(sys.modules, "matplotlib.axes", None)
     result = run("evaluate", corpus / "short", "--plot", tmp_path / "curves.svg")
     assert result.exit_code == 1 and "./install plots" in result.stderr

@@ -2,12 +2,12 @@
 
 import random
 
+from junkd.daemon.app.replay.simulation import Sample, simulate
+from junkd.daemon.app.synthetic_mail import SEMINARS
 from junkd.daemon.policy.facts import Flag
-from junkd.daemon.replay.simulation import Sample, simulate
 from junkd.daemon.store.store import Store
-from junkd.daemon.synthetic_mail import SEMINARS
 from junkd.models.filter import Mail
-from junkd.models.mail.extract import extract
+from junkd.models.mail.reading.message import extract
 
 ARRIVALS = "SELECT verdict, reason, action FROM arrivals ORDER BY id"
 LESSONS = "SELECT junk, evidence, cause FROM lessons WHERE cause != 'first-run' ORDER BY number"

@@ -4,7 +4,7 @@ import random
 
 from junkd.models.evidence import Evidence
 from junkd.models.filter import Example, Mail
-from junkd.models.mail.extract import extract
+from junkd.models.mail.reading.message import extract
 
 # The letters of a script, the length of its words, and what stands between them.
 SCRIPTS = {

@@ -4,9 +4,9 @@ import logging
 import sys
 from pathlib import Path
 
-from junkd.daemon.config import load_config
+from junkd.daemon.base.config import load_config
+from junkd.daemon.base.terminal import start_logging
 from junkd.daemon.service.supervisor import serve
-from junkd.daemon.terminal import start_logging
 
 if __name__ == "__main__":
     start_logging(logging.INFO)

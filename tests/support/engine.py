@@ -7,15 +7,15 @@ about what is filed and taught, and not about scoring.
 import contextlib
 import time
 
+from junkd.daemon.app.synthetic_mail import PILLS, PRIZES, SEMINARS, Writer
+from junkd.daemon.base.durations import DAY
 from junkd.daemon.engine.observer import Depth
 from junkd.daemon.engine.rounds import Rounds
 from junkd.daemon.engine.session import Session, Shared
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.mailboxes.opening import open_mailbox
-from junkd.daemon.policy.facts import DAY
 from junkd.daemon.store.store import Store
-from junkd.daemon.synthetic_mail import PILLS, PRIZES, SEMINARS, Writer
-from junkd.models.mail.extract import extract
+from junkd.models.mail.reading.message import extract
 from tests.support.clients import ImapClient, MaildirClient, MemoryClient
 from tests.support.dovecot import BARE, UIDPLUS_ONLY, WITH_MOVE
 from tests.support.providers import PROVIDERS

@@ -9,9 +9,9 @@ import time
 
 import tomli_w
 
-from junkd.daemon.config import load_config
-from junkd.daemon.policy.facts import DAY
-from junkd.daemon.service import control
+from junkd.daemon.app import running
+from junkd.daemon.base.config import load_config
+from junkd.daemon.base.durations import DAY
 from tests.support.waiting import PATIENCE_SECONDS, wait_until
 
 COMMAND = (sys.executable, "-m", "junkd.daemon")
@@ -78,7 +78,7 @@ class Junkd:
         """The daemon, once it has caught up. It must stop cleanly afterwards."""
         process = self.start(*arguments, environment=environment)
         try:
-            wait_until(lambda: process.poll() is not None or control.is_running(self.state_dir))
+            wait_until(lambda: process.poll() is not None or running.is_running(self.state_dir))
             assert process.poll() is None, self.log
             self.wait_for_daemon()
             yield process
@@ -91,7 +91,7 @@ class Junkd:
 
     def wait_for_daemon(self):
         """What `run --once` does beside a daemon, without the start of a process."""
-        assert control.wait_for_daemon(self.state_dir), self.log
+        assert running.wait_for_daemon(self.state_dir), self.log
 
     @property
     def log(self):

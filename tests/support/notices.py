@@ -3,7 +3,7 @@
 import email
 import email.policy
 
-from junkd.daemon.notices.letter import BREAK
+from junkd.daemon.app.notices.letter import BREAK
 
 
 def notices(client, folder="INBOX"):

@@ -17,8 +17,8 @@ from typing import Any
 from imapclient.exceptions import ProtocolError
 from imapclient.response_parser import parse_fetch_response, parse_response
 
-from junkd.daemon.errors import ThrottledError
-from junkd.daemon.policy.facts import DAY, MINUTE
+from junkd.daemon.base.durations import DAY, MINUTE
+from junkd.daemon.base.errors import ThrottledError
 
 MAX_PAUSE_SECONDS = 30
 """For one command. Shorter back-offs are sat out on the connection, which saves a login."""

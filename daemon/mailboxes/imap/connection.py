@@ -5,8 +5,8 @@ import re
 import ssl
 from imaplib import IMAP4, IMAP4_SSL
 
-from junkd.daemon.config import Account
-from junkd.daemon.errors import LoginRejectedError, MailboxError
+from junkd.daemon.base.config import Account
+from junkd.daemon.base.errors import LoginRejectedError, MailboxError
 from junkd.daemon.mailboxes.imap.client import Client, quoted, servers_words, throttling
 from junkd.daemon.mailboxes.imap.secret import read_secret
 

@@ -18,8 +18,10 @@ from imapclient.exceptions import (
     ProtocolError,
 )
 
-from junkd.daemon.config import Account
-from junkd.daemon.errors import ConnectionLostError, MailboxError, ThrottledError
+from junkd.daemon.base.config import Account
+from junkd.daemon.base.durations import HOUR, MINUTE
+from junkd.daemon.base.errors import ConnectionLostError, MailboxError, ThrottledError
+from junkd.daemon.base.system import Wakeup
 from junkd.daemon.mailboxes.base import (
     DUTY_PREFIX,
     KEYWORD_FLAGS,
@@ -35,8 +37,7 @@ from junkd.daemon.mailboxes.imap.connection import connect, drop
 from junkd.daemon.mailboxes.imap.listing import Cursor, UidLister, batches
 from junkd.daemon.mailboxes.roles import decode_name, encode_name, is_outlook_store
 from junkd.daemon.mailboxes.shortening import shorten
-from junkd.daemon.policy.facts import HOUR, MINUTE, Flag
-from junkd.daemon.system import Wakeup
+from junkd.daemon.policy.facts import Flag
 
 BODIES_PER_COMMAND = 25
 POLL_SECONDS_WITHOUT_IDLE = 5.0

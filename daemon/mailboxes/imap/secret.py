@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from junkd.daemon.config import Account
-from junkd.daemon.errors import MailboxError
-from junkd.daemon.system import run_command
+from junkd.daemon.base.config import Account
+from junkd.daemon.base.errors import MailboxError
+from junkd.daemon.base.system import run_command
 
 
 def read_secret(account: Account, rejected: str | None = None) -> str:
@@ -14,7 +14,7 @@ def read_secret(account: Account, rejected: str | None = None) -> str:
     That token is renewed if it is the one that the server just `rejected`.
     """
     if account.oauth_token_file:
-        from junkd.daemon.oauth.tokens import access_token
+        from junkd.daemon.mailboxes.oauth.tokens import access_token
 
         return access_token(account, rejected)
     if command := account.password_command or account.oauth_token_command:

@@ -13,10 +13,10 @@ from typing import NamedTuple
 from watchdog import events
 from watchdog.observers import Observer
 
+from junkd.daemon.base.system import Wakeup
 from junkd.daemon.mailboxes.base import Changes
 from junkd.daemon.mailboxes.maildir import names
 from junkd.daemon.policy.facts import Flag
-from junkd.daemon.system import Wakeup
 
 _FEW = 50
 _LONG_LISTING_CHARS = 300_000

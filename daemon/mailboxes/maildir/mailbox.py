@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from junkd.daemon.errors import MailboxError
+from junkd.daemon.base.errors import MailboxError
+from junkd.daemon.base.system import Wakeup
 from junkd.daemon.mailboxes.base import Changes, Folder, Moved, RawMessage
 from junkd.daemon.mailboxes.identity import MAX_HEADER_BYTES
 from junkd.daemon.mailboxes.maildir import layout, names
@@ -17,7 +18,6 @@ from junkd.daemon.mailboxes.maildir.mbsync import SyncGuard
 from junkd.daemon.mailboxes.roles import holds_unwanted_mail
 from junkd.daemon.mailboxes.shortening import shorten
 from junkd.daemon.policy.facts import Flag
-from junkd.daemon.system import Wakeup
 
 _USUAL_HEADER_BYTES = 16 * 1024
 _BLOCK_BYTES = 1024 * 1024

@@ -14,9 +14,9 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from junkd.daemon.errors import MailboxError, NotYetError
+from junkd.daemon.base.durations import HOUR, MINUTE
+from junkd.daemon.base.errors import MailboxError, NotYetError
 from junkd.daemon.mailboxes.maildir.names import OWN_MARK
-from junkd.daemon.policy.facts import HOUR, MINUTE
 
 PATIENCE_SECONDS = 3.0
 """For a run that has done the inbox to reach Junk."""

@@ -5,11 +5,11 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from junkd.daemon.errors import MailboxError
+from junkd.daemon.base.errors import MailboxError
+from junkd.daemon.base.system import Wakeup
 from junkd.daemon.mailboxes.base import Changes, Folder, Moved, RawMessage
 from junkd.daemon.mailboxes.shortening import shorten
 from junkd.daemon.policy.facts import Flag
-from junkd.daemon.system import Wakeup
 
 
 @dataclass(eq=False)

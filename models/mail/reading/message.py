@@ -18,7 +18,7 @@ _PLAIN = ("text/plain", "message/delivery-status")
 _NOT_PROSE = ("calendar", "css", "headers", "html", "vcard", "xml")
 
 
-def read_message(raw: bytes, *, truncated: bool, open_attachments: bool = True) -> Extract:
+def extract(raw: bytes, *, truncated: bool = False, open_attachments: bool = True) -> Extract:
     budget = ReadingBudget() if open_attachments else ReadingBudget(attachments=0)
     if truncated or len(raw) > MAX_MESSAGE_BYTES:
         budget.exceeded.add("size")

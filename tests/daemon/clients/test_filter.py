@@ -6,14 +6,13 @@ import sys
 
 import pytest
 
-from junkd.daemon.commands import filter as delivery
-from junkd.daemon.delivery import header_value, stamped
-from junkd.daemon.errors import JunkdError
-from junkd.daemon.model.model_file import MODEL_NAME, read_header
+from junkd.daemon.app import lone_judge
+from junkd.daemon.app.synthetic_mail import Writer
+from junkd.daemon.base.errors import JunkdError
+from junkd.daemon.commands.delivery import stamped
+from junkd.daemon.engine.model.model_file import MODEL_NAME, read_header
 from junkd.daemon.policy.lessons import STRONG, Cause, Label
-from junkd.daemon.policy.verdicts import Reason
 from junkd.daemon.store.store import Store
-from junkd.daemon.synthetic_mail import Writer
 from tests.daemon.clients.recipes import install, recipe, write
 from tests.support.clients import MaildirClient
 from tests.support.commands import id_of
@@ -68,9 +67,9 @@ def test_a_message_of_any_size_passes_with_its_verdict(run, maildir, writer):
 )
 def test_the_message_passes_unchanged_however_judging_fails(run, writer, monkeypatch, child):
     command = (sys.executable, "-c", child) if child else (run.junkd.home / "missing",)
-    monkeypatch.setattr(delivery, "COMMAND", command)
+    monkeypatch.setattr(lone_judge, "COMMAND", command)
     if child and "pause" in child:
-        monkeypatch.setattr(delivery, "PATIENCE_SECONDS", 0.1)
+        monkeypatch.setattr(lone_judge, "PATIENCE_SECONDS", 0.1)
     raw = b"X-Junkd: junk;\n" + writer.good() + b"x\n" * 1_500_000
     done = run("filter", stdin=raw)
     assert done.stdout_bytes == raw and "passes unchanged" in done.stderr
@@ -91,17 +90,17 @@ def test_a_delivery_never_waits_for_a_long_rebuild(run, maildir, writer, monkeyp
         saved = read_header(config.state_dir)
         for message, _ in list(store.examples.held())[:3]:
             store.examples.teach(message.fingerprint, Label(True, STRONG), Cause.LEARN, None, 0)
-        monkeypatch.setattr(delivery, "_LEARNING_SECONDS", -1)
+        monkeypatch.setattr(lone_judge, "_LEARNING_SECONDS", -1)
         for step in (1, 2):
-            delivery.model_at_hand(store, config)
+            lone_judge.model_at_hand(store, config)
             now = read_header(config.state_dir)
             assert (now.generation, now.lesson) == (saved.generation, saved.lesson + step)
 
         (config.state_dir / MODEL_NAME).unlink()
-        assert delivery.model_at_hand(store, config).ready
-        monkeypatch.setattr(delivery, "MOST_TO_BUILD", 49)
+        assert lone_judge.model_at_hand(store, config).ready
+        monkeypatch.setattr(lone_judge, "MOST_TO_BUILD", 49)
         with pytest.raises(JunkdError, match="junkd retrain"):
-            delivery.model_at_hand(store, config)
+            lone_judge.model_at_hand(store, config)
 
 
 @pytest.mark.parametrize("agent", ["procmail", "maildrop"])
@@ -140,8 +139,3 @@ def test_the_delivery_recipes(run, agent):
     assert (folder, held.rstrip()) == ("INBOX", good.rstrip())
     (home / ".local/bin/junkd").unlink()
     assert deliver(writer.spam())[0] == "INBOX"
-
-
-def test_the_header_keeps_to_its_four_reasons():
-    given = {header_value("junk", 1, reason).rpartition("=")[2] for reason in Reason}
-    assert given == {"model", "user", "allow", "block"}

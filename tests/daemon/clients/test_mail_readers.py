@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from junkd.daemon.synthetic_mail import SEMINARS
+from junkd.daemon.app.synthetic_mail import SEMINARS
 from tests.daemon.clients.recipes import install, recipe, write
 from tests.support.clients import MaildirClient
 from tests.support.commands import id_of, with_header

@@ -1,6 +1,6 @@
 """What an account's settings make junkd do, on a maildir and on Dovecot."""
 
-from junkd.daemon.synthetic_mail import HOME, PRIZES, WORK, Topic
+from junkd.daemon.app.synthetic_mail import HOME, PRIZES, WORK, Topic
 from tests.support.clients import ImapClient
 from tests.support.commands import id_of, with_header
 

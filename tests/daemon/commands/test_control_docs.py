@@ -1,8 +1,7 @@
 import re
 from pathlib import Path
 
-from junkd.daemon.commands.undo import Fate
-from junkd.daemon.delivery import PLAIN_REASONS
+from junkd.daemon.app.undo import Fate
 from junkd.daemon.policy.filing import Action, Place
 from junkd.daemon.policy.lessons import Cause
 from junkd.daemon.policy.verdicts import Reason
@@ -35,8 +34,7 @@ def test_the_page_lists_the_fields_that_the_commands_print(run, maildir, writer)
 
 def test_the_page_lists_every_value():
     values = {(command, field.strip("`")): names(text) for command, field, text in ROWS}
-    assert values["log", "reason"] == {*Reason, *Cause} - PLAIN_REASONS.keys()
-    assert values["log", "rule"] == set(Reason)
+    assert values["log", "reason"] == {*Reason, *Cause}
     assert values["log", "action"] == set(Action)
     assert values["log", "place"] == set(Place)
     assert values["log", "evidence"] == set(Evidence)

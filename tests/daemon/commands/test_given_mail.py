@@ -7,8 +7,8 @@ import tarfile
 
 import pytest
 
+from junkd.daemon.app.synthetic_mail import SEMINARS, Writer
 from junkd.daemon.mailboxes.files import Mark, MessageFile, read_messages
-from junkd.daemon.synthetic_mail import SEMINARS, Writer
 from tests.support.commands import id_of, with_header
 
 DATED = b"From ann@home.example Thu Mar  5 10:00:00 2026\n"

@@ -3,8 +3,8 @@ import mailbox
 
 import pytest
 
+from junkd.daemon.app.synthetic_mail import SEMINARS
 from junkd.daemon.mailboxes.files import read_messages
-from junkd.daemon.synthetic_mail import SEMINARS
 from tests.support.clients import MaildirClient
 
 

@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from junkd.daemon.policy.facts import DAY
+from junkd.daemon.app.synthetic_mail import SEMINARS, Writer
+from junkd.daemon.base.durations import DAY
 from junkd.daemon.store.pruning import prune
 from junkd.daemon.store.store import Store
-from junkd.daemon.synthetic_mail import SEMINARS, Writer
 from tests.daemon.commands.hostile import MARKUP, SUBJECT, hostile, is_plain
 from tests.support.clients import MaildirClient
 from tests.support.commands import Commands, id_of, with_header

@@ -37,7 +37,7 @@ def test_the_daemon_files_and_learns_without_the_libraries_of_a_build(junkd, mai
 
 
 def test_the_parser_process_loads_no_numeric_library():
-    script = "import sys, junkd.daemon.model.parser; print(*sys.modules)"
+    script = "import sys, junkd.daemon.engine.parser; print(*sys.modules)"
     assert not HEAVY & set(
         subprocess.check_output([sys.executable, "-c", script], text=True).split()
     )

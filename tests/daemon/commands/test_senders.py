@@ -1,6 +1,6 @@
 import pytest
 
-from junkd.daemon.synthetic_mail import SEMINARS
+from junkd.daemon.app.synthetic_mail import SEMINARS
 from tests.support.commands import id_of, with_header
 from tests.support.junkd import fill
 from tests.support.waiting import wait_until

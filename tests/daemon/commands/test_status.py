@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from junkd.daemon.report.condition import AccountHealth, Condition
+from junkd.daemon.app.status import AccountHealth, Condition
+from junkd.daemon.app.synthetic_mail import SEMINARS
 from junkd.daemon.store.overview import Totals
-from junkd.daemon.synthetic_mail import SEMINARS
 from tests.support.commands import with_header
 
 ACCOUNT = AccountHealth("home", "connected", None, None, 1.0)

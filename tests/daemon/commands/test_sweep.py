@@ -1,6 +1,6 @@
 import time
 
-from junkd.daemon.policy.facts import DAY
+from junkd.daemon.base.durations import DAY
 from tests.daemon.commands.hostile import MARKUP, hostile, is_plain
 from tests.support.commands import id_of, with_header
 from tests.support.junkd import fill

@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from junkd.daemon.base.errors import UsageError
 from junkd.daemon.commands.common import parse_time
-from junkd.daemon.errors import UsageError
 
 NOW = datetime(2026, 3, 10, 15, 0)
 

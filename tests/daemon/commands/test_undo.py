@@ -1,12 +1,12 @@
 import time
 from datetime import UTC, datetime
 
-from junkd.daemon.errors import MailboxError
+from junkd.daemon.app.synthetic_mail import SEMINARS
+from junkd.daemon.base.durations import DAY
+from junkd.daemon.base.errors import MailboxError
 from junkd.daemon.mailboxes.maildir.mailbox import MaildirMailbox
-from junkd.daemon.policy.facts import DAY
 from junkd.daemon.store.pruning import prune
 from junkd.daemon.store.store import Store
-from junkd.daemon.synthetic_mail import SEMINARS
 from tests.daemon.commands.hostile import MARKUP, hostile, is_plain
 from tests.support.commands import id_of, with_header
 from tests.support.junkd import fill

@@ -5,7 +5,7 @@ In the flags, "a" is the keyword Junk and "b" is NonJunk.
 
 import pytest
 
-from junkd.daemon.policy.facts import DAY, HOUR
+from junkd.daemon.base.durations import DAY, HOUR
 from junkd.daemon.policy.lessons import FOLLOW_SECONDS
 from junkd.daemon.policy.standing import rules_from_moves
 from junkd.daemon.store.overview import spam_in_unwatched

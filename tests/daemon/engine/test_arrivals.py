@@ -2,9 +2,9 @@
 
 import pytest
 
+from junkd.daemon.base.durations import DAY, HOUR
 from junkd.daemon.engine.observer import Depth
-from junkd.daemon.model.parser import UNREADABLE
-from junkd.daemon.policy.facts import DAY, HOUR
+from junkd.daemon.engine.parser import UNREADABLE
 from tests.support.clients import MaildirClient
 from tests.support.engine import JUNK_VERDICT, RESCUE
 

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
+from junkd.daemon.base.durations import DAY, HOUR
 from junkd.daemon.engine.observer import Depth
-from junkd.daemon.policy.facts import DAY, HOUR
 from tests.support.engine import JUNK_VERDICT
 
 

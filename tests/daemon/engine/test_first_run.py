@@ -2,9 +2,9 @@
 
 import pytest
 
+from junkd.daemon.base.durations import DAY, HOUR
 from junkd.daemon.engine import survey
 from junkd.daemon.engine.observer import Depth
-from junkd.daemon.policy.facts import DAY, HOUR
 from tests.support.engine import JUNK_VERDICT
 from tests.support.proxy import Proxy
 

@@ -4,12 +4,12 @@ import itertools
 
 import pytest
 
-from junkd.daemon.model.history import to_mail, to_stored
-from junkd.daemon.model.proof import fill_in_journeys
-from junkd.daemon.policy.facts import DAY
+from junkd.daemon.base.durations import DAY
+from junkd.daemon.engine.model.proof import fill_in_journeys
+from junkd.daemon.engine.model.stored_mail import to_mail, to_stored
 from junkd.models.mail.authentication import authentication
-from junkd.models.mail.extract import extract
 from junkd.models.mail.provider_score import provider_score
+from junkd.models.mail.reading.message import extract
 from tests.models.synthetic_mail import compose
 from tests.support import routes
 from tests.support.clients import MaildirClient

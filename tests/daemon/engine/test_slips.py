@@ -2,9 +2,10 @@
 
 import pytest
 
-from junkd.daemon.policy.facts import DAY
+from junkd.daemon.base.durations import DAY
+from junkd.daemon.engine import collapse
 from junkd.daemon.policy.standing import rules_from_moves
-from junkd.daemon.store import hearing, overview
+from junkd.daemon.store import overview
 from tests.support.commands import with_header
 from tests.support.engine import RESCUE, fingerprint
 from tests.support.junkd import fill
@@ -138,16 +139,16 @@ def test_it_notices_that_it_misses_what_it_used_to_file(engine, maildir):
     for number in range(15):
         missed = engine.deliver(maildir, "missed")
         engine.settle()
-        assert number > 8 or hearing.collapse(engine.store) is None
+        assert number > 8 or collapse.describe(engine.store) is None
         move(engine, maildir, [missed], "INBOX", "Junk")
-    assert "0 of the last 15" in hearing.collapse(engine.store)
+    assert "0 of the last 15" in collapse.describe(engine.store)
     for _ in range(5):
         engine.deliver(maildir, "spam")
     engine.settle()
-    assert hearing.collapse(engine.store) is None
+    assert collapse.describe(engine.store) is None
 
 
-def test_it_notices_at_once_when_lessons_have_made_it_deaf(junkd, maildir, writer, tmp_path):
+def test_it_notices_at_once_when_lessons_make_filing_collapse(junkd, maildir, writer, tmp_path):
     fill(maildir, writer, good=40, junk=25)
     junkd.configure(maildir)
     junkd.catch_up()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from junkd.daemon.policy.facts import DAY
+from junkd.daemon.base.durations import DAY
 from junkd.daemon.policy.standing import rules_from_moves
 from tests.support.commands import with_header
 from tests.support.engine import fingerprint

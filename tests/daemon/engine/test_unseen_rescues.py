@@ -2,8 +2,8 @@
 
 import pytest
 
+from junkd.daemon.base.durations import DAY, HOUR, MINUTE
 from junkd.daemon.engine.observer import Depth
-from junkd.daemon.policy.facts import DAY, HOUR, MINUTE
 from tests.support.engine import RESCUE, SERVERS, open_client
 
 

@@ -1,8 +1,8 @@
 """What mail teaches without a move into or out of Junk."""
 
+from junkd.daemon.base.durations import DAY
 from junkd.daemon.engine import survey
 from junkd.daemon.engine.observer import Depth
-from junkd.daemon.policy.facts import DAY
 from tests.support.engine import JUNK_VERDICT, RESCUE
 
 

@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 
 import pytest
 
+from junkd.daemon.base.durations import DAY, HOUR
 from junkd.daemon.engine.observer import Depth
-from junkd.daemon.policy.facts import DAY, HOUR
 from junkd.daemon.policy.standing import rules_from_moves
 from tests.support.clients import MaildirClient
 from tests.support.engine import BACKENDS, JUNK_VERDICT, RESCUE, as_synced, renumber

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from junkd.daemon import system
-from junkd.daemon.policy.facts import DAY, HOUR, MINUTE
+from junkd.daemon.base import system
+from junkd.daemon.base.durations import DAY, HOUR, MINUTE
 
 
 @pytest.fixture

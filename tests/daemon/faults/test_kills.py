@@ -13,10 +13,10 @@ from collections import Counter
 
 import pytest
 
-from junkd.daemon.model import model_file
-from junkd.daemon.service.control import catch_up
+from junkd.daemon.app.synthetic_mail import HOME, PILLS, PRIZES, SEMINARS, WORK
+from junkd.daemon.engine.model import model_file
+from junkd.daemon.service.catch_up import catch_up
 from junkd.daemon.store.store import Store
-from junkd.daemon.synthetic_mail import HOME, PILLS, PRIZES, SEMINARS, WORK
 from tests.support import fuse
 from tests.support.engine import BACKENDS, fingerprint, open_client
 from tests.support.junkd import fill

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from junkd.daemon.policy.facts import HOUR
+from junkd.daemon.base.durations import HOUR
 from tests.support.clients import MaildirClient
 from tests.support.dovecot import PASSWORD
 from tests.support.engine import JUNK_VERDICT, RESCUE

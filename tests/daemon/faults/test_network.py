@@ -5,13 +5,13 @@ import time
 
 import pytest
 
+from junkd.daemon.base.durations import DAY, MINUTE
+from junkd.daemon.base.errors import LoginRejectedError, MailboxError
+from junkd.daemon.base.system import Wakeup
 from junkd.daemon.engine.observer import Depth
-from junkd.daemon.errors import LoginRejectedError, MailboxError
 from junkd.daemon.mailboxes.imap import connection
 from junkd.daemon.mailboxes.imap.mailbox import MAX_FAILED_FETCHES
-from junkd.daemon.policy.facts import DAY, MINUTE
 from junkd.daemon.service import worker as workers
-from junkd.daemon.system import Wakeup
 from tests.support.clients import ImapClient
 from tests.support.dovecot import Dovecot
 from tests.support.engine import JUNK_VERDICT, SERVERS

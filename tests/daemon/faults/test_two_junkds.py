@@ -6,9 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from junkd.daemon.base.durations import HOUR
 from junkd.daemon.engine.duty import HANDOVER_SECONDS, STANDBY_SECONDS
 from junkd.daemon.mailboxes.opening import open_mailbox
-from junkd.daemon.policy.facts import HOUR, Purpose
+from junkd.daemon.policy.facts import Purpose
 from tests.support.engine import BACKENDS, JUNK_VERDICT, RESCUE, Engine, open_client
 from tests.support.junkd import Junkd
 

@@ -5,11 +5,11 @@ import contextlib
 import pytest
 from imapclient.exceptions import IMAPClientError
 
-from junkd.daemon.errors import MailboxError
+from junkd.daemon.base.errors import MailboxError
+from junkd.daemon.base.system import Wakeup
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.mailboxes.opening import open_mailbox
 from junkd.daemon.policy.facts import Flag
-from junkd.daemon.system import Wakeup
 from junkd.models.mail.extract import MAX_MESSAGE_BYTES
 from tests.support.clients import MemoryClient
 from tests.support.engine import BACKENDS, OTHER_SERVERS, open_client

@@ -4,8 +4,8 @@ import functools
 
 import pytest
 
+from junkd.daemon.base.durations import DAY, HOUR
 from junkd.daemon.engine.observer import Depth
-from junkd.daemon.policy.facts import DAY, HOUR
 from tests.support.engine import JUNK_VERDICT, RESCUE
 from tests.support.gmail import ALL, IMPORTANT, SPAM, STARRED, TRASH, Gmail
 

@@ -6,11 +6,11 @@ import os
 
 import pytest
 
+from junkd.daemon.base.durations import HOUR, MINUTE
+from junkd.daemon.base.errors import MailboxError
 from junkd.daemon.engine.observer import Depth
-from junkd.daemon.errors import MailboxError
 from junkd.daemon.mailboxes.imap import listing
 from junkd.daemon.mailboxes.opening import open_mailbox
-from junkd.daemon.policy.facts import HOUR, MINUTE
 from tests.support.clients import ImapClient
 from tests.support.dovecot import Dovecot
 from tests.support.engine import JUNK_VERDICT, SERVERS

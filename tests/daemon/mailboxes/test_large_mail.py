@@ -12,7 +12,7 @@ import pytest
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.mailboxes.opening import open_mailbox
 from junkd.daemon.mailboxes.shortening import MAX_MESSAGE_BYTES, MAX_READ_BYTES, shorten
-from junkd.models.mail.extract import extract
+from junkd.models.mail.reading.message import extract
 from tests.support.junkd import fill
 
 PITCH = "Buy cheap pills online, no prescription needed! Claim your cash prize now!"

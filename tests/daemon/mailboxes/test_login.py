@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from junkd.daemon import system
-from junkd.daemon.config import Account
-from junkd.daemon.errors import LoginRejectedError, MailboxError
+from junkd.daemon.base import system
+from junkd.daemon.base.config import Account
+from junkd.daemon.base.errors import LoginRejectedError, MailboxError
 from junkd.daemon.mailboxes.opening import open_mailbox
 from tests.support.dovecot import PASSWORD, Dovecot
 from tests.support.proxy import Proxy

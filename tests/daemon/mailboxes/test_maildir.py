@@ -10,13 +10,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from watchdog import events
 
-from junkd.daemon.errors import MailboxError
+from junkd.daemon.base.durations import DAY
+from junkd.daemon.base.errors import MailboxError
+from junkd.daemon.base.system import Wakeup
 from junkd.daemon.mailboxes.maildir import listing, names
 from junkd.daemon.mailboxes.maildir.layout import find_folders
 from junkd.daemon.mailboxes.maildir.listing import Lister
 from junkd.daemon.mailboxes.maildir.mailbox import MaildirMailbox
-from junkd.daemon.policy.facts import DAY, Flag
-from junkd.daemon.system import Wakeup
+from junkd.daemon.policy.facts import Flag
 from tests.support.clients import MaildirClient
 from tests.support.engine import JUNK_VERDICT, RESCUE
 from tests.support.waiting import PATIENCE_SECONDS

@@ -5,15 +5,15 @@ import re
 
 import pytest
 
+from junkd.daemon.app.setup.checks.accounts import rehearse
+from junkd.daemon.base.durations import HOUR, MINUTE
+from junkd.daemon.base.errors import ThrottledError
+from junkd.daemon.base.system import Wakeup
 from junkd.daemon.engine.observer import Depth
-from junkd.daemon.errors import ThrottledError
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.mailboxes.imap import listing
 from junkd.daemon.mailboxes.imap.mailbox import MAX_FAILED_FETCHES
 from junkd.daemon.mailboxes.opening import open_mailbox
-from junkd.daemon.policy.facts import HOUR, MINUTE
-from junkd.daemon.setup.checks.accounts import rehearse
-from junkd.daemon.system import Wakeup
 from tests.support.clients import ImapClient
 from tests.support.dovecot import Dovecot
 from tests.support.engine import JUNK_VERDICT, OTHER_SERVERS, RESCUE, open_client

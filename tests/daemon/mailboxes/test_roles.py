@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from junkd.daemon.config import Folders
+from junkd.daemon.base.config import Folders
 from junkd.daemon.mailboxes import roles
 from junkd.daemon.mailboxes.base import Folder
 from junkd.daemon.mailboxes.roles import assign_roles

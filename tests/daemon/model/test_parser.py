@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from junkd.daemon.model import parser as parser_module
-from junkd.daemon.model.parser import UNREADABLE, Parser
+from junkd.daemon.engine import parser as parser_module
+from junkd.daemon.engine.parser import UNREADABLE, Parser
 from junkd.models.mail.extract import Extract
 from tests.models.mail.composing import attached, multipart, pdf
 from tests.support.commands import Commands
@@ -15,10 +15,10 @@ from tests.support.waiting import wait_until
 
 FRAGILE = """
 import ctypes
-from junkd.daemon.model import parser
+from junkd.daemon.engine.model import parser
 from junkd.models.mail.reading import attachments, message
 
-def read_message(raw, real=message.read_message, **options):
+def extract(raw, real=message.extract, **options):
     if raw == b"crash":
         ctypes.string_at(0)
     if raw == b"swell":
@@ -27,7 +27,7 @@ def read_message(raw, real=message.read_message, **options):
         pass
     return real(raw, **options)
 
-message.read_message, parser.CPU_SECONDS = read_message, 0.3
+message.extract, parser.CPU_SECONDS = extract, 0.3
 attachments.read_pdf = lambda *_: ctypes.string_at(0)
 parser.serve()
 """

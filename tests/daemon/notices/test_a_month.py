@@ -7,9 +7,9 @@ import time
 
 import pytest
 
-from junkd.daemon.policy.facts import DAY, HOUR
-from junkd.daemon.service import control
-from junkd.daemon.synthetic_mail import HOME, PRIZES
+from junkd.daemon.app import running
+from junkd.daemon.app.synthetic_mail import HOME, PRIZES
+from junkd.daemon.base.durations import DAY, HOUR
 from tests.support import clocked_daemon
 from tests.support.clients import ImapClient
 from tests.support.commands import Commands, with_header
@@ -35,7 +35,7 @@ class Life:
         command = [sys.executable, "-P", clocked_daemon.__file__, self.clock]
         with self.junkd.log_file.open("ab") as log:
             self.process = subprocess.Popen(command, env=self.junkd.environment, stderr=log)
-        wait_until(lambda: control.wait_for_daemon(self.junkd.state_dir))
+        wait_until(lambda: running.wait_for_daemon(self.junkd.state_dir))
 
     def kill(self):
         if self.process:
@@ -134,7 +134,7 @@ def test_a_month(life, junkd, imap, writer):
 
     # A new password is tried at once. Weeks without spam or trouble bring no digest.
     password.write_text(right)
-    assert control.retry_login(junkd.state_dir)
+    assert running.retry_login(junkd.state_dir)
     wait_until(lambda: (junkd.home / "told").read_text() == "failing\nrecovered\n")
     life.days(1, spam=False)
     so_far = notices(imap)

@@ -7,12 +7,13 @@ from contextlib import closing
 
 import pytest
 
-from junkd.daemon.errors import ConnectionLostError, MailboxError
+from junkd.daemon.app.notices import post
+from junkd.daemon.app.notices.letter import Letter
+from junkd.daemon.base.durations import DAY, HOUR
+from junkd.daemon.base.errors import ConnectionLostError, MailboxError
+from junkd.daemon.engine import collapse
 from junkd.daemon.mailboxes.maildir.mailbox import MaildirMailbox
-from junkd.daemon.notices import contents, post
-from junkd.daemon.policy.facts import DAY, HOUR
 from junkd.daemon.service.supervisor import serve
-from junkd.daemon.store import hearing
 from junkd.daemon.store.store import Store
 from tests.support.clients import MaildirClient
 from tests.support.commands import with_header
@@ -113,9 +114,7 @@ def test_it_is_never_filed_learned_or_counted_wherever_it_goes(run, client, writ
 def test_each_server_takes_a_notice_and_hands_it_back_as_ours(junkd, dovecots, tmp_path, backend):
     with open_client(backend, dovecots, tmp_path) as client, closing(Engine(junkd)) as engine:
         engine.start(client, block=["junkd.invalid"])
-        notice = post.Notice(
-            contents.Letter("junkd: Grüße", (), "Hello.", ""), (), time.time(), None
-        )
+        notice = post.Notice(Letter("junkd: Grüße", (), "Hello.", ""), (), time.time(), None)
         assert post.post(engine.store, junkd.config.accounts[0], notice)
         engine.settle()
         assert len(notices(client)) == 1
@@ -132,7 +131,7 @@ def test_a_forged_one_gets_no_pass(run, client, writer):
         re.sub(rb"Message-ID: <.", b"Message-ID: <x", sent),
     ]
     # Even a forger who computes the seal cannot keep the servers on the way from adding this.
-    letter = contents.Letter("junkd digest", (), "Buy pills.", "")
+    letter = Letter("junkd digest", (), "Buy pills.", "")
     sealed = letter.as_mail("0123456789abcdef", None, time.time()).replace(b"\r\n", b"\n")
     forged.append(writer.spam().partition(b"\n")[0] + b"\n" + sealed)
     for raw in forged:
@@ -333,7 +332,7 @@ def test_a_brake_is_said_at_once_and_stops_the_heartbeat(run, maildir, writer):
 def test_a_collapse_is_said_once_in_each_way(run, maildir, writer, monkeypatch):
     told = run.junkd.home / "told"
     run.settle_in(maildir, writer, inbox_alarms=True, notify_command=f"echo $JUNKD_STATE >> {told}")
-    monkeypatch.setattr(hearing, "collapse", lambda store: "Filing has collapsed.")
+    monkeypatch.setattr(collapse, "describe", lambda store: "Filing has collapsed.")
     for days in (0, 0, 10):
         run_after(run.junkd, days * DAY)
     assert "Filing has collapsed." in seen(*notices(maildir))

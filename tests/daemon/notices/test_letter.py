@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from junkd.daemon.notices.letter import BREAK, inert
+from junkd.daemon.app.notices.letter import BREAK, inert
 from tests.support.browser import chromium
 from tests.support.commands import with_header
 from tests.support.notices import body, notices

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from junkd.daemon.app.synthetic_mail import Writer
+from junkd.daemon.base.durations import DAY, HOUR
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.policy.facts import (
-    DAY,
-    HOUR,
     Appearance,
     Due,
     Flag,
@@ -19,7 +19,6 @@ from junkd.daemon.policy.facts import (
 )
 from junkd.daemon.policy.old_mail import server_lag
 from junkd.daemon.policy.plan import CONFIRMING_SECONDS, plan
-from junkd.daemon.synthetic_mail import Writer
 
 NOW = 1000.0 * DAY
 RAW = Writer().spam(NOW)

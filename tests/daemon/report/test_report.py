@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from junkd.daemon.app.synthetic_mail import SEMINARS, Writer
 from junkd.daemon.store.store import Store
-from junkd.daemon.synthetic_mail import SEMINARS, Writer
 from tests.daemon.commands.hostile import MARKUP, hostile, is_plain
 from tests.support.browser import chromium
 from tests.support.clients import MaildirClient

@@ -1,9 +1,13 @@
+from pathlib import Path
+
 import pytest
 
-from junkd.daemon.config import Config
-from junkd.daemon.errors import LoginRejectedError, MailboxError
-from junkd.daemon.policy.facts import HOUR, MINUTE
+from junkd.daemon.app.notices.trouble import find_trouble
+from junkd.daemon.base.config import Config
+from junkd.daemon.base.durations import HOUR, MINUTE
+from junkd.daemon.base.errors import LoginRejectedError, MailboxError
 from junkd.daemon.service.health import Health
+from junkd.daemon.service.messenger import Notifier
 from junkd.daemon.store.store import Store
 
 START = 1_700_000_000
@@ -17,18 +21,25 @@ def store(tmp_path):
         yield store
 
 
+def look(notifier, store, problem, config, seconds):
+    health, now = Health(store, "home"), START + seconds
+    health.check(problem, now)
+    rejected = ["home"] * isinstance(problem, LoginRejectedError)
+    troubles = list(find_trouble(store, [health.state], now))
+    notifier.tend(config, troubles, ["home"] * health.is_well, rejected, now)
+    notifier.finish()
+
+
 @pytest.fixture
 def check(store, tmp_path, monkeypatch):
-    """Each check is by a new Health, as after a restart. Returns all that was told so far."""
+    """Each check is by a new Notifier, as after a restart. Returns all that was told so far."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "told").touch()
 
     config = Config(notify_command='echo "$JUNKD_STATE $JUNKD_MESSAGE" >> told')
 
     def check(problem, seconds):
-        health = Health(store, "home")
-        health.check(problem, config, START + seconds)
-        health.finish()
+        look(Notifier(store, lambda: None), store, problem, config, seconds)
         return (tmp_path / "told").read_text().splitlines()
 
     return check
@@ -62,8 +73,11 @@ def test_a_rejected_login_is_told_at_once(check):
 
 
 def test_a_notification_that_fails_is_sent_again(check, store):
-    health = Health(store, "home")
-    for seconds in (0, HOUR):
-        health.check(OUTAGE, Config(notify_command="exit 1"), START + seconds)
-    health.finish()
+    notifier, failing = (
+        Notifier(store, lambda: None),
+        Config(notify_command="echo >> tried; exit 1"),
+    )
+    for seconds in (0, HOUR, HOUR + MINUTE, 2 * HOUR):
+        look(notifier, store, OUTAGE, failing, seconds)
+    assert Path("tried").read_text() == "\n\n"
     assert len(check(OUTAGE, 2 * HOUR)) == len(check(OUTAGE, 4 * HOUR)) == 1

@@ -5,9 +5,9 @@ import socket
 
 import pytest
 
-from junkd.daemon import delivery
+from junkd.daemon.base import socket_client
+from junkd.daemon.commands import delivery
 from junkd.daemon.mailboxes import shortening
-from junkd.daemon.service import client
 from junkd.models.mail.extract import MAX_MESSAGE_BYTES
 from tests.support.commands import Commands
 from tests.support.junkd import fill
@@ -73,7 +73,10 @@ def test_only_the_daemon_of_this_config_answers(served, writer, monkeypatch, tex
     monkeypatch.delenv("XDG_STATE_HOME", raising=False)
     with served.running():
         served.config_file.write_text(text.replace("STATE", str(served.state_dir)))
-        assert bool(client.RemoteJudge(served.config_file).judge(writer.spam(), False)) == answers
+        assert (
+            bool(socket_client.RemoteJudge(served.config_file).judge(writer.spam(), False))
+            == answers
+        )
 
 
 @pytest.mark.parametrize(
@@ -85,7 +88,7 @@ def test_a_daemon_elsewhere_is_found_however_toml_spells_it(served, writer, monk
     served.state_dir = served.state_dir.rename(served.home / "a=b")
     served.config_file.write_text(text + "\n" + served.config_file.read_text().partition("\n")[2])
     with served.running():
-        assert client.RemoteJudge(served.config_file).judge(writer.spam())
+        assert socket_client.RemoteJudge(served.config_file).judge(writer.spam())
 
 
 def test_a_daemon_that_hangs_or_gets_nonsense_costs_no_mail(served, writer, monkeypatch):
@@ -94,7 +97,7 @@ def test_a_daemon_that_hangs_or_gets_nonsense_costs_no_mail(served, writer, monk
         for request in (b"", b"judge\n", b"judge\n\0\0", b"\xff" * 100_000):
             with (
                 socket.socket(socket.AF_UNIX) as connection,
-                client.Address(served.state_dir) as to,
+                socket_client.Address(served.state_dir) as to,
             ):
                 connection.connect(to)
                 connection.send(request)
@@ -103,7 +106,7 @@ def test_a_daemon_that_hangs_or_gets_nonsense_costs_no_mail(served, writer, monk
 
         daemon.send_signal(signal.SIGSTOP)
         try:
-            monkeypatch.setitem(client.ask.__kwdefaults__, "seconds", 0.2)
+            monkeypatch.setitem(socket_client.ask.__kwdefaults__, "seconds", 0.2)
             assert run("filter", stdin=raw).stdout_bytes == expected
             assert "does not answer" in run("status", "--check", status=1).stdout
         finally:

@@ -8,12 +8,12 @@ import stat
 
 import pytest
 
-from junkd.daemon.errors import StateError
-from junkd.daemon.policy.facts import MINUTE
-from junkd.daemon.service import control
+from junkd.daemon.app import running
+from junkd.daemon.app.synthetic_mail import PILLS, PRIZES
+from junkd.daemon.base.durations import MINUTE
+from junkd.daemon.base.errors import StateError
 from junkd.daemon.store import database
 from junkd.daemon.store.store import Store
-from junkd.daemon.synthetic_mail import PILLS, PRIZES
 from tests.support.clients import ImapClient, MaildirClient
 from tests.support.commands import id_of
 from tests.support.junkd import fill
@@ -35,7 +35,7 @@ def connect(junkd):
 def test_state_is_private_and_has_one_daemon(trained):
     with trained.running():
         assert "already running" in trained("run", status=1).err
-        assert control.is_running(trained.state_dir)
+        assert running.is_running(trained.state_dir)
         for path in (trained.state_dir, *trained.state_dir.iterdir()):
             assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0, path
 
@@ -82,7 +82,7 @@ def test_a_daemon_that_loses_its_state_stops_and_moves_nothing(trained, maildir,
     state = trained.state_dir
     with trained.start() as daemon:
         try:
-            wait_until(lambda: control.wait_for_daemon(state))
+            wait_until(lambda: running.wait_for_daemon(state))
             if loss == "deleted":
                 shutil.rmtree(state)
             elif loss == "replaced":
@@ -103,7 +103,7 @@ def test_an_idle_daemon_that_loses_its_state_stops_before_its_next_poll(trained,
     trained.configure(maildir, account={"poll_seconds": 600})
     with trained.start() as daemon:
         try:
-            wait_until(lambda: control.wait_for_daemon(trained.state_dir))
+            wait_until(lambda: running.wait_for_daemon(trained.state_dir))
             shutil.rmtree(trained.state_dir)
             assert daemon.wait(0.9 * MINUTE) == 1  # nothing else wakes it within a minute
         finally:

@@ -1,8 +1,8 @@
 """The real command on real mailboxes."""
 
-from junkd.daemon.model.building import rebuild, wanted_settings
+from junkd.daemon.app.synthetic_mail import SEMINARS
+from junkd.daemon.engine.model.building import rebuild, wanted_settings
 from junkd.daemon.store.store import Store
-from junkd.daemon.synthetic_mail import SEMINARS
 from tests.support.junkd import fill
 from tests.support.waiting import wait_until
 

@@ -8,7 +8,7 @@ import threading
 
 import pytest
 
-from junkd.daemon.setup import user_service
+from junkd.daemon.app.setup import user_service
 from tests.support.commands import Commands
 from tests.support.dovecot import free_ports
 

@@ -7,7 +7,7 @@ import uuid
 
 import pytest
 
-from junkd.daemon.model.building import Builder
+from junkd.daemon.service.builder import Builder
 from tests.support.clients import MaildirClient
 from tests.support.dovecot import free_ports
 from tests.support.junkd import fill

@@ -10,7 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from junkd.daemon.service import control
+from junkd.daemon.app import running
 from tests.support.waiting import PATIENCE_SECONDS, wait_until
 
 ROOT = Path(__file__).parents[3]
@@ -87,6 +87,6 @@ def installed_service(junkd, systemd):
         )
         stack.callback(process.wait)
         stack.callback(process.terminate)
-        wait_until(lambda: process.poll() is not None or control.is_running(junkd.state_dir))
+        wait_until(lambda: process.poll() is not None or running.is_running(junkd.state_dir))
         junkd.wait_for_daemon()
         yield process

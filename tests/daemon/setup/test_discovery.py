@@ -2,9 +2,9 @@
 
 import pytest
 
-from junkd.daemon.setup.candidates import find_candidates
-from junkd.daemon.setup.discovery import thunderbird
-from junkd.daemon.setup.discovery.lookup import find_server
+from junkd.daemon.app.setup.candidates import find_candidates
+from junkd.daemon.app.setup.discovery import thunderbird
+from junkd.daemon.app.setup.discovery.lookup import find_server
 from tests.daemon.setup.terminal import converse
 from tests.support.clients import MaildirClient
 from tests.support.dovecot import PASSWORD

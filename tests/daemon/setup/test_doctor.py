@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from junkd.daemon.engine.model.model_file import MODEL_NAME
 from junkd.daemon.mailboxes.imap.client import Client
-from junkd.daemon.model.model_file import MODEL_NAME
 from junkd.daemon.store.database import DATABASE_NAME
 from tests.daemon.setup.samples import snapshot
 from tests.support.clients import ImapClient, MaildirClient

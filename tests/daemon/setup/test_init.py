@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from junkd.daemon.config import load_config
+from junkd.daemon.base.config import load_config
 from tests.daemon.setup.samples import mbsync, mbsyncrc, snapshot
 from tests.daemon.setup.terminal import USUAL_ANSWERS, converse, installed_service
 from tests.support.clients import ImapClient, MaildirClient

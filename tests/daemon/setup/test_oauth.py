@@ -15,9 +15,9 @@ from pathlib import Path
 
 import pytest
 
-from junkd.daemon.errors import LoginRejectedError, MailboxError
+from junkd.daemon.base.errors import LoginRejectedError, MailboxError
+from junkd.daemon.mailboxes.oauth import issuers
 from junkd.daemon.mailboxes.opening import open_mailbox
-from junkd.daemon.oauth import issuers
 from tests.daemon.setup.terminal import USUAL_ANSWERS, converse, installed_service
 from tests.support.clients import ImapClient
 from tests.support.dovecot import PASSWORD, Dovecot

@@ -2,7 +2,7 @@
 
 import pytest
 
-from junkd.daemon.service import notifications
+from junkd.daemon.app.notices import notifications
 from tests.daemon.setup.terminal import USUAL_ANSWERS, converse
 from tests.support.clients import MaildirClient
 

@@ -1,10 +1,10 @@
 import contextlib
 import time
 
-from junkd.daemon.config import Config, Folders
+from junkd.daemon.app.setup import preview
+from junkd.daemon.base.config import Config, Folders
 from junkd.daemon.mailboxes.opening import open_mailbox
 from junkd.daemon.mailboxes.roles import assign_roles
-from junkd.daemon.setup import preview
 from tests.support.junkd import fill
 
 

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from junkd.daemon.config import parse_config
-from junkd.daemon.oauth import issuers
-from junkd.daemon.setup import preferences, providers, user_service
+from junkd.daemon.app.setup import providers, user_service
+from junkd.daemon.base.config import parse_config
+from junkd.daemon.commands.asking import preferences
+from junkd.daemon.mailboxes.oauth import issuers
 from junkd.models.filter import DEFAULT_TOLERANCE
 from tests.daemon.setup.samples import verify_unit
 

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from junkd.daemon.config import Account, Config
-from junkd.daemon.errors import UsageError
-from junkd.daemon.setup import interview, signin
-from junkd.daemon.setup.candidates import clash, find_syncs
-from junkd.daemon.setup.draft import Draft
-from junkd.daemon.setup.syncs import mbsync, offlineimap
+from junkd.daemon.app.setup.candidates import clash, find_syncs
+from junkd.daemon.app.setup.draft import Draft
+from junkd.daemon.app.setup.syncs import mbsync, offlineimap
+from junkd.daemon.base.config import Account, Config
+from junkd.daemon.base.errors import UsageError
+from junkd.daemon.commands.asking import interview, signin
 
 STORES = """\
 # Ann's mail

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from junkd.daemon.synthetic_mail import SEMINARS
+from junkd.daemon.app.synthetic_mail import SEMINARS
 from tests.support.junkd import Junkd, fill
 from tests.support.waiting import wait_until
 

@@ -1,7 +1,7 @@
 import pytest
 from sqlite_utils import Database
 
-from junkd.daemon.policy.facts import DAY
+from junkd.daemon.base.durations import DAY
 from junkd.daemon.policy.lessons import Cause, Label
 from junkd.daemon.store import database, pruning
 from junkd.daemon.store.messages import StoredMessage

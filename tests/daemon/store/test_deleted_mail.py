@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from junkd.daemon.app import running
+from junkd.daemon.base.durations import DAY
 from junkd.daemon.mailboxes.identity import identify
-from junkd.daemon.policy.facts import DAY
-from junkd.daemon.service import control
 from junkd.daemon.store.store import Store
 from junkd.models.filter import Mail
 from junkd.models.filter.examples import from_imprint
-from junkd.models.mail.extract import extract
+from junkd.models.mail.reading.message import extract
 from tests.daemon.store.test_forget import on_disk
 from tests.support import clocked_daemon
 from tests.support.junkd import fill
@@ -36,8 +36,8 @@ def run_after(junkd, days):
     command = [sys.executable, "-P", clocked_daemon.__file__, clock]
     with subprocess.Popen(command, env=junkd.environment, stderr=subprocess.DEVNULL) as daemon:
         try:
-            wait_until(lambda: control.is_running(junkd.state_dir))
-            assert control.wait_for_daemon(junkd.state_dir)
+            wait_until(lambda: running.is_running(junkd.state_dir))
+            assert running.wait_for_daemon(junkd.state_dir)
             return [way for way in (*WAYS, "kept") if is_readable(junkd, way)]
         finally:
             daemon.terminate()

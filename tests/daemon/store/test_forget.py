@@ -1,8 +1,8 @@
 import pytest
 
+from junkd.daemon.app.synthetic_mail import SEMINARS
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.store.messages import message_id
-from junkd.daemon.synthetic_mail import SEMINARS
 from tests.support.clients import MaildirClient
 from tests.support.junkd import fill
 

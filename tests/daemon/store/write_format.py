@@ -8,8 +8,8 @@ import sqlite3
 import tempfile
 from pathlib import Path
 
+from junkd.daemon.app.synthetic_mail import SEMINARS, Writer
 from junkd.daemon.store.database import MIGRATIONS
-from junkd.daemon.synthetic_mail import SEMINARS, Writer
 from tests.support.clients import MaildirClient
 from tests.support.junkd import Junkd, fill
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from junkd.models import world
 from junkd.models.evidence import MIN_NOT_JUNK, Evidence
 from junkd.models.filter import Example, Mail, Settings, SpamFilter
-from junkd.models.mail.extract import extract
+from junkd.models.mail.reading.message import extract
 from junkd.models.metrics import ranking_error
 from tests.models.mail.hostile import HOSTILE
 from tests.models.synthetic_mail import SCRIPTS, Language, files, mail

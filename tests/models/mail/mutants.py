@@ -3,7 +3,8 @@
 import random
 
 from junkd.models.filter import Mail
-from junkd.models.mail.extract import Extract, extract
+from junkd.models.mail.extract import Extract
+from junkd.models.mail.reading.message import extract
 from tests.models.mail.composing import armour, attached, calendar, multipart, pdf, text_part, tnef
 from tests.models.mail.test_html import HIDDEN, SHOWN
 

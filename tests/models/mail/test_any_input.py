@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from junkd.models.mail.extract import extract
+from junkd.models.mail.reading.message import extract
 from tests.models.mail.mutants import check, mutant
 from tests.models.synthetic_mail import compose
 

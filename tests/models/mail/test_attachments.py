@@ -1,6 +1,6 @@
 import pytest
 
-from junkd.models.mail.extract import extract
+from junkd.models.mail.reading.message import extract
 from tests.models.mail.composing import attached, calendar, multipart, pdf, text_part, tnef
 from tests.models.synthetic_mail import compose
 

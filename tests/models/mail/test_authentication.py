@@ -2,7 +2,7 @@ import pytest
 
 from junkd.models.mail.authentication import authentication_failed, proven_domain
 from junkd.models.mail.domains import canonical_domain, owner, url_host
-from junkd.models.mail.extract import extract
+from junkd.models.mail.reading.message import extract
 from tests.models.synthetic_mail import compose
 from tests.support.routes import KNOWN_AT_SIGHT, hop, results
 

@@ -5,8 +5,9 @@ import sys
 import pytest
 
 from junkd.models.filter import Mail
-from junkd.models.mail.extract import Extract, Link, Part, extract
+from junkd.models.mail.extract import Extract, Link, Part
 from junkd.models.mail.fields import Field, fields
+from junkd.models.mail.reading.message import extract
 from tests.models.mail.composing import attached, multipart, text_part
 from tests.models.mail.hostile import HOSTILE
 from tests.models.synthetic_mail import compose

@@ -5,8 +5,8 @@ from junkd.models.filter import Mail
 from junkd.models.mail import dictionary
 from junkd.models.mail.authentication import authentication_failed
 from junkd.models.mail.dictionary import UNK, Dictionary
-from junkd.models.mail.extract import extract
 from junkd.models.mail.fields import Field
+from junkd.models.mail.reading.message import extract
 from tests.models.synthetic_mail import compose, mail
 
 RECEIVED = "Received: from a.example ([192.0.2.1])\n\tby mx.example.net; 1 Mar 2025 10:00 +0000"

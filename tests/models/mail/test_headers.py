@@ -3,7 +3,7 @@ import base64
 import pytest
 
 from junkd.daemon.policy.verdicts import Reason, SenderLists
-from junkd.models.mail.extract import extract
+from junkd.models.mail.reading.message import extract
 from tests.models.mail.composing import multipart
 from tests.models.synthetic_mail import compose
 

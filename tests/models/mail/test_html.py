@@ -1,7 +1,8 @@
 import pytest
 
 from junkd.models.mail.disguises import hidden_words
-from junkd.models.mail.extract import Link, extract
+from junkd.models.mail.extract import Link
+from junkd.models.mail.reading.message import extract
 from tests.models.mail.composing import multipart, text_part
 from tests.models.synthetic_mail import compose
 

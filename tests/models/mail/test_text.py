@@ -3,8 +3,8 @@ import random
 import pytest
 
 from junkd.models.filter import Mail
-from junkd.models.mail.extract import extract
 from junkd.models.mail.normalise import mixes_scripts, plain
+from junkd.models.mail.reading.message import extract
 from tests.models.mail.composing import armour
 from tests.models.synthetic_mail import compose
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from junkd.models.mail.extract import extract
+from junkd.models.mail.reading.message import extract
 from junkd.models.world import contributions, prior_log_odds, signals
 
 # A new mailbox files from about 4, so each kind must keep clear of that.

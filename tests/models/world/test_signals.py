@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from junkd.models.mail.extract import Extract, Link, extract
+from junkd.models.mail.extract import Extract, Link
+from junkd.models.mail.reading.message import extract
 from junkd.models.world import SIGNALS, contributions, describe, prior_log_odds, signals
 from tests.models.synthetic_mail import compose
 

@@ -1,0 +1,1 @@
+"""The questions that `init` and `login` put to the user."""

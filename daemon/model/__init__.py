@@ -1,1 +1,0 @@
-"""Between the store and junkd.models: parsing, the live model, its file and its rebuilds."""
