@@ -16,11 +16,11 @@ from junkd.daemon.policy import old_mail
 from junkd.daemon.policy.facts import (
     UNTRACKED_ROLES,
     Actor,
-    Appearance,
     Flag,
     Observation,
     Plan,
     Role,
+    Sighting,
 )
 from junkd.daemon.policy.lessons import has_changed_sides
 from junkd.daemon.policy.plan import PAIRING_SECONDS, plan
@@ -197,7 +197,7 @@ class Observer:
 
     def _identify(
         self, folder: str, new: dict[str, Flag], seen: Observation, *, rematching: bool
-    ) -> list[Appearance]:
+    ) -> list[Sighting]:
         """Mail that is about to be judged is read whole, and the rest by its headers."""
         if not new:
             return []
@@ -230,8 +230,8 @@ class Observer:
         )
 
     def _read_whole(
-        self, appeared: list[Appearance], wanted: Callable[[Appearance], bool]
-    ) -> list[Appearance]:
+        self, appeared: list[Sighting], wanted: Callable[[Sighting], bool]
+    ) -> list[Sighting]:
         by_folder: dict[str, dict[str, Flag]] = {}
         for new in appeared:
             if new.identity.fingerprint is None and wanted(new):

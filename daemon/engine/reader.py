@@ -10,7 +10,7 @@ from junkd.daemon.engine.parser import UNREADABLE
 from junkd.daemon.engine.session import Session
 from junkd.daemon.mailboxes.base import RawMessage
 from junkd.daemon.mailboxes.identity import identify, is_placeholder, own_id, recipients
-from junkd.daemon.policy.facts import Appearance, Copy, Flag, Origin, Role
+from junkd.daemon.policy.facts import Copy, Flag, Origin, Role, Sighting
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.models.mail.extract import Extract
 
@@ -61,7 +61,7 @@ class Reader:
 
     def identify(
         self, folder: str, flags: Mapping[str, Flag], *, headers_only: bool
-    ) -> list[Appearance]:
+    ) -> list[Sighting]:
         """What can be read of these UIDs. A whole message is kept for the steps that follow."""
         session = self._session
         found, anonymous, written_to = [], {}, []
@@ -85,7 +85,7 @@ class Reader:
                 since = min(date or message.received_at, session.now())
                 written_to.append((addresses, since, own_id(message.raw)))
             uid = message.uid
-            found.append(Appearance(folder, uid, flags[uid], identity, message.received_at))
+            found.append(Sighting(folder, uid, flags[uid], identity, message.received_at))
         if written_to:
             with session.store.transaction():
                 for addresses, since, sent_id in written_to:

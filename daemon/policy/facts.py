@@ -151,7 +151,7 @@ class Copy:
 
 
 @dataclass(frozen=True, slots=True)
-class Appearance:
+class Sighting:
     """A copy that a folder shows and the store does not know there."""
 
     folder: str
@@ -201,7 +201,7 @@ class Observation:
     now: float
     roles: dict[str, Role]
     """Also of folders that no longer exist."""
-    appeared: list[Appearance] = field(default_factory=list)
+    appeared: list[Sighting] = field(default_factory=list)
     vanished: list[Copy] = field(default_factory=list)
     reflagged: list[tuple[Copy, Flag]] = field(default_factory=list)
     related: list[Copy] = field(default_factory=list)

@@ -2,7 +2,7 @@
 
 A move is one copy vanishing and one appearing. The halves may come in either order and scans
 apart, so a vanished copy is remembered, and a copy that appears beside a live twin is marked.
-Each appearance takes the first explanation that fits:
+Each sighting takes the first explanation that fits:
 
 1. the result of a move that junkd began;
 2. a copy of the same folder, renumbered, renamed or back after an absence;
@@ -24,7 +24,6 @@ from junkd.daemon.policy.facts import (
     FOLLOWING,
     VERDICTS_DUE,
     Actor,
-    Appearance,
     Copy,
     Due,
     Flag,
@@ -34,6 +33,7 @@ from junkd.daemon.policy.facts import (
     Origin,
     Plan,
     Role,
+    Sighting,
 )
 from junkd.daemon.policy.filing import is_untouched
 from junkd.daemon.policy.unseen_rescues import possible_rescues
@@ -249,8 +249,8 @@ class _Planner:
             again = Due(intent.purpose) if intent.purpose in FOLLOWING else Due.JUDGE
             self._store(replace(source, due=again))
 
-    def _is_renumbered(self, appearance: Appearance, other_than: int = 0) -> bool:
-        new, seen = self._as_copy(appearance), self.seen
+    def _is_renumbered(self, sighting: Sighting, other_than: int = 0) -> bool:
+        new, seen = self._as_copy(sighting), self.seen
         renamed = new.folder in seen.new_folders
         if self._role(new) is Role.ALL and not (renamed or new.folder in seen.renumbered):
             return False  # Gmail's view drops what lies in Spam, and shows it anew on a rescue
@@ -261,8 +261,8 @@ class _Planner:
                 return True
         return False
 
-    def _has_moved(self, appearance: Appearance) -> bool:
-        new = self._as_copy(appearance)
+    def _has_moved(self, sighting: Sighting) -> bool:
+        new = self._as_copy(sighting)
         sources = [
             old
             for old in self.gone.of(new)
@@ -291,8 +291,8 @@ class _Planner:
             if twin.folder != new.folder and self._role(twin) is not Role.ALL
         ]
 
-    def _add(self, appearance: Appearance) -> None:
-        new, role = self._as_copy(appearance), self.seen.roles[appearance.folder]
+    def _add(self, sighting: Sighting) -> None:
+        new, role = self._as_copy(sighting), self.seen.roles[sighting.folder]
         if self._live_twins(new) or (role is Role.INBOX and any(self.new_in_junk.of(new))):
             self.plan.added.append(replace(new, origin=Origin.COPIED))
             return
@@ -371,8 +371,8 @@ class _Planner:
             gone_at=None,
         )
 
-    def _as_copy(self, appearance: Appearance) -> Copy:
-        return appearance.as_copy(Origin.DELIVERED, self.seen.now)
+    def _as_copy(self, sighting: Sighting) -> Copy:
+        return sighting.as_copy(Origin.DELIVERED, self.seen.now)
 
     def _current(self, copy: Copy) -> Copy:
         return self.plan.changed.get(copy.id, copy)

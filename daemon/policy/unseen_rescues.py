@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterator
 
 from junkd.daemon.base.durations import MINUTE
-from junkd.daemon.policy.facts import Appearance, Observation, Role
+from junkd.daemon.policy.facts import Observation, Role, Sighting
 
 _DELIVERY_JITTER = 2 * MINUTE
 """By this much, a busy server may deliver mail out of the order of its dates."""
@@ -35,7 +35,7 @@ def _gaps(seen: Observation, role: Role) -> list[tuple[str, range]]:
     return [(name, gap) for name in folders for gap in seen.unseen[name]]
 
 
-def _passed_through_junk(seen: Observation, strangers: list[Appearance]) -> int:
+def _passed_through_junk(seen: Observation, strangers: list[Sighting]) -> int:
     """How many messages came to Junk and left it, apart from those that can be accounted for."""
     left_junk, left_inbox = (
         sum(len(gap) for _, gap in _gaps(seen, role)) for role in (Role.JUNK, Role.INBOX)
@@ -44,7 +44,7 @@ def _passed_through_junk(seen: Observation, strangers: list[Appearance]) -> int:
     return max(left_junk - max(trashed - left_inbox, 0), 0)
 
 
-def _out_of_order(arrivals: list[Appearance], margin: float, now: float) -> Iterator[Appearance]:
+def _out_of_order(arrivals: list[Sighting], margin: float, now: float) -> Iterator[Sighting]:
     latest: dict[str, float] = {}
     for new in sorted(arrivals, key=lambda new: int(new.uid)):
         before = latest.get(new.folder, 0)
@@ -54,7 +54,7 @@ def _out_of_order(arrivals: list[Appearance], margin: float, now: float) -> Iter
             latest[new.folder] = max(before, new.received_at)
 
 
-def _spans_of_gaps(seen: Observation, strangers: list[Appearance]) -> Iterator[tuple[float, float]]:
+def _spans_of_gaps(seen: Observation, strangers: list[Sighting]) -> Iterator[tuple[float, float]]:
     """Between which times each missing message reached Junk, by the dates of its neighbours."""
     # Mail that the user moved to Junk from the inbox is older than its place there suggests.
     all_came_straight = not _gaps(seen, Role.INBOX)

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from junkd.daemon.base.config import Folders
 from junkd.daemon.mailboxes import roles
 from junkd.daemon.mailboxes.base import Folder
-from junkd.daemon.mailboxes.roles import assign_roles
-from junkd.daemon.policy.facts import Role, decode_name, encode_name
+from junkd.daemon.mailboxes.roles import assign_roles, decode_name, encode_name
+from junkd.daemon.policy.facts import Role
 from tests.support.clients import ImapClient
 from tests.support.dovecot import Dovecot
 from tests.support.engine import RESCUE

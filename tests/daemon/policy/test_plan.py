@@ -8,7 +8,6 @@ from junkd.daemon.app.synthetic_mail import Writer
 from junkd.daemon.base.durations import DAY, HOUR
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.policy.facts import (
-    Appearance,
     Due,
     Flag,
     Intent,
@@ -16,6 +15,7 @@ from junkd.daemon.policy.facts import (
     Origin,
     Purpose,
     Role,
+    Sighting,
 )
 from junkd.daemon.policy.old_mail import server_lag
 from junkd.daemon.policy.plan import CONFIRMING_SECONDS, plan
@@ -25,7 +25,7 @@ RAW = Writer().spam(NOW)
 
 
 def appearance(folder, uid, raw=RAW):
-    return Appearance(folder, uid, Flag.NONE, identify(raw), NOW - 60)
+    return Sighting(folder, uid, Flag.NONE, identify(raw), NOW - 60)
 
 
 ORIGINAL = replace(appearance("INBOX", "7").as_copy(Origin.DELIVERED, NOW - 60), id=1)
