@@ -21,12 +21,19 @@ def contexts(
             yield from contexts(command.get_command(context, child) or command, child, context)
 
 
+def row(context: click.Context) -> str:
+    command = context.command
+    arguments = command.collect_usage_pieces(context)[1:]
+    flags = [max(each.opts, key=len) for each in command.params if isinstance(each, click.Option)]
+    usage = " ".join([context.command_path, *arguments]).replace("|", r"\|")
+    options = " ".join(f"`{flag}`" for flag in flags)
+    return f"| `{usage}` | {command.get_short_help_str(200)} | {options} |\n"
+
+
 def page() -> str:
-    sections = (
-        f"\n## {context.command_path}\n\n```text\n{context.get_help()}\n```\n"
-        for context in contexts(junkd, "junkd", None)
-    )
-    return PAGE.read_text(encoding="utf-8").partition(MARK)[0] + MARK + "".join(sections)
+    leaves = (c for c in contexts(junkd, "junkd", None) if not isinstance(c.command, click.Group))
+    table = "\n| Command | Does | Options |\n|---|---|---|\n" + "".join(map(row, leaves))
+    return PAGE.read_text(encoding="utf-8").partition(MARK)[0] + MARK + table
 
 
 if __name__ == "__main__":

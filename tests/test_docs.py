@@ -11,7 +11,7 @@ import pytest
 from junkd.daemon.commands.main import junkd as root_command
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 REFERENCE = runpy.run_path(str(ROOT / "docs/write_commands.py"))
 COMMANDS = {c.command_path: c for c in REFERENCE["contexts"](root_command, "junkd", None)}
 
@@ -21,6 +21,10 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_command_reference_is_current():
     page = (ROOT / "docs/commands.md").read_text()
     assert page == REFERENCE["page"](), "run python docs/write_commands.py"
+
+
+def test_the_manual_stays_short():
+    assert sum(len(page.read_text().split()) for page in ROOT.glob("docs/*.md")) < 14_000
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -58,7 +62,9 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_leads_to_every_page():
     assert [
-        page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()
+        page.name
+        for page in PAGES[1:]
+        if page.relative_to(ROOT).as_posix() not in PAGES[0].read_text()
     ] == []
 
 
@@ -66,4 +72,4 @@ def test_every_field_of_status_is_documented(junkd, maildir):
     junkd.configure(maildir)
     status = junkd.status()
     fields = {*status, *status["recent"], *status["learned"], *status["accounts"][0]}
-    assert fields <= set(re.findall(r"`(\w+)`", (ROOT / "docs/commands.md").read_text()))
+    assert fields <= set(re.findall(r"`(\w+)`", (ROOT / "docs/scripts.md").read_text()))

@@ -130,6 +130,7 @@ def init(
             _show_folders(layout)
             account = interview.check_new_account(account, mailbox, layout, syncs)
             account = interview.with_unsure_folder(account, layout, unsure_folder)
+            account = interview.offer_to_watch(account, mailbox, layout)
             account = structs.replace(account, return_good_mail=return_good_mail)
             if can_ask():
                 account, settings = preferences.ask_all(account, settings, first_account=not add)

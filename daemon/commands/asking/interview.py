@@ -1,6 +1,7 @@
 """Settle which mailbox a new account is, where its server is, and which folder is which."""
 
 import re
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from junkd.daemon.app.setup.checks import accounts, machine
 from junkd.daemon.app.setup.discovery import thunderbird
 from junkd.daemon.app.setup.discovery.lookup import find_server
 from junkd.daemon.app.setup.draft import Draft
+from junkd.daemon.app.setup.sorted_folders import folders_that_get_mail
 from junkd.daemon.app.setup.syncs import Sync
 from junkd.daemon.base.config import Account
 from junkd.daemon.base.errors import UsageError
@@ -176,6 +178,18 @@ def _resolve(doubt: Doubt) -> tuple[str, ...]:
 
 def _with_folders(account: Account, **names: Any) -> Account:
     return structs.replace(account, folders=structs.replace(account.folders, **names))
+
+
+def offer_to_watch(account: Account, mailbox: Mailbox, layout: Layout) -> Account:
+    if not (folders := list(folders_that_get_mail(mailbox, layout, time.time()))):
+        return account
+    more = f" and {len(folders) - _GUESSES} more" * (len(folders) > _GUESSES)
+    found = f"New mail also arrives in {', '.join(folders[:_GUESSES])}{more}."
+    if not can_ask():
+        tell(f"{found} To have spam there filed too, list them under `watch` in the config.")
+    elif confirm(f"{printable(found)} File spam from there too?", default=True):
+        return _with_folders(account, watch=(*account.folders.watch, *folders))
+    return account
 
 
 def with_unsure_folder(account: Account, layout: Layout, name: str | None) -> Account:

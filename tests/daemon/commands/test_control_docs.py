@@ -9,7 +9,7 @@ from junkd.daemon.policy.weighing import Withheld
 from junkd.models.evidence import Evidence
 from tests.support.commands import id_of
 
-PAGE = (Path(__file__).parents[3] / "docs/control.md").read_text()
+PAGE = (Path(__file__).parents[3] / "docs/scripts.md").read_text()
 ROWS = re.findall(r"^\| (log|lessons|explain|undo|sweep) \| (.*?) \| (.*) \|$", PAGE, re.MULTILINE)
 
 

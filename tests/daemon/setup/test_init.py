@@ -1,9 +1,11 @@
 import contextlib
 import os
+import time
 
 import pytest
 
 from junkd.daemon.base.config import load_config
+from junkd.daemon.base.durations import DAY
 from tests.daemon.setup.samples import mbsync, mbsyncrc, snapshot
 from tests.daemon.setup.terminal import USUAL_ANSWERS, converse, installed_service
 from tests.support.clients import ImapClient, MaildirClient
@@ -266,3 +268,13 @@ def test_a_sync_without_junk_is_only_watched(junkd, run, doctor, imap, synced_be
     mbsyncrc(junkd.home, imap)
     mbsync(junkd.home)
     assert [check for check, _, _ in doctor()] == ["service"]
+
+
+def test_the_folders_that_get_mail_are_offered_for_watching(junkd, maildir, writer):
+    for folder, flags, age in (("Lists", "", 0), ("Kept", "S", 0), ("Old", "", 400 * DAY)):
+        maildir.create(folder)
+        maildir.deliver(writer.good(), folder, flags, time.time() - age)
+    arguments = ("init", "--maildir", maildir.root, "--no-preview")
+    screen = converse(junkd, ("there too?", ""), *USUAL_ANSWERS, arguments=arguments)
+    assert "New mail also arrives in Lists." in screen
+    assert junkd.config.accounts[0].folders.watch == ("INBOX", "Lists")
