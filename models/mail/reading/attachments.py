@@ -46,6 +46,8 @@ _BY_BEGINNING = {
     ),
     Format.MESSAGE: re.compile(r"(?:received|return-path|from|subject|mime-version):", re.I),
 }
+_PICTURE_TYPES = ("image/jpeg", "image/png", "image/gif")
+_PICTURE_ENDINGS = (".jpg", ".jpeg", ".png", ".gif")
 _SNIFFED_BYTES = 1024
 # A line of an invitation is a name, its parameters, a colon and the value (RFC 5545, section 3.1).
 _CALENDAR_TEXT = re.compile(
@@ -64,6 +66,13 @@ _TNEF_HTML = re.compile(rb"(?:\x02\x01|\x1e\x00)\x13\x10\x01\0\0\0(....)", re.DO
 
 def named_format(filename: str) -> Format | None:
     return _BY_ENDING.get(filename.lower().rstrip(". ").rpartition(".")[2])
+
+
+def is_picture(content_type: str, filename: str) -> bool:
+    """What both type and name call a picture opens as one, so it need not even be decoded."""
+    return content_type in _PICTURE_TYPES and (
+        not filename or filename.lower().endswith(_PICTURE_ENDINGS)
+    )
 
 
 def format_of(content: bytes, content_type: str, filename: str) -> Format | None:
@@ -146,7 +155,7 @@ def unpack_tnef(content: bytes) -> list[tuple[str, bytes]]:
     The file is a run of attributes, each with a level, a name, a length and a checksum (MS-OXTNEF).
     A body in RTF is passed over: Outlook sends the same text beside it as a plain part.
     """
-    body, files, charset, at = {}, [], "", _TNEF_HEAD_BYTES
+    body, files, charset, at = [], [], "", _TNEF_HEAD_BYTES
     while at + _TNEF_ATTRIBUTE.size <= len(content):
         _, name, length = _TNEF_ATTRIBUTE.unpack_from(content, at)
         at += _TNEF_ATTRIBUTE.size
@@ -155,14 +164,12 @@ def unpack_tnef(content: bytes) -> list[tuple[str, bytes]]:
         if name == _TNEF_CODE_PAGE:
             charset = f"cp{int.from_bytes(data[:4], 'little')}"
         elif name == _TNEF_TEXT:
-            body = {"body.txt": data}
+            body = [("body.txt", decode(data, charset).rstrip("\0").encode())]
         elif name == _TNEF_PROPERTIES and (html := _TNEF_HTML.search(data)):
-            body = {"body.html": data[html.end() :][: int.from_bytes(html[1], "little")]}
+            body = [("body.html", data[html.end() :][: int.from_bytes(html[1], "little")])]
         elif name == _TNEF_FILE:
             files.append(("", data))
-    return [
-        (name, decode(data, charset).rstrip("\0").encode()) for name, data in body.items()
-    ] + files
+    return body + files
 
 
 def _storable(text: str) -> str:

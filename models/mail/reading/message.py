@@ -49,6 +49,7 @@ class _Reading:
         attached = [
             page
             for filename, part in self._files
+            if not attachments.is_picture(part.kind, filename)
             for page in self._open(part.content(), part.kind, filename, part.declared_charset)
         ]
         pages = body + attached

@@ -53,9 +53,10 @@ def test_the_pitch_and_its_link_are_read(part):
             calendar("Дешёвые часы").decode().encode("cp1251"), "a", "text/calendar; charset=cp1251"
         ),
         attached(tnef("Дешёвые часы".encode("cp1251"), code_page=1251), "winmail.dat"),
+        attached(tnef(html="<p>Дешёвые часы".encode()), "winmail.dat"),
         attached("Дешёвые часы".encode(), "a.txt"),
     ],
-    ids=["html", "calendar", "tnef", "text"],
+    ids=["html", "calendar", "tnef", "tnef-html", "text"],
 )
 def test_an_attachment_is_read_in_its_own_charset(part):
     assert opened(part).attached_text == "Дешёвые часы"
