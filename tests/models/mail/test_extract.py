@@ -146,7 +146,8 @@ def test_a_body_of_an_odd_type_is_read(content_type):
 
 def test_reading_plain_mail_loads_no_heavy_library():
     script = (
-        "import sys; from junkd.models.mail.extract import extract; extract(b'A: b\\n\\nc');"
+        "import sys; from junkd.models.mail.reading.message import extract;"
+        "extract(b'A: b\\n\\nc');"
         "print({'numpy', 'pypdf', 'disarm'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
