@@ -1,25 +1,24 @@
 """A message's names and shapes, as tokens whose weights are learned.
 
-Nothing is judged here. What `signals` has found joins them by name.
+Nothing is judged here. What `signals` has found joins them by name. Tokens for the links' domains
+only tied in replays of four corpora, since the links have a field and a history of their own.
 """
 
 import re
 from collections.abc import Iterator, Mapping
 
 from junkd.models.mail.authentication import authentication
-from junkd.models.mail.domains import address_host, owner, url_host
+from junkd.models.mail.domains import address_host, owner
 from junkd.models.mail.extract import Extract
 from junkd.models.mail.headers import signers, untagged_subject
 
 _DOMAIN = re.compile(r"(?<![\w-])(?:[a-z\d-]++\.)+[a-z]{2,}+")
 _LITTLE_TEXT = 200
-_READ_LINKS, _READ_IMAGES = 40, 10
 
 
 def traits(message: Extract, signals: Mapping[str, float], known_sender: bool) -> Iterator[str]:
     yield from (name for name, value in signals.items() if value >= 0.5)
     yield from _identity(message, known_sender)
-    yield from _links(message)
     yield from _structure(message, decoy="decoy_alternative" in signals)
     yield from _style(message)
 
@@ -47,23 +46,6 @@ def _identity(message: Extract, known_sender: bool) -> Iterator[str]:
         yield f"recipients={_magnitude((message.header('to') + message.header('cc')).count('@'))}"
         replying = bool(message.header("in-reply-to") or message.header("references"))
         yield f"subject-is-reply={message.subject[:3].lower() == 're:'},in-thread={replying}"
-
-
-def _links(message: Extract) -> Iterator[str]:
-    home = owner(address_host(message.sender))
-    hosts = sorted(
-        {*map(url_host, {*message.urls[:_READ_LINKS], *message.images[:_READ_IMAGES]})} - {""}
-    )
-    yield f"link-hosts={_magnitude(len(hosts))}"
-    for host in hosts[:20]:
-        if not host[-1].isdigit():
-            yield f"link-domain={owner(host)}"
-            yield f"link-ending={host.rpartition('.')[2]}"
-            yield f"link-domain-{_agreement(owner(host), home)}"
-    for link in message.links[:_READ_LINKS]:
-        if "." in link.text and " " not in link.text:
-            for shown in _DOMAIN.findall(link.text.lower())[:1]:
-                yield f"link-text-domain-{_agreement(owner(shown), owner(url_host(link.url)))}"
 
 
 def _structure(message: Extract, decoy: bool) -> Iterator[str]:

@@ -87,8 +87,8 @@ def test_disguised_letters_read_as_plain_ones(disguised):
         (compose(subject="Pаypal"), "disguised_letters"),
         (compose(sender='"bank.example" <x@thief.example>'), "display-name-domain-differs"),
         (
-            compose('<a href="https://thief.example">www.bank.example</a>', kind="html"),
-            "link-text-domain-differs",
+            compose('<a href="https://thief.example">www.paypal.com</a>', kind="html"),
+            "misleading_link",
         ),
         (compose("see http://192.0.2.7/login"), "numeric_link"),
         (compose('<img src="https://example.com/a.png">', kind="html"), "nearly-all-image"),
