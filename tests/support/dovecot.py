@@ -24,7 +24,7 @@ _CONFIG = """\
 base_dir = {root}/run
 state_dir = {root}/state
 log_path = {root}/log
-protocols = imap
+protocols = imap pop3
 listen = 127.0.0.1
 ssl_cert = <{root}/cert.pem
 ssl_key = <{root}/key.pem
@@ -48,6 +48,18 @@ service imap-login {{
   inet_listener imaps {{
     port = {tls_port}
   }}
+}}
+service pop3-login {{
+  chroot =
+  inet_listener pop3 {{
+    port = {pop_port}
+  }}
+  inet_listener pop3s {{
+    port = 0
+  }}
+}}
+protocol lda {{
+  mail_plugins = sieve
 }}
 service anvil {{
   chroot =
@@ -90,7 +102,7 @@ class Dovecot:
         # pytest's own folders are private, and too long for a socket's name.
         self.root = Path(tempfile.mkdtemp(prefix="dc-"))
         self.root.chmod(0o755)
-        self.port, self.tls_port = free_ports(2)
+        self.port, self.tls_port, self.pop_port = free_ports(3)
         self.certificate = self.root / "cert.pem"
         self._config = self.root / "dovecot.conf"
         self._users = itertools.count()
@@ -106,6 +118,7 @@ class Dovecot:
                 root=self.root,
                 port=self.port,
                 tls_port=self.tls_port,
+                pop_port=self.pop_port,
                 mailboxes="".join(map(_MAILBOX.format, folders)),
                 **names,
             )
@@ -151,6 +164,13 @@ class Dovecot:
         done = subprocess.run(command, env=self._environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout
+
+    def deliver(self, user, raw, sieve):
+        """As a mail server does, through that Sieve script."""
+        (self.root / "home" / user / ".dovecot.sieve").write_text(sieve)
+        command = ["/usr/lib/dovecot/dovecot-lda", "-c", self._config, "-d", user]
+        subprocess.run(command, input=raw, env=self._environment, check=True)
+        return raw
 
     def _greets(self):
         assert self._process.poll() is None, "Dovecot did not start"

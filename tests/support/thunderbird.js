@@ -1,0 +1,127 @@
+// What tests do inside Thunderbird's main window. Messages are named by their Message-ID.
+
+const { MailServices } = ChromeUtils.importESModule("resource:///modules/MailServices.sys.mjs");
+const main = Services.wm.getMostRecentWindow("mail:3pane");
+const tabs = () => main.document.getElementById("tabmail");
+const pane = () => tabs().tabInfo[0]?.chromeBrowser?.contentWindow;
+const server = () => MailServices.accounts.allServers.find((each) => each.type !== "none");
+const accountOf = (incoming) => MailServices.accounts.findAccountForServer(incoming);
+
+async function until(condition) {
+  const deadline = Date.now() + 80000;
+  for (;;) {
+    const result = await condition();
+    if (result) return result;
+    if (Date.now() > deadline) throw new Error(`gave up waiting for ${condition}`);
+    await new Promise((resolve) => main.setTimeout(resolve, 50));
+  }
+}
+
+async function addAccount(type, user, password, port) {
+  const login = Cc["@mozilla.org/login-manager/loginInfo;1"].createInstance(Ci.nsILoginInfo);
+  const origin = `${type === "imap" ? "imap" : "mailbox"}://127.0.0.1`;
+  login.init(origin, null, origin, user, password, "", "");
+  await Services.logins.addLoginAsync(login);
+  const incoming = MailServices.accounts.createIncomingServer(user, "127.0.0.1", type);
+  Object.assign(incoming, { port, prettyName: "you@home.example", loginAtStartUp: true });
+  const identity = MailServices.accounts.createIdentity();
+  identity.email = "you@home.example";
+  const account = MailServices.accounts.createAccount();
+  account.addIdentity(identity);
+  account.incomingServer = incoming;
+  if (type === "imap") incoming.performExpand(null);
+  await open("INBOX");
+  Services.prefs.savePrefFile(null);
+}
+
+async function removeAccount() {
+  await open("Local Folders/Trash");
+  MailServices.accounts.removeAccount(accountOf(server()), false);
+  Services.prefs.clearUserPref("mail.spam.manualMark");
+}
+
+function folderNamed(name) {
+  const local = name.startsWith("Local Folders/");
+  const root = (local ? MailServices.accounts.localFoldersServer : server()).rootFolder;
+  const wanted = name.split("/").pop().toLowerCase();
+  const isWanted = (each) => each.URI.toLowerCase().endsWith(`/${wanted}`);
+  return until(() => root.descendants.find(isWanted));
+}
+
+async function open(name) {
+  const folder = await folderNamed(name);
+  tabs().switchToTab(0);
+  await until(() => {
+    if (pane().gFolder !== folder) pane().displayFolder(folder.URI);
+    return pane().gFolder === folder && pane().gDBView;
+  });
+  return folder;
+}
+
+function getMail(folder) {
+  const inbox = folder.rootFolder.getFolderWithFlags(Ci.nsMsgFolderFlags.Inbox);
+  if (folder.server.type === "imap") new Set([inbox, folder]).forEach((f) => f.updateFolder(null));
+  else if (folder.server.type === "pop3" && !folder.server.serverBusy) {
+    folder.server.getNewMessages(inbox, null, null);
+  }
+}
+
+/** Presses Get Messages every second, until the condition holds. */
+function untilSynced(folder, condition) {
+  let tries = 0;
+  return until(() => {
+    const result = condition();
+    if (!result && tries++ % 20 === 0) getMail(folder);
+    return result;
+  });
+}
+
+async function header(name, id) {
+  const folder = await folderNamed(name);
+  return untilSynced(folder, () => folder.msgDatabase.getMsgHdrForMessageID(id));
+}
+
+async function junkScore(name, id) {
+  const found = await header(name, id);
+  getMail(found.folder);
+  return found.getStringProperty("junkscore");
+}
+
+async function select(name, ...ids) {
+  await open(name);
+  pane().paneLayout.messagePaneVisible = false; // or it would be read
+  const headers = [];
+  for (const id of ids) headers.push(await header(name, id));
+  const rows = () => headers.map((each) => pane().gDBView.findIndexOfMsgHdr(each, true));
+  await until(() => rows().every((row) => row < pane().gDBView.rowCount));
+  pane().threadTree.selectedIndices = rows();
+}
+
+function press(command) {
+  main.goDoCommand(command);
+}
+
+/** What the account's spam settings offer: move what its filter finds, and what the user marks. */
+async function moveSpam() {
+  server().setBoolValue("moveOnSpam", true);
+  server().setIntValue("moveTargetMode", Ci.nsISpamSettings.MOVE_TARGET_MODE_FOLDER);
+  server().setStringValue("spamActionTargetFolder", (await folderNamed("Junk")).URI);
+  server().spamSettings.initialize(server());
+  Services.prefs.setBoolPref("mail.spam.manualMark", true);
+}
+
+async function addFilter(sender, target) {
+  const filters = server().getFilterList(null);
+  const filter = filters.createFilter(sender);
+  const term = filter.createTerm();
+  term.attrib = Ci.nsMsgSearchAttrib.Sender;
+  term.op = Ci.nsMsgSearchOp.Contains;
+  term.value = Object.assign(term.value, { attrib: term.attrib, str: sender });
+  filter.appendTerm(term);
+  const action = filter.createAction();
+  action.type = Ci.nsMsgFilterAction.MoveToFolder;
+  action.targetFolderUri = (await folderNamed(target)).URI;
+  filter.appendAction(action);
+  filter.enabled = true;
+  filters.insertFilterAt(0, filter);
+}
