@@ -28,6 +28,11 @@ _ACTIONS = {
     Purpose.RETURN: (Place.JUNK, Action.RETURNED),
     Purpose.SWEEP: (Place.SWEEP, Action.SWEPT),
 }
+_MARKINGS = {
+    Due.MARK_READ: (Flag.SEEN, True),
+    Due.MARK_UNREAD: (Flag.SEEN, False),
+    Due.UNCOVER_FLAG: (Flag.NOT_JUNK, False),
+}
 
 
 @dataclass(frozen=True)
@@ -103,15 +108,15 @@ class Mover:
     def mark(self) -> int:
         """Set and clear the flags that filings and rescues call for. Returns on how many copies."""
         session, store = self._session, self._session.store
-        copies = store.copies.due(session.name, [Due.MARK_READ, Due.MARK_UNREAD, Due.UNFLAG])
+        copies = store.copies.due(session.name, [*_MARKINGS, Due.UNFLAG])
         live = [copy for copy in copies if copy.gone_at is None and not session.shared.dry_run]
         for folder, due in {(copy.folder, copy.due) for copy in live}:
             group = [copy for copy in live if (copy.folder, copy.due) == (folder, due)]
             if due is Due.UNFLAG:
                 self._unflag(folder, group)
             else:
-                uids = [copy.uid for copy in group]
-                session.mailbox.set_flag(folder, uids, Flag.SEEN, on=due is Due.MARK_READ)
+                flag, on = _MARKINGS[Due(due or "")]
+                session.mailbox.set_flag(folder, [copy.uid for copy in group], flag, on=on)
         if copies:
             with store.transaction():
                 for copy in copies:

@@ -94,6 +94,7 @@ class Due(StrEnum):
     MARK_READ = "mark-read"
     MARK_UNREAD = "mark-unread"
     UNFLAG = "unflag"
+    UNCOVER_FLAG = "uncover-flag"
     FOLLOW_JUNK = "follow-junk"
     FOLLOW_RESCUE = "follow-rescue"
 

@@ -28,6 +28,7 @@ FOLLOW_SECONDS = 5.0
 """A client may move what the user has marked, and two moves at once can double a message."""
 
 _JUDGED_AGE = 30 * DAY
+_MARKS = Flag.JUNK | Flag.NOT_JUNK
 _KEPT_ROLES = GOOD_ROLES | {Role.ALL}
 _SENDER_REASONS = (Reason.ALLOW, Reason.BLOCK, Reason.JUNKED_LIST, Reason.RESCUED_SENDER)
 
@@ -165,6 +166,10 @@ def after_flag_change(copy: Copy, flags: Flag, role: Role, now: float) -> Copy:
         return replace(copy, was_junk=False, due=said, marked_at=now)
     if Flag.JUNK in gained:
         copy = replace(copy, marked_at=now)
+    # A client's filter that was already at work when junkd flagged it would hide that flag.
+    raced = copy.was_junk and role is Role.INBOX and now - copy.seen_at < actors.PROMPT_SECONDS
+    if raced and Flag.NOT_JUNK in gained and Flag.JUNK in flags:
+        copy = replace(copy, due=Due.UNCOVER_FLAG)
     if gained & HANDLED_FLAGS and copy.due is None:
         copy = replace(copy, due=Due.LEARN_HANDLED)
     if Flag.SEEN in gained and role in GOOD_ROLES:
@@ -178,7 +183,7 @@ def after_lesson(copy: Copy, role: Role, action: str) -> Copy:
     misplaced = {Due.LEARN_JUNK: (*GOOD_ROLES, Role.UNSURE), Due.LEARN_RESCUE: FILED_ROLES}
     if action == "move" and copy.due and role in misplaced.get(copy.due, ()):
         due = _FOLLOWS[copy.due]
-    elif action == "flag" and copy.due is Due.LEARN_RESCUE and Flag.JUNK in copy.flags:
+    elif action == "flag" and copy.due is Due.LEARN_RESCUE and copy.flags & _MARKS:
         due = None if copy.was_junk else Due.UNFLAG
     return replace(copy, due=due if copy.gone_at is None else None, staying_since=None)
 

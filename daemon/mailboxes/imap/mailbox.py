@@ -351,7 +351,7 @@ class ImapMailbox:
                 self._client.uid_expunge(uids)
 
     def set_flag(self, folder: str, uids: Sequence[str], flag: Flag, *, on: bool) -> bool:
-        names = [keywords.NAMES[flag]]
+        names = list(keywords.NAMES[flag])
         with self._reporting(f"flag mail in {folder}"):
             self._select(folder, writable=True)
             if not self._can_hold(names[0]):

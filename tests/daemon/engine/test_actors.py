@@ -56,6 +56,7 @@ def test_in_flag_mode_it_allows_nobody(engine, client, junkd_is_first):
     spam = arrived(engine, client, "spam", flags="" if junkd_is_first else "b")
     assert engine.store.filings.undoable() and "b" not in client.flags(spam, "INBOX")
     mark(engine, client, spam, "ab")
+    assert client.flags(spam, "INBOX") == "a"
     assert engine.lessons(spam) == [] and rules(engine) == []
 
 
