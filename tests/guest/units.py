@@ -173,7 +173,8 @@ def test_it_outlives_a_child_that_is_killed_for_memory(service):
     child = Path("/proc", run("pgrep", "--newest", "--parent", process))
     (child / "oom_score_adj").write_text("1000")
     Path("/proc/sysrq-trigger").write_text("f")  # has the kernel kill as if memory had run out
-    wait_until(lambda: "OOM killer" in run("journalctl", "--lines=20", "-o", "cat"), "the kill")
+    noticed = f"{service.unit}: A process of this unit has been killed by the OOM killer"
+    wait_until(lambda: noticed in run("journalctl", "--lines=100"), "the kill")
     service.files_spam(service.maildir)
     assert service.show("MainPID") == process and service.show("ActiveState") == "active"
 
