@@ -88,7 +88,7 @@ def test_a_daemon_elsewhere_is_found_however_toml_spells_it(served, writer, monk
     served.state_dir = served.state_dir.rename(served.home / "a=b")
     served.config_file.write_text(text + "\n" + served.config_file.read_text().partition("\n")[2])
     with served.running():
-        assert socket_client.RemoteJudge(served.config_file).judge(writer.spam())
+        assert socket_client.RemoteJudge(served.config_file).judge(writer.spam(), False)
 
 
 def test_a_daemon_that_hangs_or_gets_nonsense_costs_no_mail(served, writer, monkeypatch):
