@@ -19,7 +19,9 @@ _LAST_WORDS = {
     Reason.BLOCK: "The sender is on your block list, which has the last word.",
     Reason.JUNKED_LIST: "You moved the last two issues of this newsletter to Junk.",
     Reason.RESCUED_SENDER: "You took a message from this sender out of Junk.",
-    Reason.REPEAT: "It repeats, word for word, a message from this sender that you called junk.",
+    Reason.CORRESPONDENT: "You write to this sender, and your server proved that it is theirs.",
+    Reason.ANSWER: "It answers a message that you sent, or is a bounce of one.",
+    Reason.REPEAT: "Reference numbers aside, it repeats a message of this sender that you junked.",
     Reason.UNREADABLE: "junkd could not read it, so it leaves it where it is.",
 }
 _MOST_REASONS = 3

@@ -1,4 +1,4 @@
-"""The mail in Junk that is most likely good, and why, for the report and the digest."""
+"""The mail in Junk, by what a mistake would cost, for the report and the digest."""
 
 import contextlib
 from collections.abc import Callable, Collection
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from junkd.daemon.base.config import Config
 from junkd.daemon.engine.model.deciding import Decider
 from junkd.daemon.engine.model.stored_mail import DamagedMessageError, to_mail
+from junkd.daemon.policy.standing import Stake, stake_of
 from junkd.daemon.policy.verdicts import Decision, Reason
 from junkd.daemon.policy.weighing import Withheld
 from junkd.daemon.store.overview import (
@@ -24,6 +25,17 @@ WORTH_A_LOOK = 0.1
 """The chance of being good from which a message is put before the user."""
 
 _DRAGGED = "It was filed because of a move into Junk that you have since taken back."
+_RULES = {
+    Reason.USER: "You have said that it is good.",
+    Reason.ALLOW: "You have allowed this sender.",
+    Reason.RESCUED_SENDER: "You have taken mail from this sender out of Junk before.",
+    Reason.CORRESPONDENT: "It is from someone you write to.",
+    Reason.ANSWER: "It answers a message of yours, or says that one did not arrive.",
+}
+_STAKES = {
+    Stake.PERSON: "You write to this address, though nothing proves that the message is theirs.",
+    Stake.FIRST_MAIL: "It looks like spam, but is the first mail from a proven sender.",
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +47,7 @@ class Suspect:
     subject: str
     decision: Decision
     chance_good: float
+    stake: Stake
     reason: str
     """Why it may be good, in a sentence. Of the message it quotes at most single words."""
     dragged_along: bool
@@ -42,12 +55,17 @@ class Suspect:
 
     @property
     def is_likely(self) -> bool:
-        return self.chance_good >= WORTH_A_LOOK
+        return self.chance_good >= WORTH_A_LOOK or self.stake is Stake.PERSON
+
+    @property
+    def rank(self) -> tuple[bool, bool, float, float]:
+        cost = self.chance_good * self.stake
+        return self.stake is not Stake.PERSON, not self.is_likely, -cost, self.decision.score
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """The mail in Junk, likeliest mistakes first."""
+    """The mail in Junk, the costliest mistakes first."""
 
     suspects: list[Suspect]
     unscored: int
@@ -89,11 +107,13 @@ def rank_junk(
         elif decision.reason is Reason.MODEL or decision.verdict == "not-junk":
             chance = 1 - decision.probability if decision.reason is Reason.MODEL else 1.0
             dragged = place.copy_id in during_drags and decision.verdict == "not-junk"
-            reason = _DRAGGED if dragged else _why_good(decision, mail, spam_filter)
-            suspects.append(
-                Suspect(place, message.sender, message.subject, decision, chance, reason, dragged)
-            )
-    suspects.sort(key=lambda each: (-each.chance_good, each.decision.score))
+            stake = Stake.USUAL
+            if mail:
+                stake = stake_of(mail.extract, place.fingerprint, store.messages, store.verdicts)
+            reason = _DRAGGED if dragged else _why_good(decision, stake, mail, spam_filter)
+            headline = message.sender, message.subject
+            suspects.append(Suspect(place, *headline, decision, chance, stake, reason, dragged))
+    suspects.sort(key=lambda each: each.rank)
     return Ranking(suspects, unscored)
 
 
@@ -103,13 +123,11 @@ def _was_tidied(store: Store, fingerprint: str) -> bool:
     return said is not None and said[1].withheld is Withheld.TIDYING
 
 
-def _why_good(decision: Decision, mail: Mail | None, spam_filter: SpamFilter) -> str:
-    if decision.reason is Reason.USER:
-        return "You have said that it is good."
-    if decision.reason is Reason.RESCUED_SENDER:
-        return "You have taken mail from this sender out of Junk before."
-    if decision.reason is Reason.ALLOW:
-        return "You have allowed this sender."
+def _why_good(decision: Decision, stake: Stake, mail: Mail | None, spam_filter: SpamFilter) -> str:
+    if decision.reason in _RULES:
+        return _RULES[decision.reason]
+    if stake is Stake.PERSON:
+        return _STAKES[stake]
     if decision.verdict == "not-junk":
         explanation = spam_filter.explain(mail) if mail else None
         if explanation and explanation.score < 0 and explanation.reasons:
@@ -117,4 +135,4 @@ def _why_good(decision: Decision, mail: Mail | None, spam_filter: SpamFilter) ->
         return "It looks more like the mail that you keep than like spam."
     if decision.verdict == "unsure":
         return "It looks somewhat like spam, but junkd is not sure."
-    return "It looks like spam, but less so than the rest."
+    return _STAKES.get(stake, "It looks like spam, but less so than the rest.")

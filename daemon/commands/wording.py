@@ -20,6 +20,8 @@ _REASONS = {
     "block": "blocked sender",
     "junked-list": "newsletter you junked",
     "rescued-sender": "sender you rescued",
+    "correspondent": "someone you write to",
+    "answer": "answers your mail",
     "repeat": "repeats one you junked",
     "unreadable": "unreadable",
 }
@@ -40,6 +42,7 @@ _WITHHELD = {
     "go-away": "unread, and like spam",
     "clear-out": "taken for a clear-out",
     "newsletter": "for this newsletter only",
+    "flood": "part of a flood",
     "heap": "for this sender only",
 }
 

@@ -8,7 +8,7 @@ from junkd.daemon.engine.model.deciding import Decider
 from junkd.daemon.engine.mover import Order
 from junkd.daemon.engine.reader import Reader
 from junkd.daemon.engine.session import Session
-from junkd.daemon.policy import brakes, filing, old_mail
+from junkd.daemon.policy import brakes, filing, floods, old_mail
 from junkd.daemon.policy.facts import Copy, Due, Origin, Purpose, Role
 from junkd.daemon.policy.filing import Action, Place
 from junkd.daemon.policy.verdicts import Decision
@@ -70,6 +70,7 @@ class Judge:
                 store.arrivals.record(
                     session.name, copy, self._place(copy), decision, session.now()
                 )
+            self._note_flood()
             paused = self._update_brake(len(decided))
             for copy, message, decision, model_ready in decided:
                 choice = self._choose(copy, decision, model_ready, paused)
@@ -112,6 +113,19 @@ class Judge:
         with store.transaction():
             store.accounts.resume(session.name)
         return set()
+
+    def _note_flood(self) -> None:
+        session, store, now = self._session, self._session.store, self._session.now()
+        since = now - floods.WINDOW_SECONDS - floods.MARGIN_SECONDS
+        recent = store.floods.recent(session.name, since)
+        if not floods.flooded(recent, earlier=0):  # spares the count
+            return
+        earlier = store.floods.count_arrivals(session.name, since - floods.USUAL_SECONDS, since)
+        if flooded := floods.flooded(recent, earlier):
+            noticed_at = next((each.flood for each in flooded if each.flood), None)
+            store.floods.add([each for each in flooded if not each.flood], noticed_at or now)
+            if noticed_at is None:
+                session.log.warning("A flood of mail from strangers may be burying a real alert.")
 
     def _update_brake(self, just_arrived: int) -> bool:
         """Pause or resume by the latest arrivals, and return whether filing is paused."""

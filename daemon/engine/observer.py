@@ -95,6 +95,8 @@ class Observer:
             roles = session.layout.roles
             quick = [name for name in roles if roles[name] in _QUICK_ROLES or name in doubtful]
             self._look_at(quick, seen, doubtful)
+            if seen.appeared:  # a bounce comes seconds after the message that it names
+                self._look_at([name for name in roles if roles[name] is Role.SENT], seen, doubtful)
         if depth or cut_short or not self._explains_itself(seen):
             self._look_everywhere(seen, None if depth is Depth.THOROUGH else doubtful)
             if seen.lost_folders:

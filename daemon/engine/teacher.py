@@ -10,7 +10,7 @@ from junkd.daemon.engine.session import Session
 from junkd.daemon.policy import lessons
 from junkd.daemon.policy.facts import GOOD_ROLES, VERDICTS_DUE, Copy, Due, Role
 from junkd.daemon.policy.lessons import Cause, Label
-from junkd.daemon.policy.standing import is_familiar, is_subscribed, looks_forged, traits_of
+from junkd.daemon.policy.standing import is_familiar, is_subscribed, tie_of, traits_of
 from junkd.daemon.policy.weighing import (
     CLEAR_OUT_SIZE,
     SLIP_SECONDS,
@@ -77,6 +77,8 @@ class Teacher:
         return lessons.label_when_due(copy, self._session.role(copy.folder), tidied=tidied)
 
     def _label_for_staying(self, copy: Copy) -> Label | None:
+        if self._session.store.floods.of(copy.id):
+            return None  # the user neither asked for it, nor is it what spam looks like
         on_arrival = self._session.store.arrivals.decision(copy.id)
         return lessons.label_for_staying(copy, self._session.role(copy.folder), on_arrival)
 
@@ -133,8 +135,9 @@ class Teacher:
             mail = session.shared.read(message)
             with session.shared.model.borrow() as spam_filter:
                 score = held_out_score(spam_filter, message.fingerprint, mail)
-            traits = traits_of(mail.extract)
-            written_to = (mail.known_sender or mail.answers_user) and not looks_forged(mail.extract)
+            traits = traits_of(mail.extract, session.store.messages)
+            written_to = tie_of(mail.extract, session.store.messages) is not None
+            flood = session.store.floods.of(copy.id)
             acts.append(
                 Lesson(
                     labels[copy.id],
@@ -147,6 +150,10 @@ class Teacher:
                     subscribed=is_subscribed(traits, message.fingerprint, verdicts),
                     put_back=junked_from.get(copy.id) == copy.folder,
                     takes_back=copy.id in junked_from,
+                    flooded=flood is not None,
+                    flood_has_taught=bool(
+                        flood and session.store.floods.has_taught(session.name, flood)
+                    ),
                 )
             )
         return weigh(acts)

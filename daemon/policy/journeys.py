@@ -17,6 +17,7 @@ from junkd.models.mail.domains import address_host, owner
 from junkd.models.mail.extract import Extract
 from junkd.models.mail.headers import RECIPIENTS
 from junkd.models.mail.own_headers import ServerHabits, route_of
+from junkd.models.world.reputation import DomainKind, sender_kind
 
 WITNESSES = 30
 """The latest good senders speak for the server, so a change of its habits is soon followed."""
@@ -133,6 +134,16 @@ def is_genuine(message: Extract, earlier: EarlierMail, allowed_since: float) -> 
     if own or _poses_as_user(message):
         return not checked.failed
     return not checked.disowned
+
+
+def is_known(message: Extract, earlier: EarlierMail) -> bool:
+    """Whether good mail came in the same way from its address, or from its firm if it is proven."""
+    journey = journey_of(message)
+    of_a_firm = (
+        journey.way == _PROVEN
+        and sender_kind(address_host(message.sender)) is not DomainKind.FREE_MAIL
+    )
+    return journey.way in earlier.good_ways(journey, whole_domain=of_a_firm)
 
 
 def _poses_as_user(message: Extract) -> bool:

@@ -21,7 +21,7 @@ from junkd.daemon.policy.facts import (
     Purpose,
     Role,
 )
-from junkd.daemon.policy.verdicts import Decision, Reason
+from junkd.daemon.policy.verdicts import SHIELDS, Decision, Reason
 from junkd.models.evidence import Evidence
 
 FOLLOW_SECONDS = 5.0
@@ -30,7 +30,7 @@ FOLLOW_SECONDS = 5.0
 _JUDGED_AGE = 30 * DAY
 _MARKS = Flag.JUNK | Flag.NOT_JUNK
 _KEPT_ROLES = GOOD_ROLES | {Role.ALL}
-_SENDER_REASONS = (Reason.ALLOW, Reason.BLOCK, Reason.JUNKED_LIST, Reason.RESCUED_SENDER)
+_SENDER_REASONS = (Reason.ALLOW, Reason.BLOCK, Reason.JUNKED_LIST, *SHIELDS)
 
 STRONG = Evidence.VERDICT
 
@@ -215,7 +215,7 @@ def label_for_staying(copy: Copy, role: Role, on_arrival: Decision | None) -> La
         if copy.origin is Origin.JUNKD:
             return Label(True, Evidence.FILED)
         return None if on_arrival and on_arrival.surely_good else Label(True, Evidence.PROVIDER)
-    looks_like_junk = Flag.JUNK in copy.flags or (on_arrival and on_arrival.verdict == "junk")
+    looks_like_junk = Flag.JUNK in copy.flags or (on_arrival and _was_junk_or_spared(on_arrival))
     kept = _is_kept(copy.flags, role) and not looks_like_junk
     return Label(False, Evidence.KEPT) if kept else None
 
@@ -225,6 +225,12 @@ def has_changed_sides(before: Role, after: Role) -> bool:
     if before in GOOD_ROLES:
         return after in (Role.JUNK, Role.TRASH)
     return before is Role.JUNK and after in GOOD_ROLES
+
+
+def _was_junk_or_spared(decision: Decision) -> bool:
+    """A friend passes on a scam, and a bounce quotes one. Neither shows what good mail is like."""
+    spared = decision.reason in (Reason.CORRESPONDENT, Reason.ANSWER) and decision.score > 0
+    return spared or decision.verdict == "junk"
 
 
 def _is_kept(flags: Flag, role: Role) -> bool:

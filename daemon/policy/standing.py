@@ -1,22 +1,28 @@
-"""What the user's verdicts on some mail say about later mail. It is final, and it is local.
+"""What the user has said and done, applied to later mail. It is final, and it is local.
 
+- An answer to the user's own message, or a bounce of it, is good.
 - Two junked issues of a newsletter block it, and one rescue lifts that.
-- A rescue shields the sender, as far as the From address can be believed.
-- A message that repeats a junked one, word for word and from the same sender, is junk too.
+- A rescue shields the sender, as far as the From address can be believed. So does writing to them,
+  if their mail is proven.
+- A message that repeats a junked one, from the same sender, is junk too.
 
-Mere resemblance is left to the model, where the tolerance governs it.
+Junking shielded mail ends that shield. Mere resemblance is left to the model, where the tolerance
+governs it.
 """
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
 from typing import Protocol
 
 from junkd.daemon.base.durations import DAY
 from junkd.daemon.policy.journeys import hashed, is_to_itself, way_of
-from junkd.daemon.policy.verdicts import Reason
-from junkd.models.mail.authentication import authentication
+from junkd.daemon.policy.verdicts import SHIELDS, Reason
+from junkd.models.mail.authentication import authentication, proven_domain
 from junkd.models.mail.domains import address_host, owner, url_host
-from junkd.models.mail.extract import Extract
+from junkd.models.mail.extract import URL, Extract
+from junkd.models.world.authors import author_behind, is_discussion
 
 ISSUES_TO_BLOCK = 2
 RETURN_SECONDS = 30 * DAY
@@ -24,6 +30,27 @@ RETURN_SECONDS = 30 * DAY
 
 _FEWEST_WORDS = 8
 _RECENT_TIDYINGS = 6
+_WORD = re.compile(r"[\da-zA-Z]++(?:[.,/-][\da-zA-Z]++)*")
+_AMOUNT = re.compile(r"[\d.,]+[.,]\d\d")
+_ABOUT_A_CODE = re.compile(r"code\b|\b(?:kode?|c[oó]digo|codice|pin|otp)\b|код|コード|验证码", re.I)
+
+
+class Tie(Enum):
+    """What the user's own mail has to do with a message."""
+
+    ANSWER = auto()
+    CORRESPONDENT = auto()
+    UNPROVEN = auto()
+    """The user writes to its From address, and no check shows whether it is theirs."""
+
+
+class Stake(IntEnum):
+    """How much worse than usual it would be to lose a message. These only order lists."""
+
+    USUAL = 1
+    FIRST_MAIL = 100
+    """The first from a proven sender, such as a booking or a sign-up: the user may be waiting."""
+    PERSON = 1000
 
 
 @dataclass(frozen=True)
@@ -31,12 +58,15 @@ class Traits:
     """Hashes by which one message speaks for another; None where it cannot. They are stored."""
 
     sender: int | None = None
-    """The From address with its proof, or its way of failing, so that a forgery gains nothing."""
+    """The From address with its proof, or its way of failing, so that a forgery gains nothing.
+    Where the address carries many people's mail, also the author."""
     newsletter: int | None = None
     """Bulk mail under one name and address. The same shop's receipts lack it."""
     list_id: int | None = None
     """The same newsletter, where its name or address changes from issue to issue."""
     text: int | None = None
+    answers: int | None = None
+    """The user's own message that it answers or bounces."""
 
 
 @dataclass(frozen=True)
@@ -65,34 +95,38 @@ class VerdictRecord(Protocol):
 
     def precedents(self, traits: Traits) -> list[Precedent]: ...
     def good_mail(self, trait: str, value: int | None) -> Iterable[str]: ...
+    def mail_of(self, sender: int | None) -> Iterable[str]: ...
     def wanted_issues(self, traits: Traits) -> Iterable[str]: ...
     def latest_tidied(self, count: int) -> list[tuple[str, int | None]]: ...
     def that_stand(self) -> list[tuple[SenderRule, Traits]]: ...
 
 
-def traits_of(message: Extract) -> Traits:
+class SentMail(Protocol):
+    """What the store knows of the user's own mail. Its methods are described there."""
+
+    def is_correspondent(self, address: str, by: float = ...) -> bool: ...
+    def last_sent(self, ids: str) -> int | None: ...
+
+
+def traits_of(message: Extract, sent: SentMail) -> Traits:
     sender, checked = message.sender, authentication(message)
     proven = bool(checked.proven_domain)
-    words = f"{message.subject} {message.shown_text}".split()
-    hosts = sorted({url_host(link.url) for link in message.links})
-    files = [(part.filename, part.size) for part in message.parts if part.filename]
-    wordy = len(words) >= _FEWEST_WORDS
-    text = hashed(sender, proven, " ".join(words), hosts, files) if wordy else None
+    text, answers = _text_trait(message, proven), _answered(message, sent)
     doubtful = looks_forged(message)
     if not sender or (doubtful and not (checked.results or checked.local)):
-        return Traits(text=text)
+        return Traits(text=text, answers=answers)
     # Mail that looks forged speaks only for mail that comes in the very same way.
     proof = way_of(message) if doubtful or checked.forwarder else proven
-    # A discussion list carries many people's mail, and may put its own address on all of it.
-    discussion = "mailto:" in message.header("list-post").lower()
+    author = author_behind(message)
     name, list_id = message.sender_name.casefold(), message.header("list-id").rpartition("<")[2]
     return Traits(
-        sender=hashed(sender, proof, name if discussion else ""),
+        sender=hashed(sender, proof, author.key if author else ""),
         newsletter=hashed(sender, proof, name) if _is_bulk(message) else None,
         list_id=hashed(owner(address_host(sender)), proof, list_id.lower())
-        if list_id and not discussion
+        if list_id and not is_discussion(message)
         else None,
         text=text,
+        answers=answers,
     )
 
 
@@ -101,20 +135,53 @@ def looks_forged(message: Extract) -> bool:
     return checked.failed or (not checked.proven_domain and is_to_itself(message))
 
 
-def standing(traits: Traits, record: VerdictRecord) -> Reason | None:
+def tie_of(message: Extract, sent: SentMail) -> Tie | None:
+    if looks_forged(message):
+        return None
+    if _answered(message, sent):
+        return Tie.ANSWER
+    if not sent.is_correspondent(message.sender):
+        return None
+    # To write to a list or a form's address is not to know everyone who writes through it.
+    if (author := author_behind(message)) and not sent.is_correspondent(author.address):
+        return None
+    return Tie.CORRESPONDENT if proven_domain(message) else Tie.UNPROVEN
+
+
+def standing(traits: Traits, record: VerdictRecord, tie: Tie | None = None) -> Reason | None:
     heard = [each for each in record.precedents(traits) if each.stands or not each.junk]
 
     def sharing(name: str) -> list[Precedent]:
         trait = getattr(traits, name)
         return [each for each in heard if trait and getattr(each.traits, name) == trait]
 
+    def last_was_junked(name: str) -> bool:
+        return any(each.junk for each in sharing(name)[:1])
+
+    if tie is Tie.ANSWER and not last_was_junked("answers"):
+        return Reason.ANSWER
     for issues in (sharing("newsletter"), sharing("list_id")):
         if sum(each.junk for each in issues[:ISSUES_TO_BLOCK]) == ISSUES_TO_BLOCK:
             return Reason.JUNKED_LIST
     if any(each.stands and not each.junk for each in _until_junked(sharing("sender"))):
         return Reason.RESCUED_SENDER
-    junked = any(each.junk for each in sharing("text")[:1])
-    return Reason.REPEAT if junked and not any(record.good_mail("text", traits.text)) else None
+    if tie is Tie.CORRESPONDENT and not last_was_junked("sender"):
+        return Reason.CORRESPONDENT
+    if last_was_junked("text") and not any(record.good_mail("text", traits.text)):
+        return Reason.REPEAT
+    return None
+
+
+def stake_of(message: Extract, fingerprint: str, sent: SentMail, record: VerdictRecord) -> Stake:
+    traits, tie = traits_of(message, sent), tie_of(message, sent)
+    # Unproven mail is a person's if, with proof, it would have been shielded.
+    if (
+        tie
+        and standing(traits, record, Tie.CORRESPONDENT if tie is Tie.UNPROVEN else tie) in SHIELDS
+    ):
+        return Stake.PERSON
+    is_first = all(other == fingerprint for other in record.mail_of(traits.sender))
+    return Stake.FIRST_MAIL if is_first and proven_domain(message) else Stake.USUAL
 
 
 def is_familiar(traits: Traits, apart_from: Collection[str], record: VerdictRecord) -> bool:
@@ -139,6 +206,38 @@ def rules_from_moves(record: VerdictRecord) -> list[SenderRule]:
         if standing(traits, record) is (Reason.RESCUED_SENDER if rule.allow else Reason.JUNKED_LIST)
     }
     return list(rules.values())
+
+
+def _answered(message: Extract, sent: SentMail) -> int | None:
+    ids = (message.header("references"), message.header("in-reply-to"), *message.quoted_ids)
+    return sent.last_sent(" ".join(ids))
+
+
+def _text_trait(message: Extract, proven: bool) -> int | None:
+    """The words, linked hosts and files, without what a sender changes for each copy."""
+    text = f"{message.subject} {message.shown_text}"
+    if len(text.split(maxsplit=_FEWEST_WORDS)) < _FEWEST_WORDS:
+        return None
+    # The number is all that tells a sign-in code that the user asked for from one that they junked.
+    if not _ABOUT_A_CODE.search(message.subject):
+        text = _without_references(text)
+    hosts = sorted({url_host(link.url) for link in message.links})
+    files = [
+        (_without_references(part.filename), 0 if message.attached_text else part.size)
+        for part in message.parts
+        if part.filename
+    ]
+    return hashed(message.sender, proven, " ".join(text.split()), hosts, files)
+
+
+def _without_references(text: str) -> str:
+    """Amounts stay, so that one junked bill does not speak for the next."""
+
+    def masked(found: re.Match[str]) -> str:
+        is_reference = any(map(str.isdigit, found[0])) and not _AMOUNT.fullmatch(found[0])
+        return "#" if is_reference else found[0]
+
+    return _WORD.sub(masked, URL.sub(lambda url: url_host(url[0]), text))
 
 
 def _until_junked(precedents: list[Precedent]) -> list[Precedent]:

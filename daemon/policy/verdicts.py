@@ -21,9 +21,14 @@ class Reason(StrEnum):
     BLOCK = "block"
     JUNKED_LIST = "junked-list"
     RESCUED_SENDER = "rescued-sender"
+    CORRESPONDENT = "correspondent"
+    ANSWER = "answer"
     REPEAT = "repeat"
     UNREADABLE = "unreadable"
     MODEL = "model"
+
+
+SHIELDS = (Reason.RESCUED_SENDER, Reason.CORRESPONDENT, Reason.ANSWER)
 
 
 @dataclass(frozen=True)
@@ -102,7 +107,7 @@ def decide(
     elif listed is Reason.ALLOW:
         verdict, reason = "not-junk", Reason.ALLOW
     elif standing is not None:
-        verdict, reason = "not-junk" if standing is Reason.RESCUED_SENDER else "junk", standing
+        verdict, reason = "not-junk" if standing in SHIELDS else "junk", standing
     elif not message.headers and not message.text:
         # It gives nothing to judge by, and may be a delivery gone wrong.
         verdict, reason = "unsure", Reason.UNREADABLE

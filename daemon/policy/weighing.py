@@ -34,6 +34,7 @@ class Withheld(StrEnum):
     CLEAR_OUT = "clear-out"
     NEWSLETTER = "newsletter"
     HEAP = "heap"
+    FLOOD = "flood"
 
     @property
     def sentence(self) -> str:
@@ -46,6 +47,7 @@ _SENTENCES = {
     Withheld.CLEAR_OUT: "It went to Junk with much good mail, so junkd took that for a clear-out.",
     Withheld.NEWSLETTER: "It is a newsletter, so junking it counts against that newsletter alone.",
     Withheld.HEAP: "It came back with much that looks like spam, so it only shields its sender.",
+    Withheld.FLOOD: "It came in a flood, and clearing a flood teaches as one message.",
 }
 
 
@@ -69,6 +71,10 @@ class Lesson:
     """It is back in the folder from which the user junked it, within SLIP_SECONDS."""
     takes_back: bool = False
     """The user had junked it within SLIP_SECONDS, so it says nothing new of its sender."""
+    flooded: bool = False
+    """It came in a flood."""
+    flood_has_taught: bool = False
+    """The user has junked some of that flood before."""
 
     @property
     def looks_good(self) -> bool:
@@ -102,7 +108,10 @@ def weigh(lessons: Sequence[Lesson]) -> list[Weight]:
     for each in lessons:
         key = each.label, each.role is Role.INBOX
         withheld = _withheld(each, wholesale[key])
-        if each.label.junk:
+        if each.label.junk and each.flooded:
+            teaches = not withheld and _speaks_for_flood(each, acts[key])
+            weights.append(Weight(None if teaches else Withheld.FLOOD, stands=False))
+        elif each.label.junk:
             weights.append(Weight(withheld, stands=withheld is not Withheld.CLEAR_OUT))
         elif withheld:
             weights.append(Weight(withheld, stands=withheld is Withheld.HEAP))
@@ -111,6 +120,13 @@ def weigh(lessons: Sequence[Lesson]) -> list[Weight]:
             stands = sizes[key] < MANY and not each.takes_back
             weights.append(Weight(Withheld.HEAP if heap else None, stands))
     return weights
+
+
+def _speaks_for_flood(lesson: Lesson, act: Sequence[Lesson]) -> bool:
+    """Of a flood, the model learns the one stranger's message that looks most like spam."""
+    strangers = (each for each in act if each.flooded and not each.familiar)
+    worst = max(strangers, key=lambda each: each.score, default=None)
+    return lesson is worst and not lesson.flood_has_taught
 
 
 def _is_one_too_many(lesson: Lesson, act: Sequence[Lesson]) -> bool:

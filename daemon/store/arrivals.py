@@ -24,7 +24,7 @@ class Arrivals:
         if place is Place.SWEEP:  # a copy belongs to its latest sweep
             self._sql.execute("DELETE FROM arrivals WHERE copy = ? AND place = ?", [copy.id, place])
         self._sql.execute(
-            """INSERT INTO arrivals VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+            """INSERT INTO arrivals VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)
             ON CONFLICT DO UPDATE SET verdict = excluded.verdict, reason = excluded.reason,
                 folder = excluded.folder""",
             [

@@ -33,11 +33,11 @@ class Journeys:
         self._sql = sql
 
     def missing(self) -> list[str]:
-        """The examples and verdicts that an earlier release stored, with their extracts."""
+        """The messages that an earlier release stored, with their extracts."""
         rows = self._sql.execute(
             """SELECT fingerprint FROM messages WHERE fingerprint IN (
-                SELECT fingerprint FROM examples UNION SELECT fingerprint FROM verdicts
-                EXCEPT SELECT fingerprint FROM journeys) AND length(extract) > 0"""
+                SELECT fingerprint FROM messages EXCEPT SELECT fingerprint FROM journeys)
+            AND length(extract) > 0"""
         )
         return [fingerprint for (fingerprint,) in rows]
 

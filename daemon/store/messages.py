@@ -1,6 +1,7 @@
 """What junkd keeps of the messages that it has judged or learned, and whom the user writes to."""
 
 import hashlib
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
@@ -32,7 +33,7 @@ class StoredMessage:
     extract: bytes | None
     """None once it has been pruned."""
     answers_user: bool = False
-    """It replies to a message that the user had sent."""
+    """It answers or bounces a message that the user had sent."""
     imprint: bytes | None = None
     """The hashes that stand for an example once the user has deleted it."""
     traits: Traits | None = None
@@ -76,7 +77,7 @@ class Messages:
             save_journey(self._sql, message.fingerprint, message.journey)
 
     def save_traits(self, fingerprint: str, traits: Traits) -> None:
-        query = "INSERT OR REPLACE INTO traits VALUES (?, ?, ?, ?, ?)"
+        query = "INSERT OR REPLACE INTO traits VALUES (?, ?, ?, ?, ?, ?)"
         self._sql.execute(query, [fingerprint, *astuple(traits)])
 
     def drop_extract(self, fingerprint: str) -> None:
@@ -129,7 +130,8 @@ class Messages:
                 [address, account, since],
             )
 
-    def is_correspondent(self, address: str, by: float) -> bool:
+    def is_correspondent(self, address: str, by: float = math.inf) -> bool:
+        """Whether the user had written to the address by that time."""
         query = "SELECT 1 FROM correspondents WHERE address = ? AND since <= ?"
         return self._sql.execute(query, [address, by]).fetchone() is not None
 
@@ -138,10 +140,13 @@ class Messages:
         for id_hash in _id_hashes(header):
             self._sql.execute("INSERT OR IGNORE INTO sent VALUES (?, ?)", [id_hash, account])
 
-    def any_sent(self, headers: str) -> bool:
-        """Whether In-Reply-To or References names a message that the user sent."""
+    def last_sent(self, ids: str) -> int | None:
+        """Of these Message-IDs, a hash of the last that the user sent."""
         query = "SELECT 1 FROM sent WHERE id_hash = ?"
-        return any(self._sql.execute(query, [each]).fetchone() for each in _id_hashes(headers))
+        for id_hash in reversed(_id_hashes(ids)):
+            if self._sql.execute(query, [id_hash]).fetchone():
+                return int.from_bytes(id_hash[:8], signed=True)
+        return None
 
 
 def _id_hashes(header: str) -> list[bytes]:

@@ -242,8 +242,13 @@ def _third_format(db: Database) -> None:
     CREATE INDEX journeys_by_sender ON journeys (domain, address);
     CREATE INDEX journeys_by_forwarder ON journeys (forwarder) WHERE forwarder IS NOT NULL;
 
+    ALTER TABLE traits ADD COLUMN answers INTEGER;
+    CREATE INDEX traits_by_answered ON traits (answers) WHERE answers IS NOT NULL;
+
     ALTER TABLE copies ADD COLUMN marked_at REAL;
     ALTER TABLE arrivals ADD COLUMN folder TEXT;
+    ALTER TABLE arrivals ADD COLUMN flood REAL;
+    CREATE INDEX arrivals_in_floods ON arrivals (account, flood) WHERE flood IS NOT NULL;
 
     CREATE TEMP TABLE by_mark AS
         SELECT e.fingerprint, c.account FROM examples e

@@ -8,7 +8,7 @@ from junkd.daemon.policy.verdicts import SenderLists
 from junkd.daemon.policy.weighing import Weight, Withheld
 from junkd.daemon.store.database import Sql
 
-_TRAITS = "t.sender, t.newsletter, t.list_id, t.text"
+_TRAITS = "t.sender, t.newsletter, t.list_id, t.text, t.answers"
 _PRECEDENTS = 100
 
 
@@ -42,11 +42,11 @@ class Verdicts:
         """The verdicts on mail that shares a trait, the latest first, and without tidying."""
         rows = self._sql.execute(
             f"""SELECT {_TRAITS}, junk, stands FROM traits t JOIN verdicts USING (fingerprint)
-            WHERE (t.sender = ? OR t.newsletter = ? OR t.list_id = ? OR t.text = ?)
+            WHERE (t.sender = ? OR t.newsletter = ? OR t.list_id = ? OR t.text = ? OR t.answers = ?)
                 AND withheld IS NOT 'tidying' ORDER BY lesson DESC LIMIT {_PRECEDENTS}""",
             astuple(traits),
         )
-        return [Precedent(Traits(*row[:4]), bool(row[4]), bool(row[5])) for row in rows]
+        return [Precedent(Traits(*row), bool(junk), bool(stands)) for *row, junk, stands in rows]
 
     def good_mail(self, trait: str, value: int | None) -> Iterator[str]:
         """The good examples with that trait which the user has not junked since."""
@@ -56,6 +56,11 @@ class Verdicts:
             WHERE t.{trait} = ? AND e.junk = 0 AND v.junk IS NOT 1""",
             [value],
         )
+        return (fingerprint for (fingerprint,) in rows)
+
+    def mail_of(self, sender: int | None) -> Iterator[str]:
+        """All stored messages with that sender trait, whatever became of them."""
+        rows = self._sql.execute("SELECT fingerprint FROM traits WHERE sender = ?", [sender])
         return (fingerprint for (fingerprint,) in rows)
 
     def wanted_issues(self, traits: Traits) -> Iterator[str]:

@@ -13,6 +13,7 @@ from junkd.daemon.store.copies import Copies
 from junkd.daemon.store.database import Meta
 from junkd.daemon.store.examples import Examples
 from junkd.daemon.store.filings import Filings
+from junkd.daemon.store.floods import Floods
 from junkd.daemon.store.journeys import Journeys
 from junkd.daemon.store.messages import Messages
 from junkd.daemon.store.notices import Notices
@@ -37,6 +38,7 @@ class Store:
         self.journeys = Journeys(sql)
         self.examples = Examples(sql, self.verdicts)
         self.arrivals = Arrivals(sql)
+        self.floods = Floods(sql)
         self.filings = Filings(sql, self.meta)
 
     @classmethod

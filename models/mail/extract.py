@@ -66,6 +66,8 @@ class Extract(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     """Further From addresses. Mail clients and servers differ in which one they go by."""
     own_headers: tuple[int, ...] | None = None
     """Which of `headers` the user's server wrote, where the mailbox knew better than a guess."""
+    quoted_ids: tuple[str, ...] = ()
+    """The Message-IDs of the messages that it sends back, as a bounce does."""
 
     @cached_property
     def shown_text(self) -> str:

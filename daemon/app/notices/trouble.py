@@ -5,13 +5,14 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from junkd.daemon.app.notices.flood import buried_mail
 from junkd.daemon.app.notices.letter import Letter, Passage
 from junkd.daemon.app.notices.post import Notice
 from junkd.daemon.base.durations import DAY
 from junkd.daemon.base.errors import StateError
-from junkd.daemon.base.text import day, printable
+from junkd.daemon.base.text import day, minute, printable
 from junkd.daemon.engine import collapse, seal
-from junkd.daemon.policy import telling
+from junkd.daemon.policy import floods, telling
 from junkd.daemon.store.accounts import AccountState
 from junkd.daemon.store.database import reporting
 from junkd.daemon.store.store import Store
@@ -19,7 +20,7 @@ from junkd.daemon.store.store import Store
 
 @dataclass(frozen=True)
 class Trouble:
-    """It is failing, paused or collapsed; or it is recovered, which is the end of the first two."""
+    """It is failing, paused, collapsed or flooded; or recovered, which ends the first two."""
 
     state: str
     account: str
@@ -41,6 +42,10 @@ class Trouble:
     def text_for(self, account: str) -> str:
         cause = self.brief if account == self.account else "`junkd status` says why."
         return f"{self.text} {cause}" if self.state == "failing" else self.text
+
+    def details(self, store: Store) -> list[Passage]:
+        """They quote mail, so they are for the account's own inbox alone."""
+        return [buried_mail(store, self.account, self.since)] if self.state == "flooded" else []
 
     def has_lasted(self, now: float, states: Collection[str] = ("failing",)) -> bool:
         """False if it is of one of those states, and may yet pass by itself."""
@@ -78,10 +83,26 @@ def find_trouble(store: Store, accounts: Sequence[AccountState], now: float) -> 
                 f"{account.pause_reason}. All mail stays in the inbox. Filing goes on by itself "
                 "when arrivals are normal again, or at once with `junkd resume`.",
             )
+        yield from _flood(store, account.name, now)
     if sentence := collapse.describe(store):
         advice = "If you have moved spam out of Junk, or archived some, move it back to Junk."
         text, since = f"{sentence} {advice} {collapse.ADVICE}", now - telling.REMINDER_SECONDS
         yield Trouble("collapsed", "", since, text, "spam is getting through", text)
+
+
+def _flood(store: Store, account: str, now: float) -> Iterator[Trouble]:
+    noticed_at = store.floods.latest(account)
+    if noticed_at is None or now - noticed_at > floods.TROUBLE_SECONDS:
+        return
+    times = [delivered_at for *_, delivered_at in store.floods.mail(account, noticed_at)]
+    if times and floods.is_time_to_tell(times, noticed_at, now):
+        brief = (
+            f"A flood of {len(times):,} messages began at {minute(times[0])}. Thieves send one to "
+            "bury a real alert, so check your bank and shop accounts."
+        )
+        advice = "Then move the rest to Junk, or delete it. junkd takes that as one act."
+        headline = "a flood of mail may hide a real alert"
+        yield Trouble("flooded", account, noticed_at, brief, headline, f"{brief} {advice}")
 
 
 def write_alarm(
@@ -94,7 +115,10 @@ def write_alarm(
         return None
     letter = Letter(
         subject=f"junkd: {new[0].headline}",
-        passages=(Passage("junkd needs you", tuple(each.text_for(account) for each in new)),),
+        passages=(
+            Passage("junkd needs you", tuple(each.text_for(account) for each in new)),
+            *(passage for each in new for passage in each.details(store)),
+        ),
         counts="",
         about="To get no alarms, set `inbox_alarms = false` in its config.",
     )

@@ -2,7 +2,7 @@
 
 from junkd.daemon.base.config import Config
 from junkd.daemon.policy.journeys import is_genuine
-from junkd.daemon.policy.standing import standing, traits_of
+from junkd.daemon.policy.standing import standing, tie_of, traits_of
 from junkd.daemon.policy.verdicts import Decision, Opinion, Reason, SenderLists, decide
 from junkd.daemon.store.store import Store
 from junkd.models.filter import DEFAULT_TOLERANCE, Mail, SpamFilter
@@ -25,12 +25,13 @@ class Decider:
         score = (
             held_out_score(spam_filter, fingerprint, mail) if held_out else spam_filter.score(mail)
         )
+        traits = traits_of(mail.extract, store.messages)
         return decide(
             mail.extract,
             Opinion(score, spam_filter.threshold(self._tolerance), spam_filter.ready),
             self._listed(mail.extract),
             store.examples.user_said_junk(fingerprint),
-            standing(traits_of(mail.extract), store.verdicts),
+            standing(traits, store.verdicts, tie_of(mail.extract, store.messages)),
         )
 
     def lists(self) -> SenderLists:

@@ -34,7 +34,7 @@ def fill_in_journeys(store: Store) -> None:
 def _describe(store: Store, fingerprint: str, message: Extract) -> None:
     with store.transaction():
         save_journey(store.sql, fingerprint, journey_of(message), anew=True)
-        store.messages.save_traits(fingerprint, traits_of(message))
+        store.messages.save_traits(fingerprint, traits_of(message, store.messages))
 
 
 def _habits(store: Store, server: int, account: str | None) -> ServerHabits:

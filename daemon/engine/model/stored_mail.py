@@ -36,7 +36,7 @@ def to_stored(
     if (received := as_received(store, extract, account)) is not extract:
         extract, packed = received, None
     known_sender = store.messages.is_correspondent(extract.sender, dated_at)
-    answered = f"{extract.header('in-reply-to')} {extract.header('references')}"
+    traits = traits_of(extract, store.messages)
     return StoredMessage(
         fingerprint,
         extract.sender,
@@ -44,8 +44,8 @@ def to_stored(
         dated_at,
         known_sender,
         packed or extract.to_bytes(),
-        store.messages.any_sent(answered),
-        traits=traits_of(extract),
+        traits.answers is not None,
+        traits=traits,
         journey=journey_of(extract),
     )
 
@@ -110,7 +110,7 @@ def teach_by_command(
     label, lessons = Label(junk, STRONG), []
     for message in messages:
         store.messages.save(message, None, now)
-        traits = message.traits or traits_of(to_mail(message).extract)
+        traits = message.traits or traits_of(to_mail(message).extract, store.messages)
         # Saying it again overrules a guess at what the first act meant.
         subscribed = not store.verdicts.get(message.fingerprint) and is_subscribed(
             traits, message.fingerprint, store.verdicts

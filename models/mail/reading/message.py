@@ -1,5 +1,6 @@
 """Goes through the parts of a message as a mail client does, and makes its extract."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from junkd.models.mail.extract import MAX_MESSAGE_BYTES, URL, Extract, Link, Part
@@ -16,6 +17,8 @@ from junkd.models.mail.reading.mime import MimePart, parse
 _PLAIN = ("text/plain", "message/delivery-status")
 # Any other type of text that has no file name is shown as plain text.
 _NOT_PROSE = ("calendar", "css", "headers", "html", "vcard", "xml")
+_QUOTED_ID = re.compile(r"\n[> ]{0,8}message-id:\s{0,20}(<[^<>\s]{1,250}>)", re.IGNORECASE)
+_QUOTED_BYTES, _MOST_QUOTED_IDS = 32_000, 3
 
 
 def extract(raw: bytes, *, truncated: bool = False, open_attachments: bool = True) -> Extract:
@@ -82,6 +85,18 @@ class _Reading:
             limits_exceeded=tuple(sorted(budget.exceeded)),
             alternative_text=_joined(self._alternatives),
             attached_text=attached_text,
+            quoted_ids=self._quoted_ids(),
+        )
+
+    def _quoted_ids(self) -> tuple[str, ...]:
+        """A bounce attaches the message or its headers, or has them in its text."""
+        attached = (
+            part.content()[:_QUOTED_BYTES].decode("latin-1")
+            for _, part in self._files
+            if part.kind.startswith(("message/", "text/rfc822"))
+        )
+        return tuple(
+            _QUOTED_ID.findall("\n".join(["", *attached, *self._plain]))[:_MOST_QUOTED_IDS]
         )
 
     def _show(self, part: MimePart, *, passed_over: bool = False) -> None:

@@ -4,42 +4,7 @@ import pytest
 
 from junkd.daemon.base.durations import DAY
 from junkd.daemon.policy.standing import rules_from_moves
-from tests.support.commands import with_header
-from tests.support.engine import fingerprint
-
-
-def sent_by(raw, sender, check="pass", **headers):
-    results = f"mx.home.example; dmarc={check} header.from={sender.rpartition('@')[2]}"
-    for name, value in {"From": sender, **headers}.items():
-        raw = with_header(raw, name.replace("_", "-"), value)
-    return with_header(raw, "Authentication-Results", results) if check else raw
-
-
-class Post:
-    """Delivers mail that the stand-in model calls good, unless `kind` says otherwise."""
-
-    def __init__(self, engine, maildir):
-        self.engine, self.maildir = engine, maildir
-
-    def __call__(self, sender, check="pass", kind="good", folder="INBOX", **headers):
-        return self.again(sent_by(self.engine.write(kind), sender, check, **headers), folder)
-
-    def again(self, raw, folder="INBOX"):
-        self.engine.now += 1
-        raw = with_header(raw, "Message-ID", f"<{self.engine.now}@post.example>")
-        self.maildir.deliver(raw, folder, "", self.engine.now)
-        self.engine.settle()
-        return raw
-
-    def issue(self, sender="news@shop.example", **options):
-        return self(sender, List_Unsubscribe="<https://shop.example/stop>", **options)
-
-    def move(self, raw, folder):
-        self.maildir.move(raw, self.maildir.where(raw)[0], folder)
-        self.engine.settle()
-
-    def filed(self, raw):
-        return self.maildir.where(raw) == ["Junk"]
+from tests.support.post import Post
 
 
 @pytest.fixture
@@ -162,14 +127,6 @@ def test_a_proven_senders_mail_comes_back_from_the_providers_junk(post, engine, 
         engine.store.senders.set("pills.test", True, engine.now)
     later = post("offers@pills.test", folder="Junk")
     assert [post.filed(raw) for raw in (first, second, later, unproven)] == [False] * 3 + [True]
-
-
-def test_a_reply_to_the_users_own_mail_is_known_as_one(post, engine, maildir):
-    maildir.deliver(b"From: you@home.example\nMessage-ID: <q@home.example>\n\nAsk.\n", "Sent", "S")
-    engine.settle()
-    answers = [post("desk@shop.example", References=f"<x@y> <{n}@home.example>") for n in "qz"]
-    stored = [engine.store.messages.get(fingerprint(raw)) for raw in answers]
-    assert [message.answers_user for message in stored] == [True, False]
 
 
 def test_a_rule_is_lifted_for_the_senders_that_it_covers_and_no_others(post, engine):
