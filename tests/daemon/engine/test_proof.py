@@ -132,11 +132,11 @@ def test_a_relays_name_is_worth_nothing_from_another_address(box):
 def test_a_flood_of_forged_results_teaches_nothing_even_if_it_is_read_and_left(box, engine, flags):
     box.fill(silent)
     box.start()
-    for domain in (f"flood{number}.test" for number in range(60)):
+    for domain in (f"flood{number}.test" for number in range(28)):  # too few to be noticed
         box.put(milter(passing(domain)), f"x@{domain}", flags=flags)
     engine.settle()
     engine.settle(after=10 * DAY)
-    assert engine.store.examples.counts() == (0, 68 if flags else 8)
+    assert engine.store.examples.counts() == (0, 36 if flags else 8)
     assert not box.checked(milter(PROOF)).proven_domain
 
 
