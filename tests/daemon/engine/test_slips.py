@@ -115,7 +115,8 @@ def test_naming_a_folder_withdraws_what_moves_into_it_taught(engine, maildir, ro
     maildir.create("Away")
     hard, emptied = (engine.deliver(maildir, "missed", "Junk") for _ in range(2))
     engine.start(maildir)
-    archived, rescued = engine.deliver(maildir, "missed"), engine.deliver(maildir, "spam")
+    archived = engine.deliver(maildir, "missed", flags="S")
+    rescued = engine.deliver(maildir, "spam")
     engine.settle()
     for raw in (hard, emptied):
         move(engine, maildir, [raw], "Junk", "Away")
