@@ -286,7 +286,8 @@ class BernoulliNB(_NaiveBayes):
     def _log_all_absent(self, label: int) -> float:
         levels, words = self._histograms[label]
         if self.unknown == "unk":
-            levels, words = np.append(levels, self._unk_counts[label]), np.append(words, 1)
+            levels = np.concatenate((levels, [self._unk_counts[label]]))
+            words = np.concatenate((words, [1]))
         return -float(words @ np.log1p(self._odds(levels, label)))
 
 

@@ -32,7 +32,7 @@ def missed_at(scores: ArrayLike, junk: ArrayLike, good_lost: float) -> float:
 def roc_curve(scores: ArrayLike, junk: ArrayLike) -> tuple[Floats, Floats]:
     """The share of good mail lost and of junk missed, for each threshold from the lowest up."""
     good_scores, junk_scores = _by_class(scores, junk)
-    thresholds = np.append(-np.inf, np.union1d(good_scores, junk_scores))
+    thresholds = np.concatenate(([-np.inf], np.union1d(good_scores, junk_scores)))
     lost = 1 - good_scores.searchsorted(thresholds, "right") / max(len(good_scores), 1)
     return lost, junk_scores.searchsorted(thresholds, "right") / max(len(junk_scores), 1)
 

@@ -89,7 +89,7 @@ def _passage(row: Row, votes: Floats, whole: float) -> float:
     good, junk = rates(row.seen.take(words, axis=1), row.class_sizes)
     # The stretch with the highest sum ends where the running sum is farthest above its low.
     ratios = np.log(junk / good).clip(-_MOST_A_WORD, _MOST_A_WORD)
-    running = np.append(0, ratios.cumsum())
+    running = np.concatenate(([0.0], ratios.cumsum()))
     end = (running - np.minimum.accumulate(running)).argmax()
     start = running[: end + 1].argmin()
     if len(words) - (end - start) < LEAST_PADDING_WORDS:
