@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -31,20 +31,24 @@ class _NaiveBayes(ABC):
     With `unknown="ignore"` the dictionary is every word with a count, and other words say nothing.
     With `unknown="unk"` it is every word whose count is above 1; all others are one word, UNK,
     which so learns from the rare words how likely each class is to bring a new one.
+
+    Counts are integers in units of 2⁻³⁰, so that subtraction undoes addition for any weight.
+    `compact` halves the memory, with units of 2⁻⁸ and counts of up to 2²³ a word.
     """
 
-    # Counts are integers in units of 2⁻³⁰, so that subtraction undoes addition for any weight.
-    _ONE: ClassVar[int] = 2**30
-    _COUNT: ClassVar[type[np.signedinteger[Any]]] = np.int64
-
     def __init__(
-        self, smoothing: float = 1.0, unknown: Literal["ignore", "unk"] = "ignore"
+        self,
+        smoothing: float = 1.0,
+        unknown: Literal["ignore", "unk"] = "ignore",
+        compact: bool = False,
     ) -> None:
         require_positive("smoothing", smoothing)
         if unknown not in ("ignore", "unk"):
             raise InvalidInputError(f'unknown must be "ignore" or "unk", not {unknown!r}')
         self.smoothing = smoothing
         self.unknown = unknown
+        self.compact = compact
+        self._one: int = 2**8 if compact else 2**30
         self._reset(None)
 
     def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -83,6 +87,16 @@ class _NaiveBayes(ABC):
             raise InvalidInputError(f"indices must lie between 0 and {self.n_features_ - 1}")
         return self._word_ratios(self._counts.take(columns, axis=0))
 
+    def counts_of(self, indices: Integers) -> Floats:
+        """Return these columns of `feature_count_`, at a cost set by their number."""
+        counts = self._counts.take(indices, axis=0).T.astype(np.float32, order="C")
+        return counts * np.float32(1 / self._one)
+
+    @property
+    def unk_count_(self) -> Floats:
+        """The weighted count, in each class, of the words that UNK stands for."""
+        return self._unk_counts / self._one
+
     @property
     def log_prior_ratio_(self) -> float:
         """log (N₊ + 1) / (N₋ + 1): smoothed, so that one class alone gives a finite score."""
@@ -92,12 +106,12 @@ class _NaiveBayes(ABC):
     @property
     def class_count_(self) -> Floats:
         """The summed weight of each class's examples."""
-        return self._class_counts / self._ONE
+        return self._class_counts / self._one
 
     @property
     def feature_count_(self) -> Floats:
         """The weighted count of each word, in shape (2, features)."""
-        return self._counts.T / self._ONE
+        return self._counts.T / self._one
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """Return the whole model as plain arrays, fit for `numpy.savez`."""
@@ -106,6 +120,7 @@ class _NaiveBayes(ABC):
             "model": np.array(type(self).__name__),
             "smoothing": np.array(self.smoothing),
             "unknown": np.array(self.unknown),
+            "compact": np.array(self.compact),
             "n_features": np.array(-1 if self.n_features_ is None else self.n_features_),
             "class_counts": self._class_counts.copy(),
             "words": seen,
@@ -118,7 +133,11 @@ class _NaiveBayes(ABC):
         try:
             if arrays["model"].item() != cls.__name__:
                 raise ValueError(f"they are of a {arrays['model']}")
-            model = cls(arrays["smoothing"].item(), arrays["unknown"].item())
+            model = cls(
+                arrays["smoothing"].item(),
+                arrays["unknown"].item(),
+                bool(arrays.get("compact", False)),
+            )
             if arrays["n_features"] >= 0:
                 model._reset(int(arrays["n_features"]))
                 model._class_counts += arrays["class_counts"]
@@ -129,7 +148,7 @@ class _NaiveBayes(ABC):
 
     def _reset(self, n_features: int | None) -> None:
         self.n_features_ = n_features
-        self._counts = np.zeros((n_features or 0, 2), dtype=self._COUNT)
+        self._counts = np.zeros((n_features or 0, 2), dtype=np.int32 if self.compact else np.int64)
         self._class_counts = np.zeros(2, dtype=np.int64)
         self._word_totals = np.zeros(2, dtype=np.int64)
         self._unk_counts = np.zeros(2, dtype=np.int64)
@@ -148,7 +167,7 @@ class _NaiveBayes(ABC):
         class_changes = np.zeros(2, dtype=np.int64)
         total = 0.0 if afresh or sign < 0 else float((self._word_totals + self._class_counts).sum())
         for (columns, values), label, weight in zip(
-            rows, classes, weights * self._ONE, strict=True
+            rows, classes, weights * self._one, strict=True
         ):
             amounts = np.rint(self._events(values) * weight)
             total += amounts.sum() + weight
@@ -162,6 +181,9 @@ class _NaiveBayes(ABC):
             words = np.flatnonzero(changes[:, 0] | changes[:, 1])
             changes = changes[words]
 
+        held = 0 if afresh or not self.compact else self._counts.take(words, axis=0)
+        if self.compact and (held + changes).max(initial=0) >= 2**31:
+            raise InvalidInputError("a word's weighted count passes 2²³: use compact=False")
         if sign < 0 and (afresh or not self._can_absorb(words, changes, class_changes)):
             raise InvalidInputError("these examples were not learned with these labels and weights")
         if afresh:
@@ -190,7 +212,7 @@ class _NaiveBayes(ABC):
         self._unk_counts += sign * (by_class @ ~known)
 
     def _is_known(self, counts: Integers) -> Mask:
-        return counts[:, 0] + counts[:, 1] > (self._ONE if self.unknown == "unk" else 0)
+        return counts[:, 0] + counts[:, 1] > (self._one if self.unknown == "unk" else 0)
 
     def _word_ratios(self, counts: Integers) -> Floats:
         if not self._dictionary_size:
@@ -224,7 +246,7 @@ class MultinomialNB(_NaiveBayes):
         return values.astype(np.float64)
 
     def _ratios(self, counts: Integers) -> Floats:
-        added = self.smoothing * self._ONE
+        added = self.smoothing * self._one
         totals = self._word_totals + added * (self._dictionary_size + (self.unknown == "unk"))
         odds = (counts[:, 1] + float(added)) / (counts[:, 0] + float(added))
         return np.asarray(np.log(odds * (totals[0] / totals[1])))
@@ -268,7 +290,7 @@ class BernoulliNB(_NaiveBayes):
 
     def _odds(self, counts: Integers, label: int) -> Floats:
         """Return P(present | class) / P(absent | class)."""
-        added, examples = float(self.smoothing * self._ONE), self._class_counts[label]
+        added, examples = float(self.smoothing * self._one), self._class_counts[label]
         present = np.minimum(counts, examples)
         return np.asarray((present + added) / (examples - present + added))
 

@@ -14,7 +14,7 @@ from junkd.daemon.app.replay.corpus import read_corpus, read_index
 from junkd.daemon.app.replay.simulation import Sample
 from junkd.models.evidence import Evidence
 from junkd.models.filter import Example, Settings, SpamFilter
-from junkd.models.filter.embeddings import download, embedder
+from junkd.models.filter.members.embeddings import download, embedder
 from junkd.models.metrics import ranking_error
 
 EXAMPLES_A_CLASS = (5, 20, 100)

@@ -1,81 +1,76 @@
-"""One generation's dictionary, memory and members, which learn and score together."""
+"""One generation's memory and members, which learn and score together."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from junkd.models.filter.arrays import Arrays, Section, sections
-from junkd.models.filter.embeddings import embedder, scaled
-from junkd.models.filter.examples import Mail
-from junkd.models.filter.features import Features, Labelled, Memory, Row, TokenCounts
-from junkd.models.filter.history import History
-from junkd.models.filter.members import MEMBERS
-from junkd.models.filter.members.member import Member, Worth
+from junkd.models.filter.members import members_of
+from junkd.models.filter.members.member import Member
+from junkd.models.filter.members.witnesses import TESTIMONY, WitnessMember
+from junkd.models.filter.memory import Labelled, Memory, Row
 from junkd.models.filter.settings import Settings
 from junkd.models.inputs import Floats
-from junkd.models.mail.dictionary import UNK, Dictionary
+from junkd.models.mail.dictionary import UNK
+
+AnyMember = TypeVar("AnyMember", bound=Member)
 
 
-def usual_worth(settings: Settings) -> list[Worth]:
-    return [worth for name in settings.members for worth in MEMBERS[name].WORTH]
+class Opinion(NamedTuple):
+    """The members' scores, and the witnesses behind them: for one message, or a row for each."""
+
+    scores: Floats
+    testimony: Floats
 
 
 @dataclass(frozen=True)
 class Ensemble:
-    """The members, with the dictionary that gives their columns and the memory that they read."""
+    """The members, with the memory that they read."""
 
-    settings: Settings
-    dictionary: Dictionary
     memory: Memory
     members: list[Member]
-    embedding_share: float
-    """How much of the kernel the sentence embedding makes up."""
 
-    def row(self, mail: Mail) -> Row:
-        features = Features.of(mail, self.dictionary.columns(mail.tokens))
-        if self.embedding_share and self.settings.embedding_model:
-            embedding = embedder(self.settings.embedding_model).embed(mail.extract)
-            features.embedding = scaled(embedding, self.embedding_share)
-        return Row(features, self.memory)
+    def member(self, kind: type[AnyMember]) -> AnyMember | None:
+        return next((member for member in self.members if isinstance(member, kind)), None)
 
-    def scores(self, row: Row) -> Floats:
-        return np.array([score for member in self.members for score in member.scores(row)])
+    def opinion(self, row: Row) -> Opinion:
+        scores = np.array([score for member in self.members for score in member.scores(row)])
+        return Opinion(scores, self.testimony(row))
+
+    def testimony(self, row: Row) -> Floats:
+        witnesses = self.member(WitnessMember)
+        return witnesses.hear(row).testimony if witnesses else np.zeros(TESTIMONY)
 
     def by_member(self, per_score: Floats) -> list[tuple[Member, Floats]]:
         ends = np.cumsum([len(member.WORTH) for member in self.members])
         return list(zip(self.members, np.split(per_score, ends[:-1]), strict=True))
 
-    def learn(self, key: str, mail: Mail, row: Row, junk: bool, weight: float) -> None:
-        columns = self.dictionary.admit(mail.tokens, row.features.columns)
-        lesson = Labelled(key, replace(row.features, columns=columns), junk, weight)
+    def learn(self, example: Labelled) -> None:
+        row = Row(example.features, self.memory)
+        row.columns = self.memory.dictionary.admit(example.features.tokens, row.columns)
         for member in self.members:
-            member.learn(lesson, Row(lesson.features, self.memory))
-        self.memory.add(lesson)
+            member.learn(example, row)
+        self.memory.add(example, row.columns)
 
-    def unlearn(self, key: str, mail: Mail, junk: bool, weight: float, founding: bool) -> None:
-        columns = self.dictionary.columns(mail.tokens)
-        if founding:
-            # It was counted before any spare column was taken.
-            columns = np.where(self.dictionary.were_chosen(columns), columns, UNK)
-        lesson = Labelled(key, Features.of(mail, columns), junk, weight)
+    def unlearn(self, example: Labelled, founding: bool) -> None:
+        row = Row(example.features, self.memory)
+        if founding:  # It was counted before any spare column was taken.
+            row.columns = np.where(
+                self.memory.dictionary.were_chosen(row.columns), row.columns, UNK
+            )
+        self.memory.remove(example, row.columns)
         for member in self.members:
-            member.unlearn(lesson)
-        self.memory.remove(lesson)
+            member.unlearn(example, row)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        members = zip(self.settings.members, self.members, strict=True)
-        parts: dict[str, Arrays] = {name: member.to_arrays() for name, member in members}
-        parts["dictionary"] = self.dictionary.to_arrays()
-        parts["counts"] = self.memory.counts.to_arrays()
-        parts["names"] = self.memory.history.to_arrays()
-        return {"embedding_share": np.array(self.embedding_share), **sections(**parts)}
+        members = {member.TITLE: member.to_arrays() for member in self.members}
+        return sections(memory=self.memory.to_arrays(), **members)
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, settings: Settings) -> Self:
-        members = [MEMBERS[name].from_arrays(Section(arrays, name)) for name in settings.members]
-        dictionary = Dictionary.from_arrays(Section(arrays, "dictionary"))
-        counts = TokenCounts.from_arrays(Section(arrays, "counts"))
-        memory = Memory(counts, History.from_arrays(Section(arrays, "names")))
-        return cls(settings, dictionary, memory, members, float(arrays["embedding_share"]))
+        members = [kind(settings) for kind in members_of(settings)]
+        for member in members:
+            member.load(Section(arrays, member.TITLE))
+        return cls(Memory.from_arrays(Section(arrays, "memory")), members)

@@ -9,21 +9,19 @@ import numpy as np
 from junkd.models import world
 from junkd.models.filter.calibration import Calibration
 from junkd.models.filter.ensemble import Ensemble
-from junkd.models.filter.examples import Mail
-from junkd.models.filter.features import FACTS, Row
-from junkd.models.filter.history import HISTORY
+from junkd.models.filter.mail import Mail
 from junkd.models.filter.members.member import Shares
+from junkd.models.filter.members.witnesses import WitnessMember, witness_count
+from junkd.models.filter.memory import DENSE, Row
+from junkd.models.filter.provenance import HISTORY
 from junkd.models.inputs import Floats
 from junkd.models.mail.fields import Field
-from junkd.models.mail.tokens import fields_of, occurrences
+from junkd.models.mail.tokens import TEXT_WORDS, fields_of, groups_of, occurrences
 
-SHOWN_REASONS = 3
-SHOWN_WORDS = 12
-SHOWN_NEIGHBOURS = 5
+_SHOWN_REASONS, _SHOWN_WORDS, _SHOWN_NEIGHBOURS = 3, 12, 5
 # A reason must carry this share of what the heaviest one does.
 _LEAST_SHARE = 0.2
 _WORD = re.compile(rb"[^ ]+")
-_WORD_CHARS = 48
 _QUOTABLE = re.compile(r"[^\W\d_]{4,20}")
 
 # For each of `HISTORY`: what it says for good mail, and what for junk.
@@ -64,42 +62,63 @@ class Explanation:
     against_junk: list[tuple[str, float]]
     """The same, with negative shares."""
     neighbours: list[tuple[str, bool, float]]
-    """The most similar support vectors: key, whether it is junk, and cosine."""
+    """The examples most like it in wording: key, whether it is junk, and cosine."""
+    caution: str
+    """A sentence that says so if the evidence is thin."""
 
 
 def explain(mail: Mail, ensemble: Ensemble, calibration: Calibration) -> Explanation:
-    row = ensemble.row(mail)
-    terms = (ensemble.scores(row) - calibration.centre) * calibration.weights
+    row = Row(mail.features, ensemble.memory)
+    opinion = ensemble.opinion(row)
+    score, terms = calibration.log_odds(opinion).item(), calibration.terms(opinion)
     parts = {member.TITLE: float(each.sum()) for member, each in ensemble.by_member(terms)}
-    shares = Shares.none(row)
-    for member, weights in ensemble.by_member(calibration.weights):
-        member.add_shares(row, weights, shares)
-    score = float(terms.sum()) + calibration.bias
+    doubted = score - calibration.bias - float(terms.sum())
+    hearsay = float(terms @ calibration.hearsay)
+    weights = calibration.weights * (1 + calibration.hearsay * doubted / (hearsay or 1))
+    shares = Shares(np.zeros(len(row.columns)), np.zeros(len(DENSE)))
+    for member, its_weights in ensemble.by_member(weights):
+        member.add_shares(row, its_weights, shares)
     words = _word_shares(mail, shares.tokens)
 
     side = 1 if score > 0 else -1
-    telling = [word for word, share in words[::side] if side * share > 0]
-    due_to_tokens = float(terms.sum() - shares.facts.sum())
-    reasons = [
-        *_facts(row, shares.facts, side),
-        *_likenesses(mail, shares.tokens, due_to_tokens, telling, side),
+    due_to_tokens = score - calibration.bias - float(shares.dense.sum())
+    weighed = [
+        *_facts(row, shares.dense, side),
+        *_likenesses(mail, shares.tokens, due_to_tokens, side),
     ]
-    reasons.sort(reverse=True)
-    least = max(_LEAST_SHARE * reasons[0][0], 0)
-    neighbours = [found for member in ensemble.members for found in member.neighbours(row)]
+    weighed.sort(reverse=True)
+    least = max(_LEAST_SHARE * weighed[0][0], 0)
+    reasons = [sentence for weight, sentence in weighed if weight > least]
+    if any(reason.startswith("Its wording is like") for reason in reasons[: _SHOWN_REASONS - 1]):
+        reasons[_SHOWN_REASONS - 1 :] = (
+            _telling_words(mail, row, side) or reasons[_SHOWN_REASONS - 1 :]
+        )
+    witnesses = ensemble.member(WitnessMember)
     return Explanation(
         score=score,
-        reasons=[sentence for weight, sentence in reasons[:SHOWN_REASONS] if weight > least],
-        parts={**parts, "base rate": calibration.bias},
-        for_junk=[word for word in words[:SHOWN_WORDS] if word[1] > 0],
-        against_junk=[word for word in words[::-1][:SHOWN_WORDS] if word[1] < 0],
-        neighbours=neighbours[:SHOWN_NEIGHBOURS],
+        reasons=reasons[:_SHOWN_REASONS],
+        parts={**parts, "too few witnesses": doubted, "base rate": calibration.bias},
+        for_junk=[word for word in words[:_SHOWN_WORDS] if word[1] > 0],
+        against_junk=[word for word in words[::-1][:_SHOWN_WORDS] if word[1] < 0],
+        neighbours=witnesses.neighbours(row)[:_SHOWN_NEIGHBOURS] if witnesses else [],
+        caution=_caution(opinion.testimony, hearsay, doubted),
     )
+
+
+def _caution(testimony: Floats, hearsay: float, doubted: float) -> str:
+    """The evidence is thin if it rests on under ten senders, and much of it was not believed."""
+    count, kind = witness_count(testimony, hearsay > 0), "junk" if hearsay > 0 else "good"
+    if count >= 10 or abs(doubted) < max(abs(hearsay) / 3, 1):
+        return ""
+    like = (
+        f"only {count} senders' is" if count > 1 else "only one sender's is" if count else "none is"
+    )
+    return f"The evidence is thin: of your {kind} mail, {like} like it."
 
 
 def _facts(row: Row, shares: Floats, side: int) -> Iterator[tuple[float, str]]:
     """The signals and the history that point to this side, each with its weight there."""
-    share_of = dict(zip(FACTS, (side * shares).tolist(), strict=True))
+    share_of = dict(zip(DENSE, (side * shares).tolist(), strict=True))
     for signal, part in world.contributions(row.features.signals).items():
         if side * part > 0:
             yield share_of[signal], world.describe(signal)
@@ -112,9 +131,7 @@ def _facts(row: Row, shares: Floats, side: int) -> Iterator[tuple[float, str]]:
             yield share_of[name], _HISTORY[name][side > 0]
 
 
-def _likenesses(
-    mail: Mail, shares: Floats, total: float, telling: list[str], side: int
-) -> Iterator[tuple[float, str]]:
+def _likenesses(mail: Mail, shares: Floats, total: float, side: int) -> Iterator[tuple[float, str]]:
     """How much each part of the message is like the examples of this side, or unlike the others.
 
     The scores are measured from between the classes, and no token accounts for that shift. It is
@@ -124,19 +141,24 @@ def _likenesses(
     sums = np.array([by_field[list(part)].sum() for part in _LIKENESSES])
     shifted = sums + (total - sums.sum()) * np.abs(sums) / (np.abs(sums).sum() + 1e-9)
     this, other = ("your junk", "your good mail")[::side]
-    for (part, opening), own, weight in zip(_LIKENESSES.items(), sums, shifted, strict=True):
-        if side * own <= 0:
-            yield side * weight, f"{opening} unlike {other}."
-        else:
-            quoted = _quoted(mail, telling) if part is _PROSE else ""
-            yield side * weight, f"{opening} like {this}{quoted}."
+    for opening, own, weight in zip(_LIKENESSES.values(), sums, shifted, strict=True):
+        yield (
+            side * weight,
+            f"{opening} like {this}." if side * own > 0 else f"{opening} unlike {other}.",
+        )
 
 
-def _quoted(mail: Mail, words: list[str]) -> str:
-    """Three real words, none of them a part of the user's name or address."""
-    own = " ".join(map(mail.extract.header, ("to", "delivered-to"))).lower()
+def _telling_words(mail: Mail, row: Row, side: int) -> list[str]:
+    """Real words that several examples of this side have and the others all but lack."""
+    found, own = occurrences(mail.fields), mail.extract.header("to").lower()
+    places = mail.tokens.searchsorted(found.tokens)
+    ratios, seen = side * row.ratios.take(places), row.seen[int(side > 0)].take(places)
+    telling = np.flatnonzero((groups_of(found.tokens) == TEXT_WORDS) & (ratios > 3) & (seen > 2))
+    spans = ((found.starts[at], found.ends[at]) for at in telling[np.argsort(-ratios[telling])])
+    words = dict.fromkeys(found.text[start:end].decode(errors="ignore") for start, end in spans)
     chosen = [f'"{word}"' for word in words if _QUOTABLE.fullmatch(word) and word not in own][:3]
-    return f", with words such as {', '.join(chosen)}" if chosen else ""
+    kind = "junk" if side > 0 else "good mail"
+    return [f"It has words that are typical of your {kind}: {', '.join(chosen)}."] if chosen else []
 
 
 def _word_shares(mail: Mail, token_shares: Floats) -> list[tuple[str, float]]:
@@ -161,7 +183,7 @@ def _word_shares(mail: Mail, token_shares: Floats) -> list[tuple[str, float]]:
 
 
 def _name(field: Field, word: str) -> str:
-    word = "".join(filter(str.isprintable, word.strip(".,;\"'()") or word))[:_WORD_CHARS]
+    word = "".join(filter(str.isprintable, word.strip(".,;\"'()") or word))[:48]
     if field in (Field.SENDER, Field.MAILER) and word.endswith(":"):
         return f"header: {word.removesuffix(':')}"
     return word if field is Field.TEXT else f"{field.name.lower().removesuffix('s')}: {word}"

@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 from msgspec.structs import replace
 
-from junkd.models.filter.examples import Example
 from junkd.models.filter.generation import Progress
+from junkd.models.filter.mail import Example
 from junkd.models.filter.settings import KernelName, Settings
 from junkd.models.filter.spam_filter import SpamFilter
 from junkd.models.metrics import ranking_error

@@ -10,20 +10,19 @@ DEFAULT_TOLERANCE = 0.001
 """The share of good mail that may end up in Junk."""
 
 KernelName = Literal["linear", "polynomial", "gaussian"]
-MemberName = Literal["svm", "bayes", "multinomial", "bernoulli", "nearest", "world", "history"]
+MemberName = Literal["svm", "bayes", "witnesses", "world", "history", "multinomial", "bernoulli"]
 
 
 class Settings(msgspec.Struct, frozen=True):
     """The members and the kernel. Tuned settings are stored, so no field is ever renamed."""
 
-    kernel: KernelName = "gaussian"
+    kernel: KernelName = "linear"
     C: float = 10.0
     gamma: float = 0.25
     degree: int = 2
-    members: tuple[MemberName, ...] = ("svm", "bayes", "multinomial", "nearest", "world", "history")
-    """`bayes` is the agreement of the multinomial's tokens, and `world` is the shipped prior."""
+    members: tuple[MemberName, ...] = ("svm", "bayes", "witnesses", "world", "history")
     embedding_model: str | None = None
-    """A folder filled by `embeddings.download`, to add sentence embeddings to the kernel."""
+    """A folder with a sentence model, which then becomes one more member."""
 
     def build_kernel(self) -> DotProductKernel:
         if self.kernel == "linear":

@@ -7,18 +7,19 @@ from typing import BinaryIO, Self
 import msgspec
 import numpy as np
 
-from junkd.models.evidence import enough_to_file
+from junkd.models.evidence import Evidence, enough_to_file
 from junkd.models.filter.arrays import Section, sections
 from junkd.models.filter.calibration import Calibration, calibrate
-from junkd.models.filter.ensemble import Ensemble, usual_worth
-from junkd.models.filter.examples import Example, Mail
+from junkd.models.filter.ensemble import Ensemble
 from junkd.models.filter.explanation import Explanation, explain
-from junkd.models.filter.features import FACTS
-from junkd.models.filter.generation import Progress, build_generation
-from junkd.models.filter.ledger import WEIGHTS, Ledger, Record
+from junkd.models.filter.generation import Progress, build_generation, usual_worth
+from junkd.models.filter.ledger import Ledger, entries_of, opinion_of
+from junkd.models.filter.mail import Example, Mail
+from junkd.models.filter.members.svm import SvmMember
+from junkd.models.filter.memory import DENSE, Labelled, Row
 from junkd.models.filter.settings import DEFAULT_TOLERANCE, Settings
 
-FEATURE_VERSION = 20
+FEATURE_VERSION = 21
 """Raise it whenever a message's tokens or the saved arrays change: old models are then rebuilt."""
 
 _GROWTH = 0.25
@@ -33,7 +34,7 @@ class _State(msgspec.Struct):
     settings: Settings
     founders: tuple[int, int]
     """How many examples the generation was built from: not junk, then junk."""
-    facts: tuple[str, ...] = FACTS
+    dense: tuple[str, ...] = DENSE
     changes: int = 0
     uncalibrated: int = 0
 
@@ -46,7 +47,7 @@ class SpamFilter:
     """Judges mail, and learns and unlearns one example at a time. It is not thread-safe."""
 
     def __init__(self, settings: Settings = Settings()) -> None:  # noqa: B008 - it is immutable
-        self._start(*build_generation([], settings, _no_progress))
+        self._start(settings, *build_generation([], settings, _no_progress))
 
     @classmethod
     def build(
@@ -61,7 +62,7 @@ class SpamFilter:
         `scratch` is the directory for temporary files, which take about 8 kB an example.
         """
         built = cls.__new__(cls)
-        built._start(*build_generation(examples(), settings, progress, scratch))
+        built._start(settings, *build_generation(examples(), settings, progress, scratch))
         return built
 
     @property
@@ -75,7 +76,8 @@ class SpamFilter:
 
     @property
     def support_vectors(self) -> int:
-        return sum(member.vector_count for member in self._ensemble.members)
+        svm = self._ensemble.member(SvmMember)
+        return len(svm.machine.dual_coef_) if svm else 0
 
     @property
     def needs_rebuild(self) -> bool:
@@ -87,52 +89,52 @@ class SpamFilter:
             for now, then in zip(self._ledger.class_sizes, founders, strict=True)
         )
         changed = self._state.changes >= max(_GROWTH * sum(founders), 1)
-        return resized or changed or self._ensemble.dictionary.full
+        return resized or changed or self._ensemble.memory.dictionary.full
 
     def learn(self, example: Example) -> None:
         """Learn an example, in place of any other with its key."""
-        key, mail = example.key, example.mail
-        scores = None
+        key, features = example.key, example.mail.features
         if key in self._ledger:
-            entry = self._ledger[key]
-            scores = entry["scores"]
-            self.unlearn(key, mail)
-            self._state.changes += _CHANGES_A_REVERSAL if entry["junk"] != example.junk else -1
-        row = self._ensemble.row(mail)
-        if scores is None:
-            scores = self._ensemble.scores(row)
-        record = Record.of(scores[None], [example.junk], [example.evidence])
-        doubted = self._calibration.doubted(record)[0]
-        weight = 0.0 if doubted or self._awaits_rebuild(example.junk) else WEIGHTS[example.evidence]
-        if weight:
-            self._ensemble.learn(key, mail, row, example.junk, weight)
-        self._ledger.add(key, example.junk, example.evidence, weight, False, scores)
+            earlier = self._ledger[key]
+            opinion = opinion_of(earlier)
+            self.unlearn(key, example.mail)
+            self._state.changes += _CHANGES_A_REVERSAL if earlier["junk"] != example.junk else -1
+        else:
+            opinion = self._ensemble.opinion(Row(features, self._ensemble.memory))
+        entry = entries_of(opinion, [example.junk], [example.evidence])
+        if example.evidence is Evidence.VERDICT or not self._awaits_rebuild(example.junk):
+            entry["weight"] = self._calibration.example_weights(entry)
+        if weight := entry["weight"].item():
+            self._ensemble.learn(Labelled(key, features, example.junk, weight))
+        self._ledger.add(key, entry)
         self._note_change()
 
     def unlearn(self, key: str, mail: Mail) -> None:
         """Take back the example with this key, if there is one."""
         if key not in self._ledger:
             return
-        entry = self._ledger[key]
-        if entry["weight"]:
-            junk, weight = bool(entry["junk"]), float(entry["weight"])
-            self._ensemble.unlearn(key, mail, junk, weight, entry["founding"])
+        junk, weight, founding = (
+            self._ledger[key][n].item() for n in ("junk", "weight", "founding")
+        )
+        if weight:
+            self._ensemble.unlearn(Labelled(key, mail.features, junk, weight), founding)
         self._ledger.remove(key)
         self._note_change()
 
     def score(self, mail: Mail) -> float:
         """The log-odds that the message is junk."""
-        return float(self._calibration.log_odds(self._ensemble.scores(self._ensemble.row(mail))))
+        row = Row(mail.features, self._ensemble.memory)
+        return self._calibration.log_odds(self._ensemble.opinion(row)).item()
 
     def held_out_score(self, key: str) -> float | None:
         """An example's log-odds without its own lesson, or None if there is no such example."""
         if key not in self._ledger:
             return None
-        return float(self._calibration.log_odds(self._ledger[key]["scores"]))
+        return self._calibration.log_odds(opinion_of(self._ledger[key])).item()
 
     def held_out_scores(self) -> dict[str, float]:
         """`held_out_score` of every example, by key."""
-        scores = self._calibration.log_odds(self._ledger.record().scores)
+        scores = self._calibration.log_odds(opinion_of(self._ledger.entries()))
         return dict(zip(self._ledger, scores.tolist(), strict=True))
 
     def threshold(self, tolerance: float = DEFAULT_TOLERANCE) -> float:
@@ -158,7 +160,7 @@ class SpamFilter:
         try:
             with np.load(file, allow_pickle=False) as arrays:
                 state = loaded._state = msgspec.json.decode(arrays["state"].tobytes(), type=_State)
-                if (state.version, state.facts) != (FEATURE_VERSION, FACTS):
+                if (state.version, state.dense) != (FEATURE_VERSION, DENSE):
                     raise ValueError(f"it has feature version {state.version}")
                 loaded._ensemble = Ensemble.from_arrays(Section(arrays, "ensemble"), state.settings)
                 loaded._ledger = Ledger.from_arrays(Section(arrays, "ledger"))
@@ -167,14 +169,14 @@ class SpamFilter:
             raise ValueError(f"not a usable model: {error}") from error
         return loaded
 
-    def _start(self, ensemble: Ensemble, ledger: Ledger) -> None:
+    def _start(self, settings: Settings, ensemble: Ensemble, ledger: Ledger) -> None:
         self._ensemble, self._ledger = ensemble, ledger
         not_junk, junk = self._ledger.class_sizes
-        self._state = _State(FEATURE_VERSION, self._ensemble.settings, (not_junk, junk))
+        self._state = _State(FEATURE_VERSION, settings, (not_junk, junk))
         self._calibrate()
 
     def _awaits_rebuild(self, junk: bool) -> bool:
-        """Whether this class has doubled, so that its lessons wait for the rebuild that is due.
+        """Whether this class has doubled, so that its weak lessons wait for the next build.
 
         They would shift every score away from those that the calibration knows.
         """
@@ -189,5 +191,5 @@ class SpamFilter:
             self._calibrate()
 
     def _calibrate(self) -> None:
-        self._calibration = calibrate(self._ledger.record(), usual_worth(self.settings))
+        self._calibration = calibrate(self._ledger.entries(), usual_worth(self.settings))
         self._state.uncalibrated = 0

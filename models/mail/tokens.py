@@ -23,8 +23,10 @@ class Kind(IntEnum):
     """How a token was cut from its field."""
 
     WORD = 0
-    PAIR = 1
-    GRAM = 2
+    MARK = 1
+    """Punctuation, a number or a word of under three bytes: these belong to no language."""
+    PAIR = 2
+    GRAM = 3
 
 
 GROUPS = [(kind, field) for kind in Kind for field in Field]
@@ -89,7 +91,7 @@ class Tokenized(NamedTuple):
     repeats: Integers
     """How often each counts. A pair or a 4-gram counts once, as its words are counted already."""
     text_words: Tokens
-    """The words of the text, in order."""
+    """The words and marks of the text, in order."""
 
 
 def tokenize(fields: list[str]) -> Tokenized:
@@ -133,9 +135,9 @@ def groups_of(tokens: Tokens) -> Integers:
     return (tokens >> _HASH_BITS).astype(np.uint8)
 
 
-def group_sizes(tokens: Tokens) -> Integers:
-    """How many of the tokens each of `GROUPS` has."""
-    return np.bincount(groups_of(tokens), minlength=len(GROUPS))
+def group_bounds(tokens: Tokens) -> Integers:
+    """Where each of `GROUPS` starts among sorted tokens, and where the last one ends."""
+    return np.append(tokens.searchsorted(_GROUP_STARTS.ravel()), len(tokens))
 
 
 def fields_of(tokens: Tokens) -> Integers:
@@ -174,13 +176,19 @@ class _Text:
     def tokens(self) -> Tokens:
         size = len(self.joined)
         sums = np.zeros(size + 1, np.uint32)
-        np.add.accumulate(np.frombuffer(self.joined, np.uint8) * _POWERS[:size], out=sums[1:])
+        data = np.frombuffer(self.joined, np.uint8)
+        np.add.accumulate(data * _POWERS[:size], out=sums[1:])
         words = (sums.take(self.ends) - sums.take(self.starts)) * _INVERSES.take(self.starts)
         pairs = (words[:-1] * _PAIR_FACTOR + words[1:]).take(self.pairs)
         tokens = _scramble(np.concatenate([words, pairs, self.windows.take(self.grams)]))
         tokens >>= 32 - _HASH_BITS
         first_gram = len(words) + len(pairs)
-        tokens[: len(words)] += self.word_groups
+        # Letters start from "a". Symbols start with the byte E2 or, like emoji, F0.
+        first = data.take(self.starts)
+        marks = (
+            (self.ends - self.starts < 3) | (first < ord("a")) | (first == 0xE2) | (first > 0xEF)
+        )
+        tokens[: len(words)] += self.word_groups + marks * _GROUP_STARTS[Kind.MARK, 0]
         pair_groups = self.word_groups.take(self.pairs) + _GROUP_STARTS[Kind.PAIR, 0]
         tokens[len(words) : first_gram] += pair_groups
         tokens[first_gram:] += _GROUP_STARTS[Kind.GRAM, Field.TEXT]

@@ -14,7 +14,6 @@ from junkd.daemon.policy.weighing import Lesson, weigh
 from junkd.daemon.store.messages import StoredMessage, message_id
 from junkd.daemon.store.store import Store
 from junkd.models.filter import Example, Mail
-from junkd.models.filter.examples import from_imprint
 from junkd.models.mail.extract import Extract
 
 Reading = Callable[[StoredMessage], Mail]
@@ -53,7 +52,7 @@ def to_stored(
 def to_mail(message: StoredMessage) -> Mail:
     try:
         if message.imprint and not message.extract:
-            return from_imprint(message.imprint)
+            return Mail.from_imprint(message.imprint)
         extract = Extract.from_bytes(message.extract or b"")
     except ValueError as error:
         shown = message_id(message.fingerprint)

@@ -9,7 +9,6 @@ from junkd.daemon.engine.model.proof import fill_in_journeys
 from junkd.daemon.engine.model.stored_mail import DamagedMessageError, to_mail
 from junkd.daemon.store import backups, forgetting, pruning
 from junkd.daemon.store.store import Store
-from junkd.models.filter.examples import imprint_of
 
 _SECONDS_BETWEEN_SCRUBS = 7 * DAY
 
@@ -35,6 +34,6 @@ def _erase_text(store: Store, fingerprint: str) -> None:
             imprint = None
             if store.examples.is_in_model(fingerprint):
                 with contextlib.suppress(DamagedMessageError):
-                    imprint = imprint_of(to_mail(message))
+                    imprint = to_mail(message).imprint()
             store.messages.erase_text(message, imprint)
             store.meta.set(forgetting.UNSCRUBBED, 1)

@@ -1,18 +1,19 @@
 """What a member of the ensemble must do."""
 
+# ruff: noqa: B027 - most members need only some of the methods
+
 from abc import ABC, abstractmethod
 from array import array
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from junkd.models.filter.arrays import Arrays
-from junkd.models.filter.features import FACTS, Labelled, Memory, Row
-from junkd.models.filter.lessons import Lessons
+from junkd.models.filter.memory import Labelled, Memory, Row
 from junkd.models.filter.settings import Settings
 from junkd.models.inputs import Floats
 
@@ -22,91 +23,67 @@ class Worth(NamedTuple):
 
     mean: float
     spread: float
-    relative: bool = True
-    """The score has no zero of its own, so it is measured from midway between the classes."""
+    hearsay: bool = False
+    """It comes from other senders' mail, so it counts only as far as witnesses bear it out."""
+    centred: bool = False
+    """It has no zero of its own, so it is measured from midway between the classes."""
 
 
-@dataclass
-class Shares:
-    """The parts of a score that are due to each token, and to each of `FACTS`."""
+class Shares(NamedTuple):
+    """The parts of a score that are due to each token, and to each of `DENSE`."""
 
     tokens: Floats
-    facts: Floats
-
-    @classmethod
-    def none(cls, row: Row) -> Self:
-        return cls(np.zeros(len(row.features.columns)), np.zeros(len(FACTS)))
+    dense: Floats
 
 
 @dataclass(frozen=True)
 class Training:
-    """All that the members are fitted to. The memory holds every lesson."""
+    """All that the members are fitted to. The memory holds every example."""
 
-    lessons: Lessons
+    examples: Sequence[Labelled]
     memory: Memory
     settings: Settings
-    progress: Callable[[], None]
     scratch: Path | None
     """Where to spool."""
 
-    @property
-    def width(self) -> int:
-        return self.memory.counts.n_features_ or 0
-
-
-class Fitting:
-    """Trains a member on one lesson after another, so that one pass serves all the members."""
-
-    def __init__(self, member: "Member") -> None:
-        self._member = member
-        self._scores = array("d")
-
-    def add(self, lesson: Labelled, row: Row) -> None:
-        """`row` is the lesson as a new message would be seen."""
-        self._scores.extend(self._member.scores(row))
-
-    def finish(self) -> tuple["Member", Floats]:
-        """The member, and the scores that each lesson would get had it been left out."""
-        return self._member, np.array(self._scores)
-
 
 class Member(ABC):
-    """A model that gives a message some scores. Most only read the memory, and keep nothing."""
+    """A model that gives a message some scores. It is fitted by `start`, `study` and `finish`."""
 
     TITLE: ClassVar[str]
     WORTH: ClassVar[tuple[Worth, ...]]
     """One for each of its scores."""
 
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._held_out = array("f")
+
     @abstractmethod
     def scores(self, row: Row) -> list[float]:
         """Positive for junk."""
 
-    @abstractmethod
     def add_shares(self, row: Row, weights: Floats, shares: Shares) -> None:
-        """Share out the weighted sum of the scores, as far as tokens and facts account for it."""
+        """Share out the weighted sum of the scores, as far as tokens and signals account for it."""
 
-    @classmethod
-    def fitting(cls, training: Training) -> Fitting:
-        return Fitting(cls())
+    def start(self, training: Training) -> None:
+        """Prepare for a pass over the examples, which serves all the members at once."""
 
-    def learn(self, lesson: Labelled, row: Row) -> None:  # noqa: B027
-        """Take a lesson that is not yet in the memory."""
+    def study(self, example: Labelled, row: Row) -> None:
+        self._held_out.extend(self.scores(row))
 
-    def unlearn(self, lesson: Labelled) -> None:  # noqa: B027
-        """Take a lesson back."""
+    def finish(self) -> Floats:
+        """The scores that each example would get had it been left out."""
+        scores, self._held_out = np.array(self._held_out), array("f")
+        return scores
 
-    @property
-    def vector_count(self) -> int:
-        """How many examples a score is computed from."""
-        return 0
+    def learn(self, example: Labelled, row: Row) -> None:
+        """Take in an example that the memory does not hold yet."""
 
-    def neighbours(self, row: Row) -> list[tuple[str, bool, float]]:
-        """The key, label and similarity of the examples that the member keeps, nearest first."""
-        return []
+    def unlearn(self, example: Labelled, row: Row) -> None:
+        """Take an example back."""
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return {}
 
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
-        return cls()
+    def load(self, arrays: Arrays) -> None:
+        """Undo `to_arrays`."""

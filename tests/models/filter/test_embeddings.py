@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from junkd.models.filter import Settings, SpamFilter
-from junkd.models.filter.embeddings import EmbeddingError, download, embedder
+from junkd.models.filter.members.embeddings import EmbeddingError, download, embedder
 from tests.models.synthetic_mail import mail
 
 FOLDER = os.environ.get("JUNKD_TEST_EMBEDDINGS", "")

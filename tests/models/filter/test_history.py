@@ -4,7 +4,7 @@ import pytest
 
 from junkd.models.evidence import Evidence
 from junkd.models.filter import Example, SpamFilter
-from junkd.models.filter.history import HISTORY, History
+from junkd.models.filter.provenance import HISTORY, History
 from junkd.models.mail.provider_score import provider_score
 from tests.models.synthetic_mail import mail
 from tests.support.routes import DOOR

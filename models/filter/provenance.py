@@ -15,8 +15,18 @@ from junkd.models.mail.extract import Extract
 from junkd.models.mail.provider_score import provider_score
 from junkd.models.world import is_shared
 
-HISTORY = ("address", "domain", "list", "links", "written_to", "answers_user", "provider")
-"""The names of the values that `History.of` gives."""
+# A list carries both classes, and a provider's score may be worth anything. No corpus has a Sent
+# folder, so the two 3s are set by judgement.
+HISTORY = {
+    "address": 1.2,
+    "domain": 1.2,
+    "list": 0,
+    "links": 1,
+    "written_to": 3,
+    "answers_user": 3,
+    "provider": 0,
+}
+"""The names of the values that `History.of` gives, each with its usual worth in log-odds."""
 
 # Anyone can write a friend's address in From, so without proof its good name counts for less.
 _UNPROVEN_TRUST = 0.25
@@ -34,6 +44,11 @@ class Provenance:
     written_to: bool
     answers_user: bool
     provider_score: float = 0.0
+
+    @property
+    def origin(self) -> int:
+        """The domain, or the address where a domain has many users. It is 0 for no sender."""
+        return sum(self.names[1] or self.names[0])
 
 
 def provenance_of(message: Extract, known_sender: bool, answers_user: bool) -> Provenance:
