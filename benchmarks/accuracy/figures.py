@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import geometric_mean, mean
 
 import click
+import msgspec
 import numpy as np
 
 from benchmarks.corpora import corpus_name, indexes_argument
@@ -17,6 +18,8 @@ from junkd.daemon.app.replay.simulation import simulate
 from junkd.daemon.app.replay.users import USERS
 from junkd.daemon.policy.verdicts import SURELY_GOOD
 from junkd.models.filter import Mail, Settings
+from junkd.models.filter.memory import DENSE
+from junkd.models.kernels import Gaussian
 from junkd.models.mail.tokens import GROUPS, groups_of
 from junkd.models.metrics import log_loss, reliability
 
@@ -32,14 +35,31 @@ class Ablated(Mail):
     without: tuple[str, ...] = ()
 
     @cached_property
-    def tokenized(self):
-        whole = super().tokenized
+    def features(self):
+        whole = super().features
         names = [{kind.name.lower(), field.name.lower()} for kind, field in GROUPS]
-        wanted = np.array([each.isdisjoint(self.without) for each in names])
-        kept, words = wanted[groups_of(whole.tokens)], whole.text_words
-        return whole._make(
-            [whole.tokens[kept], whole.repeats[kept], words[wanted[groups_of(words)]]]
+        kept = np.array([each.isdisjoint(self.without) for each in names])[groups_of(whole.tokens)]
+        places = (kept.cumsum() - 1)[whole.long_text[kept[whole.long_text]]]
+        return msgspec.structs.replace(
+            whole,
+            token_bytes=whole.tokens[kept].tobytes(),
+            repeat_bytes=whole.repeats[kept].tobytes(),
+            long_text_bytes=places.astype("<u2").tobytes(),
         )
+
+
+class SplitKernel(Settings):
+    """A linear kernel over the tokens, plus a Gaussian one over the dense values."""
+
+    def build_kernel(self):
+        def kernel(A, B):
+            tokens, dense = np.s_[:, : -len(DENSE)], np.s_[:, -len(DENSE) :]
+            return (A[tokens] @ B[tokens].T).toarray() + Gaussian(1.5)(A[dense], B[dense]) / 2
+
+        return kernel
+
+    def kernel_range(self):
+        return 1.0
 
 
 @click.command()
@@ -48,7 +68,7 @@ class Ablated(Mail):
 @click.option("--shuffles", default=5, help="Of a small corpus. A large one keeps its order.")
 @click.option("--messages", default=":", metavar="FROM:TO", help="A part of each large corpus.")
 @click.option("--tolerance", "tolerances", multiple=True, default=[0.001])
-@click.option("--kernel", default=Settings().kernel)
+@click.option("--kernel", default=Settings().kernel, help="Or `split`: Gaussian on dense values.")
 @click.option("--without", multiple=True, help="A member, a field, `pair` or `gram`.")
 @click.option("--set", "constants", multiple=True, metavar="MODULE.NAME=NUMBER")
 @click.option("--plot", type=Path, help="Draw the last user's curves.")
@@ -60,7 +80,7 @@ def main(indexes, users, shuffles, messages, tolerances, kernel, without, consta
         getattr(importlib.import_module(module), name)
         setattr(importlib.import_module(module), name, float(value))
     members = tuple(name for name in Settings().members if name not in without)
-    settings = Settings(kernel=kernel, members=members)
+    settings = (SplitKernel if kernel == "split" else Settings)(kernel=kernel, members=members)
     results = {(user, tolerance): {} for user in users for tolerance in tolerances}
     for index in indexes:
         orders = read_orders(index, shuffles, messages, without)

@@ -11,6 +11,7 @@ from junkd.daemon.policy.verdicts import Decision, Reason, probability
 from junkd.daemon.store.journal import Entry, Search, newest_entries
 from junkd.daemon.store.messages import StoredMessage
 from junkd.daemon.store.store import Store
+from junkd.models.errors import InvalidInputError
 from junkd.models.filter import DEFAULT_TOLERANCE, Explanation, SpamFilter
 
 _LAST_WORDS = {
@@ -95,7 +96,10 @@ def _without_own_lesson(spam_filter: SpamFilter, store: Store, case: Case) -> Ex
     if case.label is None or learned is None:
         return case.explanation
     example = to_example(learned, case.label)
-    spam_filter.unlearn(example.key, example.mail)
+    try:
+        spam_filter.unlearn(example.key, example.mail)
+    except InvalidInputError:  # Its text was erased, and has been read again since.
+        return case.explanation
     explanation = spam_filter.explain(to_mail(case.message))
     spam_filter.learn(example)
     return explanation
@@ -113,4 +117,5 @@ def reasons_for(spam_filter: SpamFilter, store: Store, case: Case) -> list[str]:
         taught = "junk" if case.label.junk else "good"
         return [f"junkd has learned this very message as {taught}.", otherwise]
     refused = [_ALLOW_REFUSED] * case.allow_refused
-    return [*refused, *impartial.reasons][:_MOST_REASONS]
+    caution = [impartial.caution] if impartial.caution else []
+    return [*refused, *impartial.reasons][: _MOST_REASONS - len(caution)] + caution

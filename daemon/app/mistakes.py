@@ -110,7 +110,7 @@ def rank_junk(
             stake = Stake.USUAL
             if mail:
                 stake = stake_of(mail.extract, place.fingerprint, store.messages, store.verdicts)
-            reason = _DRAGGED if dragged else _why_good(decision, stake, mail, spam_filter)
+            reason = _DRAGGED if dragged else _why_good(decision, stake, place, mail, spam_filter)
             headline = message.sender, message.subject
             suspects.append(Suspect(place, *headline, decision, chance, stake, reason, dragged))
     suspects.sort(key=lambda each: each.rank)
@@ -123,16 +123,20 @@ def _was_tidied(store: Store, fingerprint: str) -> bool:
     return said is not None and said[1].withheld is Withheld.TIDYING
 
 
-def _why_good(decision: Decision, stake: Stake, mail: Mail | None, spam_filter: SpamFilter) -> str:
+def _why_good(decision: Decision, stake: Stake, place: InJunk, mail: Mail | None, spam_filter: SpamFilter) -> str:
     if decision.reason in _RULES:
         return _RULES[decision.reason]
     if stake is Stake.PERSON:
         return _STAKES[stake]
+    # Explaining is slow, and nobody reads the reasons of the surest spam.
+    shown = mail if decision.probability < 0.9999 else None
+    explanation = spam_filter.explain(shown, place.fingerprint) if shown else None
     if decision.verdict == "not-junk":
-        explanation = spam_filter.explain(mail) if mail else None
         if explanation and explanation.score < 0 and explanation.reasons:
             return explanation.reasons[0]
         return "It looks more like the mail that you keep than like spam."
+    if explanation and explanation.caution and explanation.parts["too few witnesses"] < 0:
+        return explanation.caution
     if decision.verdict == "unsure":
         return "It looks somewhat like spam, but junkd is not sure."
     return _STAKES.get(stake, "It looks like spam, but less so than the rest.")

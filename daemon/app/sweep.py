@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from junkd.daemon.app.doubts import doubt_lessons
 from junkd.daemon.app.fetching import read_copies
 from junkd.daemon.app.running import CatchUp
 from junkd.daemon.base.config import Account, Config
 from junkd.daemon.base.errors import JunkdError
 from junkd.daemon.engine.model.deciding import Decider
 from junkd.daemon.engine.model.stored_mail import to_mail
-from junkd.daemon.engine.model.suspects import impartial_filter
 from junkd.daemon.policy.facts import Copy, Purpose, Role
 from junkd.daemon.policy.filing import Place, is_spared_by_sweep, is_swept
 from junkd.daemon.policy.lessons import Cause
@@ -19,6 +19,11 @@ from junkd.daemon.policy.verdicts import Decision
 from junkd.daemon.store.messages import StoredMessage
 from junkd.daemon.store.store import Store
 from junkd.models.evidence import enough_to_file
+from junkd.models.filter import DEFAULT_TOLERANCE
+
+# Good mail among the suspects is scored without the lessons most like it, and the threshold was
+# fitted without them. So overturning a lesson takes this much more than filing does.
+_MARGIN = 1.0
 
 
 @dataclass(frozen=True)
@@ -62,8 +67,11 @@ def plan_sweep(
         account: [copy for copy in copies if not _is_spared(store, copy)]
         for account, copies in inboxes.items()
     }
-    keys = {copy.fingerprint for copies in candidates.values() for copy in copies}
-    spam_filter, bars = impartial_filter(config, store, keys, progress)
+    keys = {copy.fingerprint or "" for copies in candidates.values() for copy in copies}
+    good = {key for key in keys if (label := store.examples.label(key)) and not label.junk}
+    spam_filter, doubts = doubt_lessons(config, store, good, progress)
+    overturning = spam_filter.threshold(config.tolerance or DEFAULT_TOLERANCE) + _MARGIN
+    bars = dict.fromkeys(good, math.inf) | dict.fromkeys(doubts, overturning)
 
     decider, finds, checked = Decider(config, store), [], 0
     for account, copies in candidates.items():

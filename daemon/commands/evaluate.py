@@ -75,11 +75,11 @@ def evaluate(
       two-filters      has a client that marks spam too, and presses its Spam button
 
     \b
-    The models (the filter joins the first three with its other members):
-      svm          the kernel SVM, over tokens, the prior's signals and history
-      bayes        how well the Naive Bayes log ratios of the tokens agree
-      multinomial  multinomial Naive Bayes, as its mean log ratio per token
-      bernoulli    Bernoulli Naive Bayes, only for comparison
+    The models (the filter joins the first two with its other members):
+      svm          the soft-margin SVM, over tokens, the prior's signals and history
+      bayes        Naive Bayes, over subject, text and envelope
+      multinomial  textbook multinomial Naive Bayes, for comparison
+      bernoulli    textbook Bernoulli Naive Bayes, for comparison
 
     \b
     Example:

@@ -42,9 +42,10 @@ def lessons(doubtful: bool, limit: int | None, as_json: bool) -> None:
     config = current_config()
     with Store.read(config.state_dir) as store:
         held = held_lessons(store.sql)
-    scores = _impartial_scores(config, held) if doubtful else {}
+    scores = _doubts(config, held) if doubtful else {}
     most = limit or (_SCREENFUL if sys.stdout.isatty() and not as_json else len(held))
-    listed = _at_odds(held, scores) if doubtful else held
+    learned = {lesson.fingerprint: lesson for lesson in held if not lesson.withheld}
+    listed = [learned[key] for key in scores] if doubtful else held
     shown = listed[:most] if doubtful else listed[-most:]
 
     if as_json:
@@ -66,23 +67,15 @@ def lessons(doubtful: bool, limit: int | None, as_json: bool) -> None:
         )
 
 
-def _impartial_scores(config: Config, held: list[Entry]) -> dict[str, float]:
-    from junkd.daemon.engine.model.doubts import impartial_scores
+def _doubts(config: Config, held: list[Entry]) -> dict[str, float]:
+    """The score of each lesson that the others speak against, the likeliest to be wrong first."""
+    from junkd.daemon.app.doubts import doubt_lessons
 
     is_junk = {each.fingerprint: each.verdict == "junk" for each in held if not each.withheld}
     with Store.open(config.state_dir) as store, progress_bar("scoring", unit="steps") as bar:
-        return impartial_scores(config, store, is_junk, ticks(bar))
-
-
-def _at_odds(held: list[Entry], scores: dict[str, float]) -> list[Entry]:
-    """The lessons whose message the other lessons put in the other class."""
-
-    def agreement(lesson: Entry) -> float:
-        return scores.get(lesson.fingerprint, 0) * (1 if lesson.verdict == "junk" else -1)
-
-    return sorted(
-        (lesson for lesson in held if not lesson.withheld and agreement(lesson) < 0), key=agreement
-    )
+        _, doubts = doubt_lessons(config, store, is_junk, ticks(bar))
+    order = sorted(doubts, key=lambda key: -doubts[key].chance_wrong)
+    return {key: doubts[key].score for key in order if (doubts[key].score > 0) != is_junk[key]}
 
 
 def _lesson_json(lesson: Entry, score: float | None) -> dict[str, object]:

@@ -13,7 +13,7 @@ from junkd.daemon.store.store import Store
 from junkd.models import filter as filters
 from junkd.models.errors import ModelError
 from junkd.models.filter import Tuning
-from junkd.models.filter.embeddings import download
+from junkd.models.filter.members.embeddings import download
 
 
 @click.command()

@@ -17,7 +17,7 @@ from junkd.models.filter.settings import DEFAULT_TOLERANCE
 from junkd.models.inputs import Floats, Mask
 
 # Midway between the examples of the two classes, mail is more often good.
-_INTERCEPT = Worth(-0.8, 0.5)
+_INTERCEPT = Worth(-1.1, 0.5)
 # The chance that mail of the other class gets a label by a move, and by lying in Junk.
 _SLIP, _LEFT_IN_JUNK = 0.01, 0.03
 # Users differ in how much junk they leave among good mail. The estimate starts from 2 in 20.
@@ -65,10 +65,13 @@ class Calibration:
         slips = np.log(np.where(_rests_on(entries, Evidence.VERDICT), _SLIP, by_staying))
         return sigmoid(log_odds + np.where(entries["junk"], -slips, slips))
 
+    def chances_right(self, entries: Entries) -> Floats:
+        chances = self.junk_chances(self.log_odds(opinion_of(entries)), entries)
+        return np.where(entries["junk"], chances, 1 - chances)
+
     def example_weights(self, entries: Entries) -> Floats:
         """A verdict teaches in full. Any other label counts by the chance that it is right."""
-        chances = self.junk_chances(self.log_odds(opinion_of(entries)), entries)
-        right = np.round(4 * np.where(entries["junk"], chances, 1 - chances)) / 4
+        right = np.round(4 * self.chances_right(entries)) / 4
         return np.where(_rests_on(entries, Evidence.VERDICT), 1, right * full_weights(entries))
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:

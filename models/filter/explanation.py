@@ -67,8 +67,7 @@ class Explanation:
     """A sentence that says so if the evidence is thin."""
 
 
-def explain(mail: Mail, ensemble: Ensemble, calibration: Calibration) -> Explanation:
-    row = Row(mail.features, ensemble.memory)
+def explain(mail: Mail, row: Row, ensemble: Ensemble, calibration: Calibration) -> Explanation:
     opinion = ensemble.opinion(row)
     score, terms = calibration.log_odds(opinion).item(), calibration.terms(opinion)
     parts = {member.TITLE: float(each.sum()) for member, each in ensemble.by_member(terms)}

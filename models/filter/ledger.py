@@ -16,7 +16,7 @@ Entries: TypeAlias = NDArray[np.void]
 
 junk, evidence: the label as it was given.
 scores, testimony: the members' opinion without its own lesson.
-weight: how much the members learned from it; 0 if it awaits a rebuild.
+weight: how much the members learned from it.
 founding: it was learned when the generation was built.
 """
 

@@ -1,13 +1,14 @@
 """The filter as its callers see it."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, Self
 
 import msgspec
 import numpy as np
 
-from junkd.models.evidence import Evidence, enough_to_file
+from junkd.models.evidence import enough_to_file
 from junkd.models.filter.arrays import Section, sections
 from junkd.models.filter.calibration import Calibration, calibrate
 from junkd.models.filter.ensemble import Ensemble
@@ -102,8 +103,7 @@ class SpamFilter:
         else:
             opinion = self._ensemble.opinion(Row(features, self._ensemble.memory))
         entry = entries_of(opinion, [example.junk], [example.evidence])
-        if example.evidence is Evidence.VERDICT or not self._awaits_rebuild(example.junk):
-            entry["weight"] = self._calibration.example_weights(entry)
+        entry["weight"] = self._calibration.example_weights(entry)
         if weight := entry["weight"].item():
             self._ensemble.learn(Labelled(key, features, example.junk, weight))
         self._ledger.add(key, entry)
@@ -113,11 +113,8 @@ class SpamFilter:
         """Take back the example with this key, if there is one."""
         if key not in self._ledger:
             return
-        junk, weight, founding = (
-            self._ledger[key][n].item() for n in ("junk", "weight", "founding")
-        )
-        if weight:
-            self._ensemble.unlearn(Labelled(key, mail.features, junk, weight), founding)
+        if (example := self._labelled(key, mail)).weight:
+            self._ensemble.unlearn(example, self._ledger[key]["founding"].item())
         self._ledger.remove(key)
         self._note_change()
 
@@ -137,12 +134,22 @@ class SpamFilter:
         scores = self._calibration.log_odds(opinion_of(self._ledger.entries()))
         return dict(zip(self._ledger, scores.tolist(), strict=True))
 
+    def chance_wrong(self, example: Example) -> float:
+        """The chance that a label that was not learned is wrong, given its score and its act."""
+        opinion = self._ensemble.opinion(Row(example.mail.features, self._ensemble.memory))
+        entry = entries_of(opinion, [example.junk], [example.evidence])
+        return 1 - self._calibration.chances_right(entry).item()
+
     def threshold(self, tolerance: float = DEFAULT_TOLERANCE) -> float:
         """The score that about this share of good mail passes. Above it, mail is junk."""
         return self._calibration.threshold(tolerance)
 
-    def explain(self, mail: Mail) -> Explanation:
-        return explain(mail, self._ensemble, self._calibration)
+    def explain(self, mail: Mail, key: str = "") -> Explanation:
+        """If it is the example with this key, it is not counted among its own witnesses."""
+        own = self._labelled(key, mail) if key in self._ledger else None
+        return explain(
+            mail, Row(mail.features, self._ensemble.memory, own), self._ensemble, self._calibration
+        )
 
     def save(self, file: BinaryIO) -> None:
         arrays = sections(
@@ -175,21 +182,27 @@ class SpamFilter:
         self._state = _State(FEATURE_VERSION, settings, (not_junk, junk))
         self._calibrate()
 
-    def _awaits_rebuild(self, junk: bool) -> bool:
-        """Whether this class has doubled, so that its weak lessons wait for the next build.
+    def _labelled(self, key: str, mail: Mail) -> Labelled:
+        entry = self._ledger[key]
+        return Labelled(key, mail.features, entry["junk"].item(), entry["weight"].item())
 
-        They would shift every score away from those that the calibration knows.
-        """
+    def _has_doubled(self) -> bool:
+        """Whether a class has doubled since the build, as junk does when Junk starts empty."""
         founders = self._state.founders
-        doubled = self._ledger.class_sizes[junk] >= 2 * founders[junk]
-        return doubled and enough_to_file(founders[1], founders[0])
+        sizes = zip(self._ledger.class_sizes, founders, strict=True)
+        return enough_to_file(*founders[::-1]) and any(now > 2 * then for now, then in sizes)
 
     def _note_change(self) -> None:
         self._state.changes += 1
         self._state.uncalibrated += 1
-        if self._state.uncalibrated > len(self._ledger) // 100:
+        if self._state.uncalibrated > len(self._ledger) // 100 or self._has_doubled():
             self._calibrate()
 
     def _calibrate(self) -> None:
-        self._calibration = calibrate(self._ledger.entries(), usual_worth(self.settings))
-        self._state.uncalibrated = 0
+        calibration = calibrate(self._ledger.entries(), usual_worth(self.settings))
+        if self._has_doubled():
+            # The midpoint of the classes has moved. Until the build that is due has found it,
+            # only the scores that need none are used.
+            keep = [not worth.centred for worth in usual_worth(self.settings)]
+            calibration = replace(calibration, weights=calibration.weights * keep)
+        self._calibration, self._state.uncalibrated = calibration, 0

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from junkd.models.inputs import Integers
+from junkd.models.inputs import Floats, Integers
 from junkd.models.mail.fields import Field
 
 Tokens: TypeAlias = NDArray[np.uint32]
@@ -36,6 +36,7 @@ MAX_FIELD_BYTES = 6_000
 MAX_REPEATS = 15
 _HASH_BITS = 27
 _GROUP_STARTS = np.arange(len(GROUPS), dtype=np.uint32).reshape(len(Kind), -1) << _HASH_BITS
+_PLACES = 64
 _GRAM_LENGTH = 4
 # 4-grams see through misspelt words. Taking them from more text, or from headers, gained nothing.
 _GRAM_SPAN = 1_200
@@ -144,9 +145,18 @@ def fields_of(tokens: Tokens) -> Integers:
     return (tokens >> _HASH_BITS) % len(Field)
 
 
-def hashes_of(tokens: Tokens) -> Tokens:
-    """The tokens without their group, spread evenly over 32 bits."""
-    return np.left_shift(tokens, np.uint32(32 - _HASH_BITS))
+def text_signature(tokens: Tokens) -> Tokens:
+    """A one-permutation MinHash of the text's word pairs (Li, Owen and Zhang, 2012)."""
+    pairs = tokens[groups_of(tokens) == GROUPS.index((Kind.PAIR, Field.TEXT))]
+    if len(pairs) < 8:
+        return np.zeros(_PLACES, np.uint32)
+    starts = _GROUP_STARTS[Kind.PAIR, Field.TEXT] + np.arange(_PLACES) * (2**_HASH_BITS // _PLACES)
+    return np.asarray(pairs.take(pairs.searchsorted(starts), mode="wrap"))
+
+
+def resemblances(signatures: Tokens, signature: Tokens) -> Floats:
+    """Estimate the share of word pairs in common. A text too short to tell resembles nothing."""
+    return np.asarray((signatures == signature).mean(axis=1) * signature.any())
 
 
 class _Text:

@@ -13,6 +13,7 @@ import msgspec
 from junkd.daemon.base.private_files import locked
 from junkd.daemon.engine.model.stored_mail import DamagedMessageError, Reading, to_mail
 from junkd.daemon.store.store import Store
+from junkd.models.errors import InvalidInputError
 from junkd.models.filter import Example, SpamFilter
 
 MODEL_NAME = "model"
@@ -56,7 +57,7 @@ class Model:
                 self.filter.unlearn(key, mail)
             else:
                 self.filter.learn(Example(key, mail, label.junk, label.evidence))
-        except DamagedMessageError:
+        except (DamagedMessageError, InvalidInputError):  # or its text is not what was learned
             self.met_damage = True
         self.header.lesson = number
         return True

@@ -30,6 +30,7 @@ _CHANCE_LIKENESS, _MOST_LIKENESS, _MOST_BORROWED_LIKENESS = 0.07, 0.4, 0.15
 # Short texts are alike by chance, so each is taken to have about one more rare word.
 _SLACK = 50.0
 
+_UNLIMITED = 1000
 _ENTRY = np.dtype([("origin", "<i8"), ("junk", "?"), ("length", "<f4")])
 
 
@@ -179,9 +180,10 @@ class WitnessMember(Member):
         repeats = row.features.repeats[row.words].astype(np.float32)
         known_to_other = ((row.seen[::-1, row.words] > 0) @ repeats / (repeats.sum() + 1)).tolist()
         carried = np.bincount(self._witness_of, carried, len(self._sizes))
-        # Another sender's messages are near copies. The sender's own speak of this very sender.
+        # Another sender's messages are near copies. The sender's own speak of this very sender,
+        # and their good ones have no limit.
         sizes, mine = np.sqrt(self._sizes), self._witness_of[own]
-        sizes[mine] = self._sizes[mine]
+        sizes[mine] = np.where(self._entries["junk"][own], self._sizes[mine], _UNLIMITED)
         testimony = np.zeros(TESTIMONY, np.float32)
         for junk, members in enumerate(self._classes):
             if totals[junk] <= 0:

@@ -13,7 +13,6 @@ from junkd.daemon.base.durations import DAY
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.store.store import Store
 from junkd.models.filter import Mail
-from junkd.models.filter.examples import from_imprint
 from junkd.models.mail.reading.message import extract
 from tests.daemon.store.test_forget import on_disk
 from tests.support import clocked_daemon
@@ -94,7 +93,7 @@ def test_it_can_still_be_corrected_and_forgotten(junkd, deleted):
 
 def test_a_stored_imprint_still_matches_new_mail():
     """Its text is gone, so a change to how words or names are hashed would lose what it taught."""
-    stored = from_imprint(Path(__file__).with_name("formats").joinpath("imprint").read_bytes())
+    stored = Mail.from_imprint(Path(__file__).with_name("formats").joinpath("imprint").read_bytes())
     fresh = Mail(extract(letter("stored")))
     assert len(set(stored.tokens) & set(fresh.tokens)) > 0.75 * len(stored.tokens)
-    assert stored.provenance == fresh.provenance
+    assert stored.features.provenance == fresh.features.provenance

@@ -4,8 +4,7 @@ from pathlib import Path
 import pytest
 
 from junkd.models.filter import Settings, SpamFilter
-from junkd.models.filter.members.embeddings import EmbeddingError, download, embedder
-from tests.models.synthetic_mail import mail
+from junkd.models.filter.members.embeddings import EmbeddingError, download, embed
 
 FOLDER = os.environ.get("JUNKD_TEST_EMBEDDINGS", "")
 needs_model = pytest.mark.skipif(
@@ -30,7 +29,7 @@ def test_a_missing_model_or_extra_is_a_clear_error(language, tmp_path):
 @needs_model
 def test_embeddings_know_meaning_without_shared_words(folder):
     pills, medicine, meeting = (
-        embedder(folder).embed(mail(text, subject="").extract)
+        embed(folder, text)
         for text in ("Cheap pills online", "Discount medication website", "Agenda for Monday")
     )
     assert pills @ medicine > pills @ meeting + 0.2

@@ -94,7 +94,15 @@ def test_the_first_junk_puts_no_good_mail_at_risk_before_the_rebuild(language):
         model.learn(language.example(True, Evidence.VERDICT))
         assert model.needs_rebuild
         assert max(scores(model, good)) < model.threshold() - 2
-    assert model.support_vectors == 0
+
+
+def test_a_verdict_teaches_before_the_rebuild(language):
+    model = SpamFilter.build([language.example(False) for _ in range(60)].copy)
+    pitch = language.text(True, 80)
+    first, again = (language.mail(True, body=pitch, sender="a@pills.example") for _ in range(2))
+    before = model.score(again)
+    model.learn(Example("first", first, True, Evidence.VERDICT))
+    assert model.score(again) > max(before + 3, model.threshold())
 
 
 def test_a_loaded_filter_judges_and_learns_like_the_saved_one(trained, language):

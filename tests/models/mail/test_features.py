@@ -78,7 +78,7 @@ def test_the_date_is_no_feature():
 
 @pytest.mark.parametrize("disguised", ["chеаp pіlls", "ｃｈｅａｐ 𝐩𝐢𝐥𝐥𝐬", "ch\u200beap pílls"])
 def test_disguised_letters_read_as_plain_ones(disguised):
-    assert mail(disguised).text_words.tolist() == mail("cheap pills").text_words.tolist()
+    assert mail(disguised).fields[Field.TEXT] == mail("cheap pills").fields[Field.TEXT]
 
 
 @pytest.mark.parametrize(

@@ -18,8 +18,8 @@ def checked(sender, result="pass", body="Hello", headers=()):
 def history_of(message, *seen):
     history = History()
     for earlier, junk in seen:
-        history.add(earlier.provenance, junk, 1.0)
-    return dict(zip(HISTORY, history.of(message.provenance), strict=True))
+        history.add(earlier.features.provenance, junk, 1.0)
+    return dict(zip(HISTORY, history.of(message.features.provenance), strict=True))
 
 
 def test_a_stranger_has_no_history():
