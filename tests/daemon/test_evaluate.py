@@ -82,7 +82,7 @@ def test_a_message_is_scored_before_it_is_learned(run, corpus, tmp_path):
 
 def test_each_model_and_kernel_can_be_chosen(run, corpus, tmp_path):
     results = set()
-    for choice in ([], ["--model", "bernoulli"], ["--model", "svm"], ["--kernel", "linear"]):
+    for choice in ([], ["--model", "bernoulli"], ["--model", "svm"], ["--kernel", "gaussian"]):
         run("evaluate", corpus / "short", "--results", tmp_path / "results", *choice)
         results.add((tmp_path / "results").read_text())
     assert len(results) == 4

@@ -25,7 +25,7 @@ class HistoryMember(Member):
     """One score for each of `HISTORY`."""
 
     TITLE = "history"
-    WORTH = tuple(Worth(usual, 0.5) for usual in HISTORY.values())
+    WORTH = tuple(Worth(usual, 2 if name == "provider" else 0.5) for name, usual in HISTORY.items())
 
     def scores(self, row: Row) -> list[float]:
         return row.history

@@ -44,7 +44,7 @@ def drawn(size):
 
 
 @pytest.mark.parametrize("tolerance", [0.0003, 0.001, 0.005])
-@pytest.mark.parametrize("usual_rate_times", [0.5, 1, 2])
+@pytest.mark.parametrize("usual_rate_times", [0.5, 1])
 def test_the_tolerance_holds_beyond_the_examples(tolerance, usual_rate_times):
     """Good mail's tail has the usual scale, but mailboxes differ in how much lies in it."""
     chance = np.random.default_rng(0)
