@@ -123,7 +123,9 @@ def _was_tidied(store: Store, fingerprint: str) -> bool:
     return said is not None and said[1].withheld is Withheld.TIDYING
 
 
-def _why_good(decision: Decision, stake: Stake, place: InJunk, mail: Mail | None, spam_filter: SpamFilter) -> str:
+def _why_good(
+    decision: Decision, stake: Stake, place: InJunk, mail: Mail | None, spam_filter: SpamFilter
+) -> str:
     if decision.reason in _RULES:
         return _RULES[decision.reason]
     if stake is Stake.PERSON:

@@ -138,7 +138,7 @@ def groups_of(tokens: Tokens) -> Integers:
 
 def group_bounds(tokens: Tokens) -> Integers:
     """Where each of `GROUPS` starts among sorted tokens, and where the last one ends."""
-    return np.append(tokens.searchsorted(_GROUP_STARTS.ravel()), len(tokens))
+    return np.concatenate([tokens.searchsorted(_GROUP_STARTS.ravel()), [len(tokens)]])
 
 
 def fields_of(tokens: Tokens) -> Integers:

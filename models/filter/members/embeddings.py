@@ -63,7 +63,7 @@ class EmbeddingMember(Member):
 
     def _hold(self, example: Labelled) -> None:
         if text := example.features.opening:
-            self._held[example.key] = np.append(np.float32(example.label), self._embed(text))
+            self._held[example.key] = np.concatenate([[example.label], self._embed(text)])
 
     def _embed(self, text: str) -> Floats:
         return embed(self._settings.embedding_model or "", text)

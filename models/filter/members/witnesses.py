@@ -94,7 +94,7 @@ class WitnessMember(Member):
         places = self._words.searchsorted(words)
         self._hold(
             [*self._keys, example.key],
-            np.append(self._entries, np.array(_entry(example, row), _ENTRY)),
+            np.concatenate([self._entries, np.array([_entry(example, row)], _ENTRY)]),
             np.insert(self._words, places, words),
             np.insert(self._holders, places, len(self._keys)),
         )
