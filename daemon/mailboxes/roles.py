@@ -124,13 +124,13 @@ def assign_roles(folders: Sequence[Folder], config: Folders) -> Layout:
         *sorted(named, key=lambda path: _RANK[_key(path[0])]),
     ]
     junk_folders = {paths[name]: name for name in reversed(roles) if roles[name] is Role.JUNK}
-    watched = (name for name in config.watch if "*" not in name)
+    # A pattern need not match, as long as some folder is watched.
+    watched = (name for name in config.watch if "*" not in name or Role.INBOX not in roles.values())
     required = (*watched, *config.junk, *config.trash, *config.sent, *config.archive)
     return Layout(
         roles=roles,
         junk=next((junk_folders[path] for path in junk_choices if path in junk_folders), None),
-        missing=tuple(name for name in required if _parse(name) not in paths.values())
-        + (() if Role.INBOX in roles.values() else config.watch[:1]),
+        missing=tuple(name for name in required if _parse(name) not in paths.values()),
         doubts=tuple(_doubts(roles, paths, by_flag | by_config)),
         on_duty=on_duty,
     )
