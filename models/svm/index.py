@@ -100,13 +100,14 @@ class FeatureIndex:
                 row[columns] = 0
         return products
 
-    def combination(self, weights: Floats, columns: Integers) -> Floats:
-        """Return Σ weightsᵢ · vectorᵢ, in these columns only."""
-        split, tail = self.main.height, self._tail
-        sums = np.zeros(self.n_features)
-        np.add.at(sums, tail.indices, tail.data * weights[split:].repeat(tail.sizes))
-        sums[self.frequent] += self.frequent_values @ weights[:split]
-        return sums.take(columns) + self.main.take(columns).dot(weights)
+    def combination(self, weights: Floats) -> Floats:
+        """Return Σ weightsᵢ · vectorᵢ."""
+        main, tail, weights = self.main, self._tail, weights.astype(self.dtype)
+        sums = Rows(main.values, main.owners, main.starts, main.height).dot(weights)
+        sums = sums.astype(self.dtype, copy=False)
+        np.add.at(sums, tail.indices, tail.data * weights[main.height :].repeat(tail.sizes))
+        sums[self.frequent] += self.frequent_values @ weights[: main.height]
+        return sums
 
     def products(self, rows: Rows) -> Floats:
         """Return the dot product of each row with every vector."""

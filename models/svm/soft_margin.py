@@ -83,6 +83,7 @@ class SVM:
         self.n_features_: int | None = None
         self._dual = Dual(Vectors(kernel, 0, np.float64, dense=False))
         self._next_key = 0
+        self._known_normal: tuple[bytes, Floats] | None = None
 
     def fit(
         self,
@@ -156,19 +157,14 @@ class SVM:
 
     def score_row(self, indices: ArrayLike, values: ArrayLike) -> float:
         """Return f(x) for one sparse row, without the cost of building a matrix."""
+        if isinstance(self.kernel, Linear) and self.n_features_ is not None:
+            columns, numbers = self._row(indices, values)
+            return float(self._normal().take(columns) @ numbers) + self.intercept_
         return float(self._kernel_values(indices, values) @ self._dual.coef) + self.intercept_
 
     def kernel_row(self, indices: ArrayLike, values: ArrayLike) -> Floats:
         """Return K(xᵢ, x) for one sparse row, in the order of `support_keys_`."""
         return self._kernel_values(indices, values)[self._dual.support]
-
-    def cosines(self, indices: ArrayLike, values: ArrayLike) -> Floats:
-        """Return the cosine between one sparse row and each support vector."""
-        vectors, (columns, numbers) = self._dual.vectors, self._row(indices, values)
-        lengths = np.sqrt(vectors.norms * (numbers @ numbers) + 1e-12)
-        return np.asarray(vectors.index.row_products(columns, numbers) / lengths)[
-            self._dual.support
-        ]
 
     def slopes(self, indices: ArrayLike, values: ArrayLike) -> Floats:
         """Return the slope of f in each entry of one sparse row, by way of the products xᵢᵀx.
@@ -182,7 +178,7 @@ class SVM:
             kernel.from_products(products - back, vectors.norms, numbers @ numbers)
             for back in (0, _STEP)
         )
-        return vectors.index.combination(self._dual.coef * (here - before) / _STEP, columns)
+        return vectors.index.combination(self._dual.coef * (here - before) / _STEP).take(columns)
 
     def diagnostics(self) -> Diagnostics:
         """Return the margins, slacks, kinds and optimality of the examples held."""
@@ -259,6 +255,7 @@ class SVM:
         unused = np.setdiff1d(np.arange(len(given)), chosen)
         scores[unused] = dual.decision_function(given.read, unused)
         self._dual, self.n_features_, self._next_key = dual, n_features, 0
+        self._known_normal = None
         self._note_keys(given.keys)
         return given, scores
 
@@ -290,10 +287,19 @@ class SVM:
     def _remove(self, keys: list[Key]) -> None:
         known = self._dual.position_of
         if positions := sorted({known[key] for key in keys if key in known}):
+            if self._dual.coef[positions].any():
+                self._known_normal = None
             self._dual.remove(np.array(positions))
 
     def _settle(self) -> None:
         settle_lesson(self._dual, self._budget, self.tolerance, self.max_steps)
+
+    def _normal(self) -> Floats:
+        """w = Σ αᵢyᵢxᵢ, for the linear kernel. Most lessons move no α, and leave it as it is."""
+        coefficients = self.dual_coef_.tobytes()
+        if self._known_normal is None or self._known_normal[0] != coefficients:
+            self._known_normal = coefficients, self._dual.vectors.index.combination(self._dual.coef)
+        return self._known_normal[1]
 
     def _kernel_values(self, indices: ArrayLike, values: ArrayLike) -> Floats:
         if self.n_features_ is None:

@@ -36,7 +36,7 @@ def test_the_index_mirrors_a_dense_matrix(dtype, chunk, monkeypatch):
         queries = draw(random.choice([1, 3, 60]))
         assert_allclose(index.products(as_rows(queries)), queries @ mirror.T, atol=1e-4)
         weights, some = random.normal(size=len(mirror)), np.arange(0, 60, 2)
-        assert_allclose(index.combination(weights, some), weights @ mirror[:, some], atol=1e-4)
+        assert_allclose(index.combination(weights)[some], weights @ mirror[:, some], atol=1e-4)
     assert len(index.frequent)
 
 

@@ -23,7 +23,7 @@ TESTIMONY = (2, 2, 24)
 
 # The log-odds that need no witness, and the most that one message adds. It adds up to the last
 # number more, as far as the other class knows the text's words and so could have contradicted it.
-_UNWITNESSED, _LEAST_LIMIT, _LIMIT_IF_CONTESTED = 1.0, 0.1, 0.7
+_UNWITNESSED, _LEAST_LIMIT, _LIMIT_IF_CONTESTED = 1.0, 0.12, 0.85
 # Up to the first cosine two texts are alike by chance. Past the next two, a junk text and a good
 # one say no more. The good one's is low because spam copies good mail.
 _CHANCE_LIKENESS, _MOST_LIKENESS, _MOST_BORROWED_LIKENESS = 0.07, 0.4, 0.15
@@ -65,9 +65,9 @@ class WitnessMember(Member):
 
     TITLE = "nearest examples"
     WORTH = (
-        Worth(15.0, 3.0, hearsay=True),
-        Worth(30.0, 5.0, hearsay=True),
-        Worth(3.0, 1.0),
+        Worth(14.0, 4.0, hearsay=True),
+        Worth(35.0, 8.0, hearsay=True),
+        Worth(14.0, 2.0),
         Worth(5.0, 1.0),
     )
 
@@ -111,7 +111,7 @@ class WitnessMember(Member):
         return [
             min(any_junk, _MOST_LIKENESS - _CHANCE_LIKENESS),
             -min(good, _MOST_BORROWED_LIKENESS - _CHANCE_LIKENESS),
-            own_junk,
+            own_junk**3,  # A sender's other mail shares its template. Only a near copy tells.
             -own_good,
         ]
 
