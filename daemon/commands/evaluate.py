@@ -73,6 +73,7 @@ def evaluate(
       untidy           starts with an empty Junk and spam among the read mail
       behind-provider  gets only the spam that another filter let through
       two-filters      has a client that marks spam too, and presses its Spam button
+      absent           never opens Junk, where a provider puts 2% of good mail
 
     \b
     The models (the filter joins the first two with its other members):

@@ -18,6 +18,8 @@ class Figures:
     good: int
     spam: int
     good_filed: int
+    good_filed_again: int
+    """Of that, how much followed an earlier misfiling of its sender."""
     spam_missed: int
     """Unsure spam stays in the inbox, so it is missed."""
     ranking_error: float | None
@@ -33,6 +35,7 @@ class Figures:
             good=junk.count(False),
             spam=junk.count(True),
             good_filed=sum(outcome.filed and not outcome.junk for outcome in outcomes),
+            good_filed_again=sum(o.filed and not o.junk and o.follows_misfiling for o in outcomes),
             spam_missed=sum(outcome.junk and not outcome.filed for outcome in outcomes),
             ranking_error=_if_defined(ranking_error(scores, junk)),
             missed_at_fixed_loss=_if_defined(100 * missed_at(scores, junk, GOOD_MAIL_LOST)),
@@ -42,8 +45,10 @@ class Figures:
         rows = {
             "Messages scored": f"{self.good + self.spam:,}",
             "Good mail filed": _share(self.good_filed, self.good),
-            "Spam missed": _share(self.spam_missed, self.spam),
         }
+        if self.good_filed:
+            rows["  after a misfiling of its sender"] = f"{self.good_filed_again:,}"
+        rows["Spam missed"] = _share(self.spam_missed, self.spam)
         if self.ranking_error is not None:
             rows["Ranking error, 1-ROCA%"] = f"{self.ranking_error:.4f}"
             fixed_loss = f"Spam missed at {GOOD_MAIL_LOST:.1%} of good mail lost"

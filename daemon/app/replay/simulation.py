@@ -52,6 +52,8 @@ class Outcome:
     score: float
     filed: bool
     key: str = ""
+    follows_misfiling: bool = False
+    """Good mail of its sender had been put in Junk before, by junkd or the provider."""
 
     @property
     def probability(self) -> float:
@@ -77,7 +79,7 @@ class Simulation:
     def first_run(self, found: Iterable[tuple[Sample, bool]]) -> None:
         """Start junkd on read mail, each message with whether it lies in Junk."""
         for sample, in_junk in found:
-            self._put(sample, "Junk" if in_junk else "INBOX", Flag.SEEN)
+            self.put(sample, "Junk" if in_junk else "INBOX", Flag.SEEN)
         self._rounds = Rounds(self._session)
         self.settle()
 
@@ -85,7 +87,7 @@ class Simulation:
         """Time passes, junkd takes in what the user did meanwhile, and the message arrives."""
         self.wait(SECONDS_BETWEEN_ARRIVALS)
         self.settle()
-        held = self._put(sample, folder, flags)
+        held = self.put(sample, folder, flags)
         self.settle()
         score = self.store.arrivals.score(self.fingerprint(sample))
         return Outcome(sample.junk, score, held.folder == "Junk", sample.key)
@@ -144,7 +146,7 @@ class Simulation:
             self._received[message.extract] = replace(sample.mail, extract=extract)
         return self._received[message.extract]
 
-    def _put(self, sample: Sample, folder: str, flags: Flag) -> HeldMessage:
+    def put(self, sample: Sample, folder: str, flags: Flag = Flag.NONE) -> HeldMessage:
         self.now += 1
         stub = b"Message-ID: <%d@replay.invalid>\n\n" % len(self.held)
         held = self.held[sample.key] = self.mailbox.deliver(stub, self.now, folder, flags)

@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import permutations
 from typing import Protocol
@@ -23,6 +23,7 @@ SPAM_AMONG_READ_MAIL = 0.05
 MOVES_BEFORE_COUNTING = 10
 PROVIDER_TAKES_SPAM = 0.95
 PROVIDER_TAKES_GOOD = 0.005
+MISFILED_WHILE_ABSENT = 0.02
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Habits:
 
 DILIGENT = Habits()
 LAZY = Habits(delay=20, moves_missed_spam=0.7, deletes_unmoved_spam=2 / 3, rescues_good_mail=0.5)
+ABSENT = Habits(rescues_good_mail=0)
 UNTIDY = Habits(reads_good_mail=0.6)
 CLUMSY = Habits(archives_missed_spam=0.2, swipes_filed_spam=0.03, junks_list_mail=0.02)
 
@@ -108,6 +110,15 @@ def behind_provider(
     yield from live_with(DILIGENT, samples[start:], junkd, random.Random(seed), taken)
 
 
+def absent(samples: Sequence[Sample], junkd: Simulation, seed: int = 0) -> Iterator[Outcome]:
+    """As diligent, but never opens Junk, where a provider puts some good mail."""
+    chance, start = random.Random(seed), existing_count(samples)
+    junkd.first_run((sample, sample.junk) for sample in samples[:start])
+    good = [sample.key for sample in samples[start:] if not sample.junk]
+    taken = frozenset(chance.sample(good, round(MISFILED_WHILE_ABSENT * len(good))))
+    yield from live_with(ABSENT, samples[start:], junkd, chance, taken)
+
+
 def two_filters(samples: Sequence[Sample], junkd: Simulation, seed: int = 0) -> Iterator[Outcome]:
     """As diligent, with a textbook Naive Bayes in the client that marks each arrival, before or
     after junkd looks. The user presses Spam, which marks and does not move."""
@@ -152,6 +163,7 @@ USERS: dict[str, User] = {
     "untidy": untidy,
     "behind-provider": behind_provider,
     "two-filters": two_filters,
+    "absent": absent,
 }
 
 
@@ -176,12 +188,15 @@ def live_with(
     outcome. Nor has the mail of a list that the user has junked: it is of neither class."""
     agenda: defaultdict[int, list[Callable[[], None]]] = defaultdict(list)
     junked_lists: set[str] = set()
+    misfiled_senders: set[str] = set()
     for now, sample in enumerate(arrivals):
         by_provider = sample.key in taken_by_provider
         outcome = junkd.deliver(sample, "Junk" if by_provider else "INBOX")
-        list_name = _list_of(sample)
+        list_name, sender = _list_of(sample), sample.mail.extract.sender
         if not by_provider and list_name not in junked_lists:
-            yield outcome
+            yield replace(outcome, follows_misfiling=sender in misfiled_senders)
+        if outcome.filed and sender and not sample.junk:
+            misfiled_senders.add(sender)
         # Drawn for every message, so that one changed verdict does not change all later draws.
         moving, deleting, reading, slipping = (chance.random() for _ in range(4))
         misplaced = outcome.filed != sample.junk
