@@ -40,11 +40,14 @@ def mailbox_of(samples):
 
 
 def regular_senders(samples):
-    """The first messages of each sender of good bulk mail who has several."""
+    """The first messages of each sender who has several, bounces aside."""
     by_sender = defaultdict(list)
     for sample in samples:
         message = sample.mail.extract
-        if not sample.junk and message.sender and "delivery_report" not in sample.mail.signals:
+        is_bounce = (
+            "delivery_report" in sample.mail.signals or message.header("return-path") == "<>"
+        )
+        if not sample.junk and message.sender and not is_bounce:
             by_sender[message.sender].append(Sample(f"wanted {sample.key}", sample.mail, False))
     return [mail[:MOST_MESSAGES] for mail in by_sender.values() if len(mail) >= FEWEST_MESSAGES]
 

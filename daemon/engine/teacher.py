@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from junkd.daemon.base.durations import DAY
 from junkd.daemon.engine.model.deciding import held_out_score
@@ -52,7 +53,7 @@ class Teacher:
             return 0
         since = session.now() - session.config.settle_days * DAY
         copies = session.store.copies.staying(session.name, since, self._limit())
-        return self._teach(self._reader.readable(copies), self._label_for_staying)
+        return self._teach(self._reader.readable(copies), partial(self._label_for_staying, set()))
 
     def has_first_examples_left(self) -> bool:
         return bool(self._due([Due.LEARN_FOUND]))
@@ -76,11 +77,18 @@ class Teacher:
         tidied = said is not None and not said[0] and said[1].withheld is not None
         return lessons.label_when_due(copy, self._session.role(copy.folder), tidied=tidied)
 
-    def _label_for_staying(self, copy: Copy) -> Label | None:
-        if self._session.store.floods.of(copy.id):
+    def _label_for_staying(self, in_batch: set[int], copy: Copy) -> Label | None:
+        """`in_batch` gathers the senders whose lessons are not stored yet."""
+        store, role = self._session.store, self._session.role(copy.folder)
+        if store.floods.of(copy.id):
             return None  # the user neither asked for it, nor is it what spam looks like
-        on_arrival = self._session.store.arrivals.decision(copy.id)
-        return lessons.label_for_staying(copy, self._session.role(copy.folder), on_arrival)
+        sender = store.verdicts.sender_of(copy.fingerprint or "")
+        has_taught = sender in in_batch or store.verdicts.has_example(sender)
+        on_arrival = store.arrivals.decision(copy.id)
+        label = lessons.label_for_staying(copy, role, on_arrival, sender_has_taught=has_taught)
+        if label and sender:
+            in_batch.add(sender)
+        return label
 
     def _teach(self, copies: list[Copy], label_of: Callable[[Copy], Label | None]) -> int:
         if not copies:

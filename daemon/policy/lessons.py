@@ -205,16 +205,22 @@ def label_when_due(copy: Copy, role: Role, *, tidied: bool) -> Label | None:
     return Label(in_junk, Evidence.FOUND if copy.due is Due.LEARN_FOUND else Evidence.HANDLED)
 
 
-def label_for_staying(copy: Copy, role: Role, on_arrival: Decision | None) -> Label | None:
-    """Staying never teaches against a firm verdict: the user may just not have bothered."""
+def label_for_staying(
+    copy: Copy, role: Role, on_arrival: Decision | None, *, sender_has_taught: bool
+) -> Label | None:
+    """Staying never teaches against a firm verdict: the user may just not have bothered.
+
+    Nobody may have looked at what lies in Junk. So it teaches only if the model leaned that way
+    too, and only as a sender's first example: it never outvotes their good mail, and no filing
+    becomes the reason for the next. `python -m benchmarks misfiled` measures this.
+    """
     if role in FILED_ROLES:
-        if copy.flags & HANDLED_FLAGS:
+        if copy.flags & HANDLED_FLAGS or sender_has_taught:
             return None
-        if on_arrival and on_arrival.reason in _SENDER_REASONS:
-            return None  # a rule about one sender says nothing of what spam looks like
-        if copy.origin is Origin.JUNKD:
-            return Label(True, Evidence.FILED)
-        return None if on_arrival and on_arrival.surely_good else Label(True, Evidence.PROVIDER)
+        # A rule about one sender says nothing of what spam looks like.
+        if on_arrival and (on_arrival.reason in _SENDER_REASONS or on_arrival.score <= 0):
+            return None
+        return Label(True, Evidence.FILED if copy.origin is Origin.JUNKD else Evidence.PROVIDER)
     looks_like_junk = Flag.JUNK in copy.flags or (on_arrival and _was_junk_or_spared(on_arrival))
     kept = _is_kept(copy.flags, role) and not looks_like_junk
     return Label(False, Evidence.KEPT) if kept else None

@@ -58,6 +58,16 @@ class Verdicts:
         )
         return (fingerprint for (fingerprint,) in rows)
 
+    def sender_of(self, fingerprint: str) -> int | None:
+        query = "SELECT sender FROM traits WHERE fingerprint = ?"
+        row = self._sql.execute(query, [fingerprint]).fetchone()
+        return row[0] if row else None
+
+    def has_example(self, sender: int | None) -> bool:
+        query = """SELECT 1 FROM traits JOIN examples USING (fingerprint)
+            WHERE sender = ? AND junk IS NOT NULL"""
+        return self._sql.execute(query, [sender]).fetchone() is not None
+
     def mail_of(self, sender: int | None) -> Iterator[str]:
         """All stored messages with that sender trait, whatever became of them."""
         rows = self._sql.execute("SELECT fingerprint FROM traits WHERE sender = ?", [sender])

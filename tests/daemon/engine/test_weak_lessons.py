@@ -1,9 +1,12 @@
 """What mail teaches without a move into or out of Junk."""
 
+import pytest
+
 from junkd.daemon.base.durations import DAY
 from junkd.daemon.engine import survey
 from junkd.daemon.engine.observer import Depth
 from tests.support.engine import JUNK_VERDICT, RESCUE
+from tests.support.post import Post
 
 
 def test_the_first_run_learns_what_is_there_and_moves_nothing(engine, client):
@@ -55,10 +58,11 @@ def test_staying_teaches_after_some_days(engine, client):
         ("good", "INBOX", ""): None,
         ("spam", "INBOX", "S"): None,
         ("spam", "INBOX", ""): (True, "filed"),
-        ("missed", "Junk", ""): (True, "provider"),
+        ("spam", "Junk", ""): (True, "provider"),
+        ("missed", "Junk", ""): None,
         ("good", "Junk", ""): None,
     }
-    mail = {arrival: engine.deliver(client, *arrival) for arrival in expected}
+    mail = {arrival: engine.deliver(client, *arrival, stranger=True) for arrival in expected}
     read_later = engine.deliver(client, "good")
     engine.settle()
     client.set_flags(read_later, "INBOX", "S")
@@ -69,6 +73,20 @@ def test_staying_teaches_after_some_days(engine, client):
     assert engine.label(read_later) is None
     engine.settle(after=3 * DAY)
     assert engine.label(read_later) == (False, "kept")
+
+
+@pytest.mark.parametrize("days_apart", [0, 4])
+def test_lying_in_junk_teaches_only_as_a_senders_first_example(engine, maildir, days_apart):
+    engine.start(maildir)
+    post, mail = Post(engine, maildir), []
+    post.move(post("offers@pills.test", None), "INBOX")
+    engine.store.senders.remove("pills.test", allow=True)
+    for check in ("pass", "pass", "pass", None):
+        mail.append(post("offers@pills.test", check))
+        engine.settle(after=days_apart * DAY)
+    engine.settle(after=4 * DAY)
+    assert all(map(post.filed, mail))
+    assert [engine.label(raw) for raw in mail] == [(True, "filed"), None, None, None]
 
 
 def test_learning_from_staying_can_be_switched_off(engine, maildir):
