@@ -43,6 +43,7 @@ _WITHHELD = {
     "clear-out": "taken for a clear-out",
     "newsletter": "for this newsletter only",
     "flood": "part of a flood",
+    "own-address": "for this device only",
     "heap": "for this sender only",
 }
 

@@ -11,7 +11,13 @@ from junkd.daemon.engine.session import Session
 from junkd.daemon.policy import lessons
 from junkd.daemon.policy.facts import GOOD_ROLES, VERDICTS_DUE, Copy, Due, Role
 from junkd.daemon.policy.lessons import Cause, Label
-from junkd.daemon.policy.standing import is_familiar, is_subscribed, tie_of, traits_of
+from junkd.daemon.policy.standing import (
+    is_familiar,
+    is_subscribed,
+    is_own_device,
+    tie_of,
+    traits_of,
+)
 from junkd.daemon.policy.weighing import (
     CLEAR_OUT_SIZE,
     SLIP_SECONDS,
@@ -82,7 +88,7 @@ class Teacher:
         store, role = self._session.store, self._session.role(copy.folder)
         if store.floods.of(copy.id):
             return None  # the user neither asked for it, nor is it what spam looks like
-        sender = store.verdicts.sender_of(copy.fingerprint or "")
+        sender = store.verdicts.proven_sender_of(copy.fingerprint or "")
         has_taught = sender in in_batch or store.verdicts.has_example(sender)
         on_arrival = store.arrivals.decision(copy.id)
         label = lessons.label_for_staying(copy, role, on_arrival, sender_has_taught=has_taught)
@@ -158,6 +164,7 @@ class Teacher:
                     subscribed=is_subscribed(traits, message.fingerprint, verdicts),
                     put_back=junked_from.get(copy.id) == copy.folder,
                     takes_back=copy.id in junked_from,
+                    own_device=is_own_device(mail.extract, traits),
                     flooded=flood is not None,
                     flood_has_taught=bool(
                         flood and session.store.floods.has_taught(session.name, flood)

@@ -63,14 +63,14 @@ def hashed(*facts: object) -> int:
     return int.from_bytes(hashlib.sha256(ascii(facts).encode()).digest()[:8], signed=True)
 
 
-_PROVEN = hashed("proven")
+PROVEN = hashed("proven")
 
 
 def way_of(message: Extract) -> int:
     """What a forger would have to match to pass for this message's sender."""
     checked = authentication(message)
     if checked.proven_domain:
-        return _PROVEN
+        return PROVEN
     if checked.local:
         return hashed("local")
     if checked.forwarder:
@@ -129,7 +129,7 @@ def is_genuine(message: Extract, earlier: EarlierMail, allowed_since: float) -> 
     usual = own or earlier.good_ways(journey, whole_domain=True)
     if journey.way in usual:
         return True
-    if set(usual) == {_PROVEN} or own.total() >= MESSAGES_TO_SHOW_A_WAY:
+    if set(usual) == {PROVEN} or own.total() >= MESSAGES_TO_SHOW_A_WAY:
         return False
     if own or _poses_as_user(message):
         return not checked.failed
@@ -140,7 +140,7 @@ def is_known(message: Extract, earlier: EarlierMail) -> bool:
     """Whether good mail came in the same way from its address, or from its firm if it is proven."""
     journey = journey_of(message)
     of_a_firm = (
-        journey.way == _PROVEN
+        journey.way == PROVEN
         and sender_kind(address_host(message.sender)) is not DomainKind.FREE_MAIL
     )
     return journey.way in earlier.good_ways(journey, whole_domain=of_a_firm)

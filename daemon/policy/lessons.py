@@ -211,8 +211,8 @@ def label_for_staying(
     """Staying never teaches against a firm verdict: the user may just not have bothered.
 
     Nobody may have looked at what lies in Junk. So it teaches only if the model leaned that way
-    too, and only as a sender's first example: it never outvotes their good mail, and no filing
-    becomes the reason for the next. `python -m benchmarks misfiled` measures this.
+    too, and of a proven sender only as their first example: it never outvotes their good mail, and
+    no filing becomes the reason for the next. `python -m benchmarks misfiled` measures this.
     """
     if role in FILED_ROLES:
         if copy.flags & HANDLED_FLAGS or sender_has_taught:
@@ -235,7 +235,7 @@ def has_changed_sides(before: Role, after: Role) -> bool:
 
 def _was_junk_or_spared(decision: Decision) -> bool:
     """A friend passes on a scam, and a bounce quotes one. Neither shows what good mail is like."""
-    spared = decision.reason in (Reason.CORRESPONDENT, Reason.ANSWER) and decision.score > 0
+    spared = decision.reason in SHIELDS and decision.score > 0
     return spared or decision.verdict == "junk"
 
 

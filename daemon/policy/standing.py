@@ -23,6 +23,7 @@ from junkd.models.mail.authentication import authentication, proven_domain
 from junkd.models.mail.domains import address_host, owner, url_host
 from junkd.models.mail.extract import URL, Extract
 from junkd.models.world.authors import author_behind, is_discussion
+from junkd.models.world.signals import is_bounce
 
 ISSUES_TO_BLOCK = 2
 RETURN_SECONDS = 30 * DAY
@@ -135,12 +136,17 @@ def looks_forged(message: Extract) -> bool:
     return checked.failed or (not checked.proven_domain and is_to_itself(message))
 
 
+def is_own_device(message: Extract, traits: Traits) -> bool:
+    """Of mail that the user wants: it comes unproven from their address, in a way that is known."""
+    return traits.sender is not None and is_to_itself(message) and not proven_domain(message)
+
+
 def tie_of(message: Extract, sent: SentMail) -> Tie | None:
-    if looks_forged(message):
-        return None
-    if _answered(message, sent):
+    forged = looks_forged(message)
+    # One real bounce in nine fails the checks, and it claims to be from nobody.
+    if _answered(message, sent) and (not forged or is_bounce(message)):
         return Tie.ANSWER
-    if not sent.is_correspondent(message.sender):
+    if forged or not sent.is_correspondent(message.sender):
         return None
     # To write to a list or a form's address is not to know everyone who writes through it.
     if (author := author_behind(message)) and not sent.is_correspondent(author.address):

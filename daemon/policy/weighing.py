@@ -35,6 +35,7 @@ class Withheld(StrEnum):
     NEWSLETTER = "newsletter"
     HEAP = "heap"
     FLOOD = "flood"
+    OWN_ADDRESS = "own-address"
 
     @property
     def sentence(self) -> str:
@@ -48,6 +49,7 @@ _SENTENCES = {
     Withheld.NEWSLETTER: "It is a newsletter, so junking it counts against that newsletter alone.",
     Withheld.HEAP: "It came back with much that looks like spam, so it only shields its sender.",
     Withheld.FLOOD: "It came in a flood, and clearing a flood teaches as one message.",
+    Withheld.OWN_ADDRESS: "Spam forges your address too, so it only shields mail that comes alike.",
 }
 
 
@@ -71,6 +73,8 @@ class Lesson:
     """It is back in the folder from which the user junked it, within SLIP_SECONDS."""
     takes_back: bool = False
     """The user had junked it within SLIP_SECONDS, so it says nothing new of its sender."""
+    own_device: bool = False
+    """It comes unproven from the user's own address, as blackmail does."""
     flooded: bool = False
     """It came in a flood."""
     flood_has_taught: bool = False
@@ -115,6 +119,8 @@ def weigh(lessons: Sequence[Lesson]) -> list[Weight]:
             weights.append(Weight(withheld, stands=withheld is not Withheld.CLEAR_OUT))
         elif withheld:
             weights.append(Weight(withheld, stands=withheld is Withheld.HEAP))
+        elif each.own_device and each.label.evidence is STRONG:
+            weights.append(Weight(Withheld.OWN_ADDRESS, stands=not each.takes_back))
         else:  # nobody vouches for each sender of a whole archive
             heap = sizes[key] > FEW and _is_one_too_many(each, acts[key])
             stands = sizes[key] < MANY and not each.takes_back

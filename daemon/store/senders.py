@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import astuple
 
+from junkd.daemon.policy.journeys import PROVEN
 from junkd.daemon.policy.standing import RETURN_SECONDS, Precedent, SenderRule, Traits
 from junkd.daemon.policy.verdicts import SenderLists
 from junkd.daemon.policy.weighing import Weight, Withheld
@@ -58,9 +59,10 @@ class Verdicts:
         )
         return (fingerprint for (fingerprint,) in rows)
 
-    def sender_of(self, fingerprint: str) -> int | None:
-        query = "SELECT sender FROM traits WHERE fingerprint = ?"
-        row = self._sql.execute(query, [fingerprint]).fetchone()
+    def proven_sender_of(self, fingerprint: str) -> int | None:
+        query = """SELECT sender FROM traits JOIN journeys USING (fingerprint)
+            WHERE fingerprint = ? AND way = ?"""
+        row = self._sql.execute(query, [fingerprint, PROVEN]).fetchone()
         return row[0] if row else None
 
     def has_example(self, sender: int | None) -> bool:

@@ -14,6 +14,7 @@ from junkd.models.mail.domains import address_host, owner, url_host
 from junkd.models.mail.extract import Extract
 from junkd.models.mail.provider_score import provider_score
 from junkd.models.world import is_shared
+from junkd.models.world.authors import author_behind, is_discussion
 
 # A list carries both classes, and a provider's score may be worth anything. No corpus has a Sent
 # folder, so the two 3s are set by judgement.
@@ -66,7 +67,9 @@ def provenance_of(message: Extract, known_sender: bool, answers_user: bool) -> P
         tuple(name_hash(f"{kind} {name}") for name in dict.fromkeys(each) if name)
         for kind, each in found.items()
     )
-    trust = 1.0 if checked.proven_domain else _UNPROVEN_TRUST
+    # A forwarder or a form proves its own address, and not who wrote.
+    passed_on = author_behind(message) and not is_discussion(message)
+    trust = 1.0 if checked.proven_domain and not passed_on else _UNPROVEN_TRUST
     written_to = known_sender and not checked.failed
     return Provenance(names, trust, written_to, answers_user, provider_score(message))
 

@@ -62,7 +62,7 @@ def signals(message: Extract) -> dict[str, float]:
     parties = Parties(message)
     found = dict(_sender(parties)) if parties.host else {}
     # A bounce quotes the subject, links and words of some other message.
-    if _is_bounce(message):
+    if is_bounce(message):
         # A false one has a button that leads to the sender's page.
         buttons = {url_host(link.url) for link in message.links} - {""}
         found["delivery_report"] = all(parties.links.get(host) in FAMOUS for host in buttons)
@@ -255,7 +255,7 @@ def _wording(parties: Parties) -> Measurements:
         yield theme, strengths[min(len(phrases), len(strengths)) - 1]
 
 
-def _is_bounce(message: Extract) -> bool:
+def is_bounce(message: Extract) -> bool:
     from_server = bool(_MAIL_SERVER.search(message.sender or message.header("from")))
     reports = any(part.content_type.endswith("delivery-status") for part in message.parts)
     return reports or (from_server and not message.links)

@@ -5,6 +5,7 @@ In the flags, "a" is the keyword Junk and "b" is NonJunk.
 
 import pytest
 
+from junkd.daemon.app.synthetic_mail import SEMINARS
 from junkd.daemon.base.durations import DAY, HOUR
 from junkd.daemon.policy.lessons import FOLLOW_SECONDS
 from junkd.daemon.policy.standing import rules_from_moves
@@ -156,7 +157,9 @@ def test_reading_what_a_filter_has_marked_is_no_verdict(engine, client):
 @pytest.mark.parametrize("sees_the_mark", [False, True])
 def test_a_filters_move_is_an_opinion_like_the_providers(engine, client, sees_the_mark):
     engine.start(client)
-    missed, good = arrived(engine, client, "missed"), arrived(engine, client, "good")
+    good = arrived(engine, client, "good")
+    engine.shared.model.score = lambda mail: 2.0 if mail.extract.sender in SEMINARS.senders else -9
+    missed = arrived(engine, client, "missed")
     for raw in (missed, good):
         client.set_flags(raw, "INBOX", "a")
         if sees_the_mark:

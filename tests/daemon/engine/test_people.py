@@ -95,6 +95,27 @@ def test_a_bounce_stays_only_if_it_is_of_the_users_own_message(post, engine, mai
     assert not post.filed(real) and reason(post, real) == Reason.ANSWER
 
 
+def test_a_bounce_of_the_users_message_needs_no_proof(post):
+    write_to(post, "typo@far.example")
+    raw = sent_by(bounce("message/rfc822", ORIGINAL), "mailer-daemon@mx.far.example", "fail")
+    assert not post.filed(post.again(b"Return-Path: <>\n" + raw))
+
+
+def test_rescuing_the_router_does_not_teach_that_the_users_own_address_is_good(post, engine):
+    def own(name):
+        me = "you@home.example"
+        hop = "from dsl.isp.example by mx.home.example"
+        return post(me, "none", From=f"{name} <{me}>", To=me, Received=hop)
+
+    post.move(own("Router"), "INBOX")
+    later = own("Router")
+    post.maildir.set_flags(later, "INBOX", "S")
+    assert not post.filed(later) and post.filed(own("You"))
+    engine.settle()
+    engine.settle(after=4 * DAY)
+    assert engine.store.examples.counts() == (1, 0)
+
+
 CARRIERS = {
     "a forwarder": lambda who: {"From": "Shop <all@relay.example>", "Reply_To": f"hi@{who}.test"},
     "a form": lambda who: {"From": "Form <all@relay.example>", "Reply_To": f"{who}@gmail.com"},

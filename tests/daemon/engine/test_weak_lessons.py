@@ -76,13 +76,13 @@ def test_staying_teaches_after_some_days(engine, client):
 
 
 @pytest.mark.parametrize("days_apart", [0, 4])
-def test_lying_in_junk_teaches_only_as_a_senders_first_example(engine, maildir, days_apart):
+def test_lying_in_junk_teaches_only_a_proven_senders_first_example(engine, maildir, days_apart):
     engine.start(maildir)
     post, mail = Post(engine, maildir), []
-    post.move(post("offers@pills.test", None), "INBOX")
-    engine.store.senders.remove("pills.test", allow=True)
-    for check in ("pass", "pass", "pass", None):
-        mail.append(post("offers@pills.test", check))
+    post.move(post("winner@prize-desk.test"), "INBOX")
+    engine.store.senders.remove("prize-desk.test", allow=True)
+    for sender in ["offers@pills.test"] * 3 + ["winner@prize-desk.test"]:
+        mail.append(post(sender))
         engine.settle(after=days_apart * DAY)
     engine.settle(after=4 * DAY)
     assert all(map(post.filed, mail))
