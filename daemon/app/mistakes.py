@@ -128,7 +128,7 @@ def _why_good(
 ) -> str:
     if decision.reason in _RULES:
         return _RULES[decision.reason]
-    if stake is Stake.PERSON:
+    if stake is Stake.PERSON or (stake is Stake.FIRST_MAIL and decision.verdict == "junk"):
         return _STAKES[stake]
     # Explaining is slow, and nobody reads the reasons of the surest spam.
     shown = mail if decision.probability < 0.9999 else None
@@ -141,4 +141,4 @@ def _why_good(
         return explanation.caution
     if decision.verdict == "unsure":
         return "It looks somewhat like spam, but junkd is not sure."
-    return _STAKES.get(stake, "It looks like spam, but less so than the rest.")
+    return "It looks like spam, but less so than the rest."

@@ -13,8 +13,8 @@ from junkd.daemon.policy.facts import GOOD_ROLES, VERDICTS_DUE, Copy, Due, Role
 from junkd.daemon.policy.lessons import Cause, Label
 from junkd.daemon.policy.standing import (
     is_familiar,
-    is_subscribed,
     is_own_device,
+    is_subscribed,
     tie_of,
     traits_of,
 )

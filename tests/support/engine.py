@@ -69,6 +69,9 @@ class StandIn:
     def held_out_score(self, key):
         return None
 
+    def explain(self, mail, key):
+        return None
+
     def threshold(self, tolerance):
         return 5.0
 
