@@ -4,6 +4,7 @@ import pytest
 
 from junkd.daemon.app.mistakes import rank_junk
 from junkd.daemon.base.durations import DAY
+from junkd.daemon.engine.model.proof import fill_in_journeys
 from junkd.daemon.engine.observer import Depth
 from junkd.daemon.policy.verdicts import Reason
 from tests.support.engine import StandIn, fingerprint
@@ -141,6 +142,21 @@ def test_a_rescue_shields_the_author_and_not_the_address_that_carried_it(post, c
     post.move(spam, "INBOX")
     post.move(spam, "Junk")
     assert not post.filed(carried("ann"))
+
+
+def test_an_upgrade_renews_the_traits_and_keeps_the_rules(post, engine):
+    def forwarded(who):
+        return post("all@relay.example", Reply_To=f"hi@{who}.test")
+
+    shop, undecided = post("news@shop.example"), bill(post, "10442")
+    for raw in (shop, forwarded("ann")):
+        post.move(raw, "INBOX")
+    engine.store.sql.execute("DELETE FROM journeys")  # no earlier release has them
+    engine.store.sql.execute("UPDATE traits SET sender = 1, text = 2")
+    fill_in_journeys(engine.store)
+    post.move(undecided, "Junk")
+    later = post("news@shop.example"), forwarded("ann"), forwarded("prizes"), bill(post, "88213")
+    assert list(map(post.filed, later)) == [False, False, True, True]
 
 
 def test_a_form_that_names_the_visitor_only_in_its_text(post):

@@ -74,6 +74,18 @@ def test_each_account_is_told_only_of_its_own_mail(run, maildir, imap, writer, b
         assert f"A {other} lunch" not in said and f"{other}-shop" not in said
 
 
+def test_a_flood_is_told_of_once_in_the_inbox(run, maildir, writer):
+    run.settle_in(maildir, writer, digest="weekly")
+    maildir.deliver(b"From: you@home.example\nTo: help@bank.example\n\nHello.\n", "Sent", "S")
+    senders = [f"join@site{number}.example" for number in range(40)]
+    for sender in (*senders, "help@bank.example"):
+        maildir.deliver(with_header(writer.good(), "From", sender))
+    for seconds in (0, 120, HOUR):
+        run_after(run.junkd, seconds)
+    (alarm,) = map(seen, notices(maildir))
+    assert "flood of 41" in alarm and "help@bank.example" in alarm and "join@" not in alarm
+
+
 def test_what_does_not_fit_waits_for_the_next(run, maildir, writer):
     run.settle_in(maildir, writer)
     for number in range(10):
