@@ -12,6 +12,7 @@ COPY pyproject.toml README.md config.example.toml ./
 COPY daemon daemon
 COPY models models
 COPY systemd systemd
+COPY thunderbird/addon thunderbird/addon
 RUN python3 -m venv /opt/junkd && /opt/junkd/bin/pip install --no-cache-dir .
 
 FROM base

@@ -18,7 +18,15 @@ from benchmarks.accuracy import (
     slips,
     transfer,
 )
-from benchmarks.cost import against_peers, big_mailbox, busy_daemon, delivery, live_user, memory
+from benchmarks.cost import (
+    against_peers,
+    big_mailbox,
+    busy_daemon,
+    delivery,
+    live_user,
+    memory,
+    popup,
+)
 
 main = click.Group(
     help="Measure junkd. An INDEX is a corpus's folder or index, as `junkd evaluate` takes it.",
@@ -39,6 +47,7 @@ main = click.Group(
         "memory": memory.main,
         "misfiled": left_in_junk.misfiled,
         "planted": planted.main,
+        "popup": popup.main,
         "prior": prior.main,
         "retrain": against_peers.retrain,
         "scoring": against_peers.scoring,

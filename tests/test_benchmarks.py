@@ -29,6 +29,7 @@ RUNS = {
     "memory": ("MAIL --arriving MAIL --examples 40", r"`junkd filter`: PSS \d"),
     "misfiled": ("MAIL MAIL", r"provider's Junk: \d+ of [1-9]"),
     "planted": ("MAIL MAIL --spams 2 --draws 1", r"2 planted: \d"),
+    "popup": ("MAIL --messages 2", r"filled popup: median \d"),
     "prior": ("MAIL", r"above 5 +\d"),
     "retrain": ("MAIL --examples 40", r"40 examples: .*\d times"),
     "scoring": ("MAIL", r"bogofilter \d.*\n  rspamd \d"),

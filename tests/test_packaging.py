@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -33,5 +34,7 @@ def test_installed_outside_the_checkout_it_does_its_job(source, junkd, tmp_path)
     run(site / "bin/junkd", "report", "--output", "report.html")
     for file in ("systemd/junkd.service", "systemd/junkd@.service", "config.example.toml"):
         assert (site / "junkd" / file).is_file()
+    run(site / "bin/junkd", "addon", "build", "--output", "junkd.xpi")
+    assert "background/main.js" in zipfile.ZipFile(junkd.home / "junkd.xpi").namelist()
     for file in ROOT.glob("models/world/data/*"):
         assert (site / "junkd" / file.relative_to(ROOT)).is_file()

@@ -15,6 +15,7 @@ from junkd.daemon.base.errors import JunkdError, StateError
 from junkd.daemon.base.private_files import locked
 from junkd.daemon.base.socket_client import ask
 from junkd.daemon.store.database import make_private_directory, reporting
+from junkd.daemon.store.store import Store
 
 LOCK_NAME = "lock"
 
@@ -55,6 +56,16 @@ def is_running(state_dir: Path) -> bool:
 def poke(state_dir: Path) -> bool:
     """Have the daemon look at the database. Returns whether one is running."""
     return ask(state_dir, "look", wait=False) is not None
+
+
+def resume(state_dir: Path, store: Store) -> list[str]:
+    """Release the brake, and return the accounts that were paused."""
+    with store.transaction():
+        paused = [state.name for state in store.accounts.all() if state.paused_since is not None]
+        for name in paused:
+            store.accounts.resume(name)
+    poke(state_dir)
+    return paused
 
 
 def retry_login(state_dir: Path) -> bool:

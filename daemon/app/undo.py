@@ -154,6 +154,18 @@ def _filed(store: Store, start: float = 0) -> list[Filing]:
     return [f for f in store.filings.undoable(start) if f.purpose is not Purpose.RETURN]
 
 
+def still_filed(store: Store, fingerprint: str | None = None, since: float = 0) -> list[Filing]:
+    """What an undo would move. Oldest first."""
+    return [
+        filing
+        for filing in _filed(store, since)
+        if fingerprint in (None, filing.fingerprint)
+        and (copy := store.copies.get(filing.copy_id))
+        and copy.gone_at is None
+        and not _obstacle(store, filing, copy, single=False)
+    ]
+
+
 def _unfinished(store: Store) -> list[Filing]:
     return [filing for filing in store.filings.unfinished() if filing.purpose is Purpose.UNDO]
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
+from junkd.daemon.app.addon.accounts import with_addon_accounts
 from junkd.daemon.base.config import Account, Config, default_config_path, load_config
 from junkd.daemon.base.durations import DAY, HOUR, MINUTE
 from junkd.daemon.base.errors import UsageError
@@ -33,7 +34,7 @@ def current_config() -> Config:
 
 
 def config_with_accounts() -> Config:
-    config = with_served_maildirs(current_config())
+    config = with_addon_accounts(with_served_maildirs(current_config()))
     if not config.accounts:
         raise UsageError(
             f"There is no account in {config_option() or default_config_path()}",

@@ -5,7 +5,10 @@ from dataclasses import asdict
 
 import click
 
+from junkd.daemon.app.addon import installing
+from junkd.daemon.app.addon.accounts import with_addon_accounts
 from junkd.daemon.app.setup.checks import Finding
+from junkd.daemon.app.setup.checks.machine import check_state
 from junkd.daemon.app.setup.doctor import examine
 from junkd.daemon.base.config import default_config_path
 from junkd.daemon.base.errors import UsageError
@@ -17,6 +20,7 @@ from junkd.daemon.commands.common import (
     current_config,
     json_option,
     print_json,
+    with_served_maildirs,
 )
 
 
@@ -55,6 +59,11 @@ def doctor(as_json: bool) -> None:
 def _examine() -> Iterator[Finding]:
     file = expand(config_option() or default_config_path())
     try:
+        if installing.is_installed() and not with_served_maildirs(current_config()).accounts:
+            yield Finding("config", "ok", "There is no account but those of the add-on.")
+            yield from check_state(with_addon_accounts(current_config()))
+            yield from installing.check()
+            return
         config = config_with_accounts()
     except UsageError as error:
         yield Finding.from_error("config", error)
@@ -65,6 +74,7 @@ def _examine() -> Iterator[Finding]:
         yield Finding("config", "ok", "There is no account but those of `junkd run --maildir`.")
 
     yield from examine(file, config)
+    yield from installing.check()
 
 
 def _show(finding: Finding) -> None:

@@ -8,9 +8,11 @@ from typing import Any
 import click
 from msgspec import structs
 
+from junkd.daemon.app.addon import installing
 from junkd.daemon.app.running import is_running
 from junkd.daemon.app.setup import candidates, config_file, units
 from junkd.daemon.app.setup.candidates import find_candidates
+from junkd.daemon.app.setup.discovery.thunderbird import find_profiles
 from junkd.daemon.app.setup.draft import Draft
 from junkd.daemon.app.setup.preview import preview
 from junkd.daemon.app.setup.syncs import Sync
@@ -147,7 +149,18 @@ def init(
         config = load_config(file)
         if not no_preview:
             _show_preview(config, account, mailbox, layout)
+    if find_profiles() and not installing.is_installed():
+        _offer_addon()
     _show_next_steps(config, syncs, config_option())
+
+
+def _offer_addon() -> None:
+    click.echo()
+    if can_ask() and confirm("Show junkd's verdicts inside Thunderbird?", default=True):
+        for line in installing.install(config_option()):
+            say(line)
+    else:
+        say("`junkd addon install` shows junkd's verdicts inside Thunderbird.")
 
 
 def _draft_from_options(options: dict[str, Any]) -> Draft:

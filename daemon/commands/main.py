@@ -16,6 +16,7 @@ from junkd.models.errors import ModelError
 COMMANDS = {
     "init": ("init", "Set up a mailbox."),
     "service": ("service", "Keep junkd running in the background."),
+    "addon": ("addon", "Show junkd inside Thunderbird."),
     "run": ("run", "Watch your mail, file spam, and learn from your moves."),
     "demo": ("demo", "Watch junkd work on synthetic mail."),
     "status": ("status", "Show how junkd is doing, and what would help."),

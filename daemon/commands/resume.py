@@ -17,12 +17,10 @@ def resume() -> None:
       junkd resume
     """
     config = current_config()
-    with Store.open(config.state_dir) as store, store.transaction():
-        paused = [state.name for state in store.accounts.all() if state.paused_since is not None]
-        for name in paused:
-            store.accounts.resume(name)
+    with Store.open(config.state_dir) as store:
+        paused = running.resume(config.state_dir, store)
     if not paused:
         click.echo("No account is paused.")
         return
-    when = "" if running.poke(config.state_dir) else " when junkd next runs"
+    when = "" if running.is_running(config.state_dir) else " when junkd next runs"
     click.echo(printable(f"Filing resumes{when} for {', '.join(paused)}."))

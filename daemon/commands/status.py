@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from junkd.daemon.app.addon.accounts import with_addon_accounts
 from junkd.daemon.app.setup import units
 from junkd.daemon.app.status import RECENT_DAYS, Condition, find_condition, offer_back
 from junkd.daemon.base.config import default_config_path
@@ -35,7 +36,7 @@ def status(as_json: bool, check: bool, running: bool) -> None:
     Example:
       junkd status --check
     """
-    config = current_config()
+    config = with_addon_accounts(current_config())
     with Store.read(config.state_dir) as store, store.frozen():
         condition = find_condition(config, store, time.time())
         if as_json:

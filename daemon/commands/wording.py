@@ -31,6 +31,7 @@ _CAUSES = {
     "damaged": "its stored text was damaged",
     "move": "you moved it",
     "learn": "junkd learn",
+    "button": "you said so in Thunderbird",
     "undo": "junkd undo",
     "sweep": "junkd sweep",
     "first-run": "first run",

@@ -43,6 +43,8 @@ class Cause(StrEnum):
 
     MOVE = "move"
     LEARN = "learn"
+    BUTTON = "button"
+    """One of the add-on's."""
     UNDO = "undo"
     SWEEP = "sweep"
     FIRST_RUN = "first-run"

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from junkd.daemon.app import running
+from junkd.daemon.app.addon.accounts import with_addon_accounts
 from junkd.daemon.app.notices.trouble import Trouble, find_trouble
 from junkd.daemon.base.config import Config
 from junkd.daemon.base.durations import DAY, MINUTE
@@ -20,6 +21,7 @@ from junkd.daemon.engine.model.live_model import LiveModel
 from junkd.daemon.engine.model.upkeep import clear_out
 from junkd.daemon.engine.parser import Parser
 from junkd.daemon.engine.session import Shared
+from junkd.daemon.mailboxes.thunderbird import AddonAccount
 from junkd.daemon.service import process
 from junkd.daemon.service.health import Health, Heartbeat
 from junkd.daemon.service.judging import judge_request
@@ -175,6 +177,7 @@ class _Supervisor:
         if signal.SIGHUP in self._signals:
             self._signals.discard(signal.SIGHUP)
             self._reload_config()
+        self._follow_thunderbird()
         if self._retired and all(worker.join(0) for worker in self._retired):
             self._retired = []
             self._start_workers()
@@ -224,7 +227,7 @@ class _Supervisor:
         connected = sorted((w for w in self._workers if w.connected), key=lambda w: bool(w.problem))
         urgent = [worker.account.name for worker in self._workers if worker.needs_the_user]
         with self._surviving_state_errors(clears=False):
-            working = [worker.account for worker in connected]
+            working = [w.account for w in connected if not isinstance(w.account, AddonAccount)]
             return self._messenger.tend(self._config, working, troubles, urgent)
         return True
 
@@ -291,19 +294,31 @@ class _Supervisor:
             config = self._reload() if self._reload else self._config
             if config.state_dir != self._config.state_dir:
                 raise JunkdError("`state_dir` has changed", "That takes a restart.")
-            # No account is served twice: the new workers start when the old ones have ended.
-            self._retired += self._stop_workers()
-            self._config, self._workers = config, []
-            with self._surviving_state_errors(clears=False):
-                self._register_accounts()
-            if not self._retired:
-                self._start_workers()
+            self._switch_to(config)
             self._reload_failed = False
             log.info("Reloaded the config.")
         except JunkdError as error:
             self._reload_failed = True
             log.error("%s The old config stays in force.", error)
         self._systemd.send("READY=1")
+
+    def _follow_thunderbird(self) -> None:
+        """Its accounts come and go with it, and a daemon that had no others ends."""
+        with self._surviving_state_errors(clears=False):
+            if (config := with_addon_accounts(self._config)) != self._config:
+                self._switch_to(config)
+                if not config.accounts:
+                    self._signals.add(signal.SIGTERM)
+                    self._wakeup.set()
+
+    def _switch_to(self, config: Config) -> None:
+        """No account is served twice: the new workers start when the old ones have ended."""
+        self._retired += self._stop_workers()
+        self._config, self._workers = config, []
+        with self._surviving_state_errors(clears=False):
+            self._register_accounts()
+        if not self._retired:
+            self._start_workers()
 
     def _register_accounts(self) -> None:
         self._health = {a.name: Health(self._store, a.name) for a in self._config.accounts}

@@ -61,6 +61,10 @@ class Copies:
     def get(self, copy_id: int) -> Copy | None:
         return next(iter(self._select("id = ?", [copy_id])), None)
 
+    def account_of(self, copy_id: int) -> str:
+        row = self._sql.execute("SELECT account FROM copies WHERE id = ?", [copy_id]).fetchone()
+        return str(row[0]) if row else ""
+
     def flags(
         self, account: str, folder: str, uids: Collection[str] | None = None
     ) -> dict[str, int]:

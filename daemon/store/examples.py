@@ -36,12 +36,21 @@ class Examples:
         if label.evidence == STRONG:
             if said == (label.junk, weight) and (weight.withheld or trained == label):
                 return False
+            if said and said[0] == label.junk and self._follows_button(fingerprint, cause):
+                return False
         elif said or not label.replaces(trained):
             return False
         number = self._log(fingerprint, label, cause, account, now, weight.withheld)
         if label.evidence == STRONG:
             self._verdicts.record(fingerprint, label.junk, number, weight, now)
         return True
+
+    def _follows_button(self, fingerprint: str, cause: Cause) -> bool:
+        """The move that carries out a button's verdict is the same act, and no more in doubt."""
+        query = """SELECT cause FROM verdicts v JOIN lessons ON number = v.lesson
+            WHERE v.fingerprint = ?"""
+        row = self._sql.execute(query, [fingerprint]).fetchone()
+        return cause in (Cause.MOVE, Cause.UNDO) and row == (Cause.BUTTON,)
 
     def take_back(self, fingerprint: str, junk: bool, account: str, now: float) -> None:
         """Withdraw a verdict that the user never meant, and restore the opposite label, if the

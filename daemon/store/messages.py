@@ -130,6 +130,9 @@ class Messages:
                 [address, account, since],
             )
 
+    def drop_correspondents(self, account: str) -> None:
+        self._sql.execute("DELETE FROM correspondents WHERE account = ?", [account])
+
     def is_correspondent(self, address: str, by: float = math.inf) -> bool:
         """Whether the user had written to the address by that time."""
         query = "SELECT 1 FROM correspondents WHERE address = ? AND since <= ?"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from junkd.daemon.policy.actors import HANDLED_FLAGS
 from junkd.daemon.policy.slips import UndoneSlips
 from junkd.daemon.store.database import Sql
 
@@ -67,6 +68,19 @@ def mail_in_junk(sql: Sql) -> list[InJunk]:
         ORDER BY dated_at DESC, c.id DESC"""
     )
     return [InJunk(*row) for row in rows]
+
+
+def doubted_in_inbox(sql: Sql, since: float, limit: int) -> list[tuple[int, str, float]]:
+    """Copy, fingerprint and chance of spam, for what junkd left in doubt and the user left too."""
+    return sql.execute(
+        """SELECT c.id, c.fingerprint, probability FROM arrivals a
+        JOIN copies c ON c.id = a.copy AND c.folder = a.folder AND gone_at IS NULL
+        WHERE place = 'inbox' AND a.at >= ? AND NOT flags & ?
+            AND (action IN ('held', 'watched', 'not-new') OR (action, verdict) = ('left', 'unsure'))
+            AND NOT EXISTS (SELECT 1 FROM verdicts v WHERE v.fingerprint = c.fingerprint)
+        ORDER BY a.id DESC LIMIT ?""",
+        [since, HANDLED_FLAGS, limit],
+    ).fetchall()
 
 
 def count_unscored_in_junk(sql: Sql) -> int:

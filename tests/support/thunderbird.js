@@ -7,13 +7,13 @@ const pane = () => tabs().tabInfo[0]?.chromeBrowser?.contentWindow;
 const server = () => MailServices.accounts.allServers.find((each) => each.type !== "none");
 const accountOf = (incoming) => MailServices.accounts.findAccountForServer(incoming);
 
-async function until(condition) {
+async function until(condition, pauseMs = 50) {
   const deadline = Date.now() + 80000;
   for (;;) {
     const result = await condition();
     if (result) return result;
     if (Date.now() > deadline) throw new Error(`gave up waiting for ${condition}`);
-    await new Promise((resolve) => main.setTimeout(resolve, 50));
+    await new Promise((resolve) => main.setTimeout(resolve, pauseMs));
   }
 }
 
@@ -90,11 +90,17 @@ async function junkScore(name, id) {
 async function select(name, ...ids) {
   await open(name);
   pane().paneLayout.messagePaneVisible = false; // or it would be read
-  const headers = [];
-  for (const id of ids) headers.push(await header(name, id));
-  const rows = () => headers.map((each) => pane().gDBView.findIndexOfMsgHdr(each, true));
-  await until(() => rows().every((row) => row < pane().gDBView.rowCount));
-  pane().threadTree.selectedIndices = rows();
+  // The list may still be changing.
+  await until(async () => {
+    const headers = [];
+    for (const id of ids) headers.push(await header(name, id));
+    const view = pane().gDBView;
+    const rows = headers.map((each) => view.findIndexOfMsgHdr(each, true));
+    if (rows.some((row) => row >= view.rowCount)) return false;
+    pane().threadTree.selectedIndices = rows;
+    const selected = view.getSelectedMsgHdrs().map((each) => each.messageId);
+    return String(selected.sort()) === String(ids.toSorted());
+  });
 }
 
 function press(command) {
@@ -124,4 +130,112 @@ async function addFilter(sender, target) {
   filter.appendAction(action);
   filter.enabled = true;
   filters.insertFilterAt(0, filter);
+}
+
+// The add-on.
+
+const ADDON_ID = "addon@junkd.invalid";
+const isOurs = (node) => node.id?.startsWith("addon_junkd_invalid");
+const messagePane = () => tabs().currentAboutMessage?.document;
+const headerButton = () => [...messagePane().querySelectorAll("toolbarbutton")].find(isOurs);
+const toolbarButton = () => main.document.querySelector(`button[extension="${ADDON_ID}"]`);
+
+/** Returns whether it was on already. */
+async function enableAddon() {
+  const { AddonManager } = ChromeUtils.importESModule("resource://gre/modules/AddonManager.sys.mjs");
+  const addon = await until(() => AddonManager.getAddonByID(ADDON_ID));
+  const wasOn = addon.isActive;
+  await addon.enable();
+  await until(toolbarButton);
+  return wasOn;
+}
+
+function browserOf(view) {
+  const browsers = [main.document, messagePane()].flatMap((each) => [
+    ...(each?.querySelectorAll("browser") ?? []),
+  ]);
+  return browsers.find((each) => each.currentURI?.spec.endsWith(`/views/${view}.html`));
+}
+
+/** Runs the body of a function in the popup or the review page, until it returns something. */
+function inView(view, script, ...args) {
+  let tries = 0;
+  return until(async () => {
+    // A popup closes whenever Thunderbird draws the message anew.
+    if (view === "popup" && !browserOf(view) && tries++ % 40 === 0) headerButton()?.click();
+    const page = browserOf(view)?.browsingContext?.currentWindowGlobal;
+    const options = { sandboxName: "system", newSandbox: true };
+    const actor = page?.getActor("MarionetteCommands");
+    return actor?.executeScript(script, args, options).catch((error) => {
+      if (!["AbortError", "InactiveActor"].includes(error.name)) throw error;
+    });
+  });
+}
+
+async function read(name, id) {
+  await closePopup();
+  await select(name, id);
+  pane().paneLayout.messagePaneVisible = true;
+  pane().threadTree.dispatchEvent(new (pane().CustomEvent)("select"));
+  await until(() => tabs().currentAboutMessage?.gMessage?.messageId === id && headerButton());
+}
+
+function headerLabel() {
+  return headerButton()?.getAttribute("label");
+}
+
+async function closePopup() {
+  browserOf("popup")?.closest("panel")?.hidePopup();
+  await until(() => !browserOf("popup"));
+}
+
+async function openReview() {
+  (await until(toolbarButton)).click();
+}
+
+/** What the toolbar button says of trouble, if its badge shows. */
+async function trouble() {
+  const button = await until(toolbarButton);
+  return button.getAttribute("badge") ? button.title : "";
+}
+
+async function chooseFromMenu(label) {
+  const tree = pane().threadTree;
+  const row = await until(() => tree.getRowAtIndex(tree.selectedIndex));
+  const menu = pane().document.getElementById("mailContext");
+  const event = { bubbles: true, cancelable: true, button: 2 };
+  const isWanted = (item) => isOurs(item) && item.label === label;
+  const item = await until(() => {
+    if (menu.state === "closed") row.dispatchEvent(new (pane().MouseEvent)("contextmenu", event));
+    return [...menu.querySelectorAll("menuitem")].find(isWanted);
+  });
+  item.doCommand();
+  menu.hidePopup();
+}
+
+async function tagsOf(name, id) {
+  const keys = (await header(name, id)).getStringProperty("keywords").split(" ");
+  return keys.filter(MailServices.tags.isValidKey).map(MailServices.tags.getTagForKey);
+}
+
+async function messageIds(name) {
+  const folder = await folderNamed(name);
+  return [...folder.messages].map((each) => each.messageId);
+}
+
+/** As a drag does. */
+async function drag(source, target, ...ids) {
+  await select(source, ...ids);
+  pane().commandController.doCommand("cmd_moveMessage", await folderNamed(target));
+}
+
+async function markRead(name, ...ids) {
+  await select(name, ...ids);
+  press("cmd_markAsRead");
+}
+
+function addContact(address) {
+  const card = Cc["@mozilla.org/addressbook/cardproperty;1"].createInstance(Ci.nsIAbCard);
+  card.primaryEmail = address;
+  MailServices.ab.getDirectory("jsaddrbook://abook.sqlite").addCard(card);
 }

@@ -46,6 +46,10 @@ _PREFERENCES = {
     "mailnews.database.global.indexer.enabled": False,
     "datareporting.policy.dataSubmissionEnabled": False,
     "termsofuse.bypassNotification": True,
+    "extensions.webextOptionalPermissionPrompts": False,
+    # Marionette would switch on what is dropped into the profile, which takes a user's click.
+    "extensions.autoDisableScopes": 15,
+    "devtools.console.stdout.content": True,
     # Without an account it would open its wizard.
     "mail.accountmanager.accounts": "account1",
     "mail.accountmanager.localfoldersserver": "server1",
@@ -73,7 +77,7 @@ class Thunderbird:
         (self.profile.parent / "profiles.ini").write_text(
             "[Profile0]\nName=default\nIsRelative=1\nPath=tests.default\nDefault=1\n"
         )
-        (self.profile / "user.js").write_text(
+        (self.profile / "prefs.js").write_text(
             "".join(f'user_pref("{k}", {json.dumps(v)});\n' for k, v in _PREFERENCES.items())
         )
         self.log_file = junkd.home / "thunderbird.log"
@@ -169,3 +173,47 @@ class Thunderbird:
     def get_mail(self, raw, folder="INBOX"):
         """Until that message is in that folder."""
         self.run("await header(...given)", folder, message_id(raw))
+
+    def holds(self, folder, raw):
+        """How many copies."""
+        return self.call("messageIds", folder).count(message_id(raw))
+
+    def has_exactly(self, folder, mail):
+        return sorted(self.call("messageIds", folder)) == sorted(map(message_id, mail))
+
+    def tags(self, raw, folder="INBOX"):
+        return self.call("tagsOf", folder, raw)
+
+
+class View:
+    """The add-on's popup or review page. Each call waits for what it needs."""
+
+    def __init__(self, thunderbird, name):
+        self._thunderbird, self._name = thunderbird, name
+
+    def run(self, script, *given):
+        return self._thunderbird.call("inView", self._name, script, *given)
+
+    def text(self, selector="body"):
+        script = (
+            "const found = document.querySelector(arguments[0]); return found && [found.innerText]"
+        )
+        return self.run(script, selector)[0]
+
+    def shows(self, words, selector="body"):
+        try:
+            return wait_until(lambda: words in (text := self.text(selector)) and text, repr(words))
+        except AssertionError as error:
+            raise AssertionError(f"{error}, in: {self.text()}") from None
+
+    def click(self, selector, beside=""):
+        """The first whose row has those words."""
+        script = """
+            const isWanted = (each) => (each.closest("li")?.innerText ?? "").includes(arguments[1]);
+            const found = [...document.querySelectorAll(arguments[0])].find(isWanted);
+            const byUser = window.windowUtils.setHandlingUserInput(true);
+            found?.click();
+            byUser.destruct();
+            return Boolean(found);
+        """
+        self.run(script, selector, beside)

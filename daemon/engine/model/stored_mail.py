@@ -103,7 +103,11 @@ def set_aside(store: Store, damaged: Sequence[str]) -> None:
 
 
 def teach_by_command(
-    store: Store, messages: Sequence[StoredMessage], junk: bool, now: float
+    store: Store,
+    messages: Sequence[StoredMessage],
+    junk: bool,
+    now: float,
+    cause: Cause = Cause.LEARN,
 ) -> int:
     """Call it inside a transaction. Returns how many of the lessons were new."""
     label, lessons = Label(junk, STRONG), []
@@ -116,6 +120,6 @@ def teach_by_command(
         )
         lessons.append(Lesson(label, message.sender, subscribed=subscribed))
     return sum(
-        store.examples.teach(message.fingerprint, label, Cause.LEARN, None, now, weight)
+        store.examples.teach(message.fingerprint, label, cause, None, now, weight)
         for message, weight in zip(messages, weigh(lessons), strict=True)
     )

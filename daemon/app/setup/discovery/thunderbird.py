@@ -26,15 +26,16 @@ _SOCKET_TLS = "3"
 def find_accounts() -> list[Draft]:
     """Each is named after its address, which may differ from its login name."""
     found: dict[Draft, None] = {}
-    for home in (
-        *(Path.home() / name for name in _HOMES),
-        xdg_home("XDG_CONFIG_HOME") / "thunderbird",
-    ):
-        for profile in _profiles(home):
-            with contextlib.suppress(OSError):  # a profile that was never used has no prefs.js
-                text = (profile / "prefs.js").read_text("utf-8-sig", errors="replace")
-                found |= dict.fromkeys(parse(text))
+    for profile in find_profiles():
+        with contextlib.suppress(OSError):  # a profile that was never used has no prefs.js
+            text = (profile / "prefs.js").read_text("utf-8-sig", errors="replace")
+            found |= dict.fromkeys(parse(text))
     return list(found)
+
+
+def find_profiles() -> list[Path]:
+    homes = (*(Path.home() / name for name in _HOMES), xdg_home("XDG_CONFIG_HOME") / "thunderbird")
+    return [profile for home in homes for profile in _profiles(home) if profile.is_dir()]
 
 
 def _profiles(home: Path) -> list[Path]:

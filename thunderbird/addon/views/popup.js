@@ -1,0 +1,58 @@
+// The popup of the button in a message's header.
+
+import { text } from "../text.js";
+import { attempt, button, element, part, want, when } from "./common.js";
+
+async function fill() {
+  const [tab] = await messenger.tabs.query({ active: true, currentWindow: true });
+  const { verdict, ids, trouble } = await want("verdict", tab.id ?? 0).finally(() => {
+    part("headline").textContent = "";
+  });
+  part("problem").textContent = trouble;
+  if (verdict) show(verdict);
+  else part("headline").textContent = text("several", ids.length);
+
+  /** @type {Button[]} */
+  const names = ["junk", "notJunk"];
+  if (verdict?.sender ?? true) names.push("allow", "block");
+  if (verdict?.canUndo ?? true) names.push("undo");
+  part("buttons").replaceChildren(...names.map((name) => button(name, () => press(name, ids))));
+  performance.mark("filled");
+}
+
+/** @param {Verdict} verdict */
+function show({ verdict, headline, reasons, sender, provenBy, looksForged, history }) {
+  document.body.dataset.verdict = verdict;
+  part("headline").textContent = headline;
+  part("reasons").replaceChildren(...reasons.map((reason) => element("li", "", reason)));
+  const proof = looksForged ? "senderForged" : provenBy ? "senderProven" : "senderUnproven";
+  part("sender").replaceChildren(
+    element("bdi", "address", sender || text("noSender")),
+    element("span", proof, sender && text(proof, provenBy)),
+  );
+  const events = history.map((event) => `${when(event.at)}: ${happening(event)}`);
+  const lines = events.length ? events : [text("noHistory")];
+  part("history").replaceChildren(...lines.map((line) => element("li", "", line)));
+}
+
+/** @param {Verdict["history"][0]} event */
+function happening({ event, what, cause, withheld }) {
+  const key = (what ?? "").replaceAll("-", "_");
+  if (event === "undo") return text("did_undo");
+  if (event === "decision") {
+    const cameInJunk = cause === "junk" && what === "left";
+    return text(cameInJunk ? "did_find_in_junk" : `did_${key}`) || text("did_left");
+  }
+  const lesson = text(withheld ? "noted" : what ? `learned_${key}` : "unlearned");
+  const why = text(`cause_${cause?.replaceAll("-", "_")}`);
+  return why ? `${lesson} (${why})` : lesson;
+}
+
+/** @type {(name: Button, ids: number[]) => Promise<void>} */
+async function press(name, ids) {
+  part("buttons").inert = true;
+  await attempt(() => want("press", name, ids).then(() => window.close()));
+  part("buttons").inert = false;
+}
+
+attempt(fill);
