@@ -48,7 +48,7 @@ _SENTENCES = {
     Withheld.CLEAR_OUT: "It went to Junk with much good mail, so junkd took that for a clear-out.",
     Withheld.NEWSLETTER: "It is a newsletter, so junking it counts against that newsletter alone.",
     Withheld.HEAP: "It came back with much that looks like spam, so it only shields its sender.",
-    Withheld.FLOOD: "It came in a flood, and clearing a flood teaches as one message.",
+    Withheld.FLOOD: "It came in a flood, and a flood teaches at most as one message.",
     Withheld.OWN_ADDRESS: "Spam forges your address too, so it only shields mail that comes alike.",
 }
 
@@ -113,7 +113,7 @@ def weigh(lessons: Sequence[Lesson]) -> list[Weight]:
         key = each.label, each.role is Role.INBOX
         withheld = _withheld(each, wholesale[key])
         if each.label.junk and each.flooded:
-            teaches = not withheld and _speaks_for_flood(each, acts[key])
+            teaches = _speaks_for_flood(each, acts[key])
             weights.append(Weight(None if teaches else Withheld.FLOOD, stands=False))
         elif each.label.junk:
             weights.append(Weight(withheld, stands=withheld is not Withheld.CLEAR_OUT))
@@ -129,10 +129,11 @@ def weigh(lessons: Sequence[Lesson]) -> list[Weight]:
 
 
 def _speaks_for_flood(lesson: Lesson, act: Sequence[Lesson]) -> bool:
-    """Of a flood, the model learns the one stranger's message that looks most like spam."""
+    """Of a flood, the model learns the one stranger's message that looks most like spam, if it is
+    sure of that. Learning even one mere confirmation filed the next of its kind."""
     strangers = (each for each in act if each.flooded and not each.familiar)
     worst = max(strangers, key=lambda each: each.score, default=None)
-    return lesson is worst and not lesson.flood_has_taught
+    return lesson is worst and lesson.score > SURE and not lesson.flood_has_taught
 
 
 def _is_one_too_many(lesson: Lesson, act: Sequence[Lesson]) -> bool:

@@ -77,19 +77,19 @@ def test_mail_that_piled_up_while_junkd_was_off_is_no_flood(post, engine, maildi
     assert troubles(engine, after=HOUR) == []
 
 
-@pytest.mark.parametrize("at_a_time", [120, 7])
-def test_clearing_it_teaches_as_one_message(post, engine, maildir, monkeypatch, at_a_time):
-    monkeypatch.setattr(type(engine.shared.model), "score", lambda self, mail: -1.0)
+@pytest.mark.parametrize(("at_a_time", "score", "learned"), [(120, 4, 1), (7, 4, 1), (120, 1, 0)])
+def test_clearing_it_teaches_at_most_one_message(post, engine, maildir, at_a_time, score, learned):
+    engine.shared.model.score = lambda mail: float(score)
     flood = pour(post, 120)
     for number, raw in enumerate(flood, 1):
         maildir.move(raw, "INBOX", "Junk")
         if number % at_a_time == 0:
             engine.settle()
     engine.settle(after=10 * DAY)
-    assert engine.store.examples.counts() == (1, 0)
+    assert engine.store.examples.counts() == (learned, 0)
     assert not post.filed(post.again(flood[5])), "the user signs up there after all"
     post.move(post("spam@later.test"), "Junk")
-    assert engine.store.examples.counts() == (2, 0)
+    assert engine.store.examples.counts() == (learned + 1, 0)
 
 
 @pytest.mark.parametrize("folder", ["INBOX", "Junk"])
