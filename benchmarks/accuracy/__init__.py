@@ -1,1 +1,1 @@
-"""The experiments behind docs/accuracy.md that `junkd evaluate` does not run by itself."""
+"""The experiments on accuracy that `junkd evaluate` does not run by itself."""

@@ -1,4 +1,4 @@
-"""The figures of docs/accuracy.md: simulated users on several corpora, through the real engine."""
+"""Simulated users on several corpora, through the real engine."""
 
 import importlib
 import random

@@ -109,10 +109,10 @@ def _caution(testimony: Floats, hearsay: float, doubted: float) -> str:
     count, kind = witness_count(testimony, hearsay > 0), "junk" if hearsay > 0 else "good"
     if count >= 10 or abs(doubted) < max(abs(hearsay) / 3, 1):
         return ""
-    like = (
-        f"only {count} senders' is" if count > 1 else "only one sender's is" if count else "none is"
-    )
-    return f"The evidence is thin: of your {kind} mail, {like} like it."
+    like = f"of your {kind} messages {'are' if count > 1 else 'is'} like it"
+    if not count:
+        return f"The evidence is thin: none {like}."
+    return f"The evidence is thin: only {count} {like}, counting each sender once."
 
 
 def _facts(row: Row, shares: Floats, side: int) -> Iterator[tuple[float, str]]:

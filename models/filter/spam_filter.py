@@ -38,6 +38,7 @@ class _State(msgspec.Struct):
     dense: tuple[str, ...] = DENSE
     changes: int = 0
     uncalibrated: int = 0
+    doubled: bool = False
 
 
 def _no_progress() -> None:
@@ -195,12 +196,14 @@ class SpamFilter:
     def _note_change(self) -> None:
         self._state.changes += 1
         self._state.uncalibrated += 1
-        if self._state.uncalibrated > len(self._ledger) // 100 or self._has_doubled():
+        due = self._state.uncalibrated > len(self._ledger) // 100
+        if due or self._has_doubled() != self._state.doubled:
             self._calibrate()
 
     def _calibrate(self) -> None:
         calibration = calibrate(self._ledger.entries(), usual_worth(self.settings))
-        if self._has_doubled():
+        self._state.doubled = self._has_doubled()
+        if self._state.doubled:
             # The midpoint of the classes has moved. Until the build that is due has found it,
             # only the scores that need none are used.
             keep = [not worth.centred for worth in usual_worth(self.settings)]

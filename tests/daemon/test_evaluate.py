@@ -42,7 +42,7 @@ def run(tmp_path):
 
 @pytest.mark.parametrize(
     ("user", "most_error", "most_missed"),
-    [("teacher", 1.0, 0.3), ("diligent", 0.2, 0.15), ("lazy", 0.2, 0.3), ("untidy", 2.0, 0.5)],
+    [("teacher", 1.0, 0.3), ("diligent", 0.2, 0.15), ("lazy", 0.2, 0.15), ("untidy", 2.0, 0.5)],
 )
 def test_accuracy_has_not_collapsed(corpus, user, most_error, most_missed):
     messages = list(read_corpus(read_index(corpus)))

@@ -17,6 +17,10 @@ def test_the_examples_in_the_library_page_are_true(tmp_path, monkeypatch):
 
 def test_the_script_draws_every_figure_of_the_maths_page(tmp_path):
     runpy.run_path(str(DOCS / "draw_boundaries.py"))["draw_all"](tmp_path)
-    shown = set(re.findall(r"\(images/(.+?)\)", (DOCS / "maths.md").read_text(encoding="utf-8")))
+    shown = set(
+        re.findall(
+            r"\(\.\./images/(.+?)\)", (DOCS / "internals/maths.md").read_text(encoding="utf-8")
+        )
+    )
     assert shown == {path.name for path in tmp_path.iterdir()}
     assert all((DOCS / "images" / name).exists() for name in shown)

@@ -13,7 +13,7 @@ from junkd.daemon.commands.asking.prompts import ask, choose, confirm, tell, tel
 
 UNSURE_FOLDER = "Unsure"
 
-# Per cent, from the tables in docs/accuracy.md and docs/setup.md. A test keeps them equal.
+# Per cent, from the tables in accuracy.md and setup.md. A test keeps them equal.
 BOLDNESS = {
     # name: (tolerance, good mail filed, spam missed)
     "Careful": (0.0003, 0.0, 15.7),

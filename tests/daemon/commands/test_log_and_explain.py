@@ -12,6 +12,7 @@ from junkd.daemon.base.durations import DAY
 from junkd.daemon.store.pruning import prune
 from junkd.daemon.store.store import Store
 from tests.daemon.commands.hostile import MARKUP, SUBJECT, hostile, is_plain
+from tests.models.synthetic_mail import Language
 from tests.support.clients import MaildirClient
 from tests.support.commands import Commands, id_of, with_header
 from tests.support.junkd import Junkd, fill
@@ -186,3 +187,19 @@ def test_a_second_delivery_of_a_learned_message_is_explained(junkd, maildir, wri
         learned = maildir.messages(folder)[0]
         for again in (route + learned, b"X-Mailer: Another 1.0\n" + learned):
             assert junkd("explain", "-", stdin=again).out.startswith(verdict)
+
+
+def test_explain_and_the_report_say_when_the_evidence_is_thin(junkd, maildir, writer, tmp_path):
+    foreign = Language("cyrillic")
+    fill(maildir, writer)
+    for number in range(5):
+        maildir.deliver(
+            foreign.raw(True, body=foreign.text(True, 300), sender=f"a@{number}.test"), "Junk"
+        )
+    junkd.configure(maildir)
+    junkd.catch_up()
+    wanted = foreign.raw(False, body=foreign.text(False, 300))
+    said = junkd("explain", "-", stdin=wanted).out
+    assert not said.startswith("Junk") and "only 5 of your junk messages are like it" in said
+    junkd("report", "--output", tmp_path / "report.html")
+    assert "only 4 of your junk messages are like it" in (tmp_path / "report.html").read_text()

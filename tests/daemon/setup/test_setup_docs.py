@@ -43,7 +43,7 @@ def percentages(page, row):
 def test_init_quotes_the_published_figures():
     for tolerance, *figures in preferences.BOLDNESS.values():
         row = f"{100 * (tolerance or DEFAULT_TOLERANCE):g}%"
-        assert percentages("accuracy.md", row)[:2] == tuple(figures)
+        assert percentages("internals/accuracy.md", row)[:2] == tuple(figures)
     assert percentages("setup.md", "Doubtful") == preferences.DOUBTFUL
     assert percentages("setup.md", "Surely good") == preferences.SURELY_GOOD
 

@@ -42,7 +42,7 @@ def test_a_few_spams_do_not_condemn_their_language(mailbox, script, at_once):
         model.learn(example)
     good = [stranger(foreign.text(False, 300), n) for n in range(20)]
     assert not any(files(model, each) for each in good)
-    assert model.explain(good[0]).caution.endswith("only 6 senders' is like it.")
+    assert "only 6 of your junk messages are like it" in model.explain(good[0]).caution
 
 
 def test_many_spams_do(mailbox):
