@@ -28,7 +28,9 @@ PROVIDERS = (
     Provider(
         "Outlook",
         ("outlook.office365.com", "imap-mail.outlook.com", "outlook.office.com"),
-        "outlook.com hotmail.com live.com msn.com mx.microsoft",
+        "outlook.com outlook.de outlook.es outlook.fr hotmail.com hotmail.co.uk hotmail.de "
+        "hotmail.es hotmail.fr hotmail.it live.com live.co.uk live.de live.fr live.nl msn.com "
+        "mx.microsoft",
         "Outlook takes no password, only a sign-in in the browser.",
     ),
     Provider(
@@ -46,7 +48,7 @@ PROVIDERS = (
     Provider(
         "Yahoo",
         ("imap.mail.yahoo.com",),
-        "yahoo.com ymail.com am0.yahoodns.net",
+        "yahoo.com yahoo.co.uk yahoo.de yahoo.es yahoo.fr yahoo.it ymail.com am0.yahoodns.net",
         "Yahoo needs an app password, from Account Security.",
     ),
     Provider(

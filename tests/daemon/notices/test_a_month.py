@@ -124,7 +124,7 @@ def test_a_month(life, junkd, imap, writer):
     imap.server.doveadm("kick", work.user)
     (alarm,) = wait_until(lambda: notices(imap))
     assert parse(alarm)["Subject"] == "junkd: the account home2 is not being filtered"
-    assert "rejected the login" in seen(alarm)
+    assert "status` says why" in seen(alarm) and "rejected" not in seen(alarm)  # another account's
     life.days(2, spam=False)
     life.kill()
     life.start()

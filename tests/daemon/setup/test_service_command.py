@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from junkd.daemon.app import running
 from junkd.daemon.app.setup import user_service
+from junkd.daemon.service.listener import Listener
 from tests.daemon.setup.samples import verify_unit
 
 
@@ -71,7 +71,7 @@ def test_without_systemd(run, systemd, unit_file):
 
 def test_what_stands_in_the_way(junkd, run, systemd, unit_file):
     junkd.state_dir.mkdir(parents=True)
-    listener = running.Listener(junkd.state_dir)
+    listener = Listener(junkd.state_dir)
     assert "running already" in run("service", "install", status=1).stderr
     listener.close()
 
