@@ -52,9 +52,9 @@ function onContactsChanged() {
 
 /** What the popup and the page can ask for. */
 const wants = {
-  /** @param {number} tabId */
-  async verdict(tabId) {
-    const messages = await shownIn(tabId);
+  async verdict() {
+    const [tab] = await messenger.tabs.query({ active: true, lastFocusedWindow: true });
+    const messages = await shownIn(tab.id);
     const verdict = messages.length === 1 ? await verdictOn(messages[0].id) : null;
     return { verdict, ids: messages.map(({ id }) => id), trouble: health.trouble };
   },

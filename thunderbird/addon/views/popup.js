@@ -4,8 +4,7 @@ import { text } from "../text.js";
 import { attempt, button, element, part, want, when } from "./common.js";
 
 async function fill() {
-  const [tab] = await messenger.tabs.query({ active: true, currentWindow: true });
-  const { verdict, ids, trouble } = await want("verdict", tab.id ?? 0).finally(() => {
+  const { verdict, ids, trouble } = await want("verdict").finally(() => {
     part("headline").textContent = "";
   });
   part("problem").textContent = trouble;
