@@ -14,6 +14,7 @@ from junkd.daemon.base.config import default_config_path
 from junkd.daemon.base.paths import expand
 from junkd.daemon.base.text import counted, iso_time, printable
 from junkd.daemon.commands.common import config_option, current_config, json_option, print_json
+from junkd.daemon.mailboxes.thunderbird import SOURCE_PREFIX
 from junkd.daemon.store.overview import Totals
 from junkd.daemon.store.store import Store
 from junkd.models.evidence import MIN_NOT_JUNK
@@ -74,7 +75,7 @@ def _facts(store: Store, condition: Condition) -> dict[str, Any]:
 
 def _describe(store: Store, condition: Condition) -> Iterator[str]:
     stopped = not condition.running and condition.accounts
-    yield f"{condition.headline} {_how_to_start()}" if stopped else condition.headline
+    yield f"{condition.headline} {_how_to_start(store)}" if stopped else condition.headline
     for account in condition.accounts:
         yield f"  {account.name}: {account.description}"
     yield from _describe_recent(condition.recent)
@@ -82,7 +83,10 @@ def _describe(store: Store, condition: Condition) -> Iterator[str]:
     yield from condition.advice()
 
 
-def _how_to_start() -> str:
+def _how_to_start(store: Store) -> str:
+    sources = [state.source for state in store.accounts.all()]
+    if not current_config().accounts and all(each.startswith(SOURCE_PREFIX) for each in sources):
+        return "It runs while Thunderbird is open."
     unit = units.find(expand(config_option() or default_config_path()))
     if unit is None:
         return "Start it with `junkd service install` or `junkd run`."

@@ -16,18 +16,11 @@ from junkd.daemon.policy.facts import (
     Flag,
     Purpose,
 )
-from junkd.daemon.policy.filing import Action, Place
+from junkd.daemon.policy.filing import ACTIONS, Action, Place
 from junkd.daemon.policy.lessons import FOLLOW_SECONDS
 from junkd.daemon.store.filings import Filing
 from junkd.daemon.store.messages import message_id
 
-_ACTIONS = {
-    Purpose.JUNK: (Place.INBOX, Action.FILED),
-    Purpose.UNSURE: (Place.INBOX, Action.SET_ASIDE),
-    Purpose.FLAG: (Place.INBOX, Action.FLAGGED),
-    Purpose.RETURN: (Place.JUNK, Action.RETURNED),
-    Purpose.SWEEP: (Place.SWEEP, Action.SWEPT),
-}
 _MARKINGS = {
     Due.MARK_READ: (Flag.SEEN, True),
     Due.MARK_UNREAD: (Flag.SEEN, False),
@@ -255,5 +248,5 @@ class Mover:
 
     def _note_done(self, order: Order, filing_id: int, state: str) -> None:
         self._session.store.filings.set_state(filing_id, state)
-        if order.purpose in _ACTIONS:
-            self._session.store.arrivals.set_action(order.copy.id, *_ACTIONS[order.purpose])
+        if order.purpose in ACTIONS:
+            self._session.store.arrivals.set_action(order.copy.id, *ACTIONS[order.purpose])

@@ -22,6 +22,7 @@ from junkd.daemon.policy.facts import (
     Role,
     Sighting,
 )
+from junkd.daemon.policy.filing import ACTIONS
 from junkd.daemon.policy.lessons import has_changed_sides
 from junkd.daemon.policy.plan import PAIRING_SECONDS, plan
 from junkd.daemon.store.accounts import FolderState
@@ -312,6 +313,8 @@ class Observer:
                 store.copies.add(session.name, copy)
             for intent in result.completed:
                 store.filings.complete(session.name, intent, seen.now)
+                if not intent.sent and intent.purpose in ACTIONS:  # a kill cut the move short
+                    store.arrivals.set_action(intent.copy.id, *ACTIONS[intent.purpose])
             for intent in result.abandoned:
                 store.filings.abandon(intent)
             for move in result.moves:

@@ -21,6 +21,7 @@ from junkd.daemon.mailboxes.shortening import shorten
 from junkd.daemon.policy.facts import Flag
 
 CALL_SECONDS = 120.0
+SOURCE_PREFIX = "thunderbird:"
 
 _MOST_UIDS = 50
 _GMAIL = ("[Gmail]", "[Google Mail]")
@@ -41,7 +42,7 @@ class AddonAccount(Account, frozen=True, kw_only=True):
 
     @property
     def source(self) -> str:
-        return f"thunderbird:{self.key}"
+        return SOURCE_PREFIX + self.key
 
 
 class AddonMailbox:

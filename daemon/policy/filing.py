@@ -40,6 +40,16 @@ class Action(StrEnum):
     """It would have been filed, but it was read, handled or rescued."""
 
 
+ACTIONS = {
+    Purpose.JUNK: (Place.INBOX, Action.FILED),
+    Purpose.UNSURE: (Place.INBOX, Action.SET_ASIDE),
+    Purpose.FLAG: (Place.INBOX, Action.FLAGGED),
+    Purpose.RETURN: (Place.JUNK, Action.RETURNED),
+    Purpose.SWEEP: (Place.SWEEP, Action.SWEPT),
+}
+"""What the log says of a filing once it has happened."""
+
+
 def place_of(role: Role) -> Place:
     return {Role.INBOX: Place.INBOX, Role.JUNK: Place.JUNK}.get(role, Place.FOLDER)
 

@@ -20,6 +20,10 @@ from tests.support.thunderbird import Thunderbird, View
 from tests.support.waiting import wait_until
 
 MARKUP = '<img src="http://127.0.0.1:1/x"><a href="http://127.0.0.1:1/">win</a>'
+OLD_HOST = r"""#!/bin/sh
+printf '\016\0\0\0{"protocol":0}'
+sleep 2
+"""
 
 
 @pytest.fixture
@@ -202,14 +206,17 @@ def trouble_is_one_line(junkd, thunderbird, imap):
         thunderbird.call("read", "INBOX", imap.messages("INBOX")[0])
         View(thunderbird, "popup").shows("slow to answer", "#problem")
         thunderbird.call("closePopup")
-        junkd("addon", "uninstall")
+        launcher = junkd.home / ".mozilla/native-messaging-hosts/junkd.sh"
+        launcher.write_text(OLD_HOST)
     finally:
         os.kill(host, signal.SIGKILL)
+    wait_until(lambda: "too old for this" in thunderbird.call("trouble"), "the badge")
+    junkd("addon", "uninstall")
     wait_until(lambda: "junkd is missing" in thunderbird.call("trouble"), "the badge")
 
 
 @pytest.mark.parametrize("kind", ["pop3", "imap"])
-def test_with_nothing_but_thunderbird(junkd, thunderbird, imap, writer, kind):
+def test_with_nothing_but_thunderbird(junkd, thunderbird, imap, writer, maildir, kind):
     def arrives(raw, folder):
         imap.deliver(raw)
         thunderbird.get_mail(raw, folder)
@@ -222,6 +229,7 @@ def test_with_nothing_but_thunderbird(junkd, thunderbird, imap, writer, kind):
 
     good = [imap.deliver(writer.good()) for _ in range(30)]
     old_spam = [imap.deliver(writer.spam()) for _ in range(21)]
+    in_unopened_junk = [imap.deliver(writer.spam(), "Junk") for _ in range(3 * (kind == "imap"))]
     thunderbird.add_account(imap, kind)
     thunderbird.get_mail(old_spam[-1])
     thunderbird.call("markRead", "INBOX", *good)
@@ -231,13 +239,14 @@ def test_with_nothing_but_thunderbird(junkd, thunderbird, imap, writer, kind):
     page.click("#accounts input", beside="you@home.example")
     wait_until(is_ready, "the first run")
     thunderbird.call("drag", "INBOX", "Junk", *old_spam[1:])
-    wait_until(lambda: junkd.status()["learned"] == {"junk": 20, "not_junk": 30}, "the lessons")
+    learned = {"junk": 20 + len(in_unopened_junk), "not_junk": 30}
+    wait_until(lambda: junkd.status()["learned"] == learned, "the lessons")
 
     spam, wanted = arrives(writer.spam(), "Junk"), arrives(writer.good(), "INBOX")
     junkd.wait_for_daemon()
     thunderbird.quit()
     wait_until(lambda: not running.is_running(junkd.state_dir), "the daemon to end")
-    assert "failing" not in junkd("status").out
+    assert "while Thunderbird is open" in (told := junkd("status").out) and "failing" not in told
 
     thunderbird.start()
     later = arrives(writer.spam(), "Junk")
@@ -249,9 +258,18 @@ def test_with_nothing_but_thunderbird(junkd, thunderbird, imap, writer, kind):
     assert "Put back" in junkd("undo").out
     thunderbird.get_mail(last)
 
-    places = {"INBOX": [*good, old_spam[0], wanted, spam, last], "Junk": [*old_spam[1:], later]}
-    for folder, mail in places.items():
-        wait_until(lambda f=folder, m=mail: thunderbird.has_exactly(f, m), f"the mail in {folder}")
-    status = junkd.status()
-    assert (status["filed"], status["moves"]) == (3, {"junk": 20, "not_junk": 1})
     assert not junkd.config_file.exists() and "0 problems" in junkd("doctor").out
+
+    junkd.configure(maildir)
+    wait_until(lambda: not running.is_running(junkd.state_dir), "the lock to be given up")
+    with junkd.running():
+        by_own_daemon = arrives(writer.spam(), "Junk")
+        junkd.wait_for_daemon()
+        kept = [*good, old_spam[0], wanted, spam, last]
+        wait_until(lambda: thunderbird.has_exactly("INBOX", kept), "the inbox")
+        junk = [*old_spam[1:], *in_unopened_junk, later, by_own_daemon]
+        wait_until(lambda: thunderbird.has_exactly("Junk", junk), "Junk")
+        thunderbird.kill()
+        wait_until(lambda: list(running.wait_for_daemon(junkd.state_dir)) == ["home"], "one account")
+    status = junkd.status()
+    assert (status["filed"], status["moves"]) == (4, {"junk": 20, "not_junk": 1})

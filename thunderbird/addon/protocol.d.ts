@@ -77,6 +77,7 @@ interface Health {
 interface Offer {
   key: string;
   name: string;
+  isLocal: boolean;
   isOn: boolean;
   isWatched: boolean;
 }
@@ -87,6 +88,12 @@ declare namespace messenger.messages {
     folderId: string,
     options: { sortType: "date"; sortOrder: "descending" },
   ): Promise<MessageList>;
+}
+declare namespace messenger.mailTabs {
+  interface MailTab {
+    tabId: number;
+  }
+  function update(tabId: number, changes: { displayedFolderId?: string }): Promise<unknown>;
 }
 declare namespace messenger.runtime {
   function getContexts(filter: { documentUrls: string[] }): Promise<{ tabId: number }[]>;

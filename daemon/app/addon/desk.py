@@ -41,7 +41,7 @@ class Desk:
             case requests.AskVerdict(raw=raw):
                 (message,) = self._read(store, [raw])
                 if not self._has_model(store):
-                    raise JunkdError("junkd has not learned from your mail yet", "See its page.")
+                    raise JunkdError("junkd is still learning from your mail", "Try again soon.")
                 with self._model.borrow() as spam_filter:
                     return views.verdict(config, store, spam_filter, message)
             case requests.AskReview():

@@ -8,6 +8,9 @@ const NOT_MAIL = ["nntp", "rss"];
 const LOCAL = ["local", "pop3"];
 const SAMPLE_SIZE = 5;
 const SAMPLE_MS = 600_000;
+const FETCH_PAUSE_MS = 1_500;
+const FETCH_LOOKS = 40;
+const EMPTY_LOOKS = 6;
 
 /** @type {Map<string, Mailbox>} */
 const mailboxes = new Map();
@@ -68,15 +71,34 @@ async function sampleOf(id) {
 
 /** @type {(key: string, on: boolean) => Promise<void>} */
 export async function switchAccount(key, on) {
-  if (on) await makeMissingFolders(idIn(key));
+  const account = await messenger.accounts.get(idIn(key), false);
+  if (on) await (LOCAL.includes(account?.type ?? "") ? makeMissingFolders : fetchJunk)(idIn(key));
   const saved = await settings;
   saved.switchedOn = [...saved.switchedOn.filter((each) => each !== key), ...(on ? [key] : [])];
   await messenger.storage.local.set(saved);
 }
 
+/**
+ * junkd is about to learn from Junk, which Thunderbird fetches only when it is shown. So show it
+ * in the mail tab behind the page. Nothing tells when that is done, but the count stops changing.
+ * @param {string} id
+ */
+async function fetchJunk(id) {
+  const junk = (await foldersOf(id)).find((folder) => hasUse(folder, "junk"));
+  const [tab] = await messenger.mailTabs.query({});
+  if (!junk || !tab) return;
+  await messenger.mailTabs.update(tab.tabId, { displayedFolderId: junk.id });
+  for (let look = 0, before = NaN; look < FETCH_LOOKS; look++) {
+    await new Promise((resolve) => setTimeout(resolve, FETCH_PAUSE_MS));
+    const count = (await messenger.folders.getFolderInfo(junk.id)).totalMessageCount ?? 0;
+    if (count === before && (count || look >= EMPTY_LOOKS)) break;
+    before = count;
+  }
+  await messenger.mailTabs.update(tab.tabId, { displayedFolderId: tab.displayedFolder?.id });
+}
+
 /** A POP account starts without Junk, and Local Folders without an inbox. @param {string} id */
 async function makeMissingFolders(id) {
-  if (!LOCAL.includes((await messenger.accounts.get(id, false))?.type ?? "")) return;
   const folders = await foldersOf(id);
   if (!folders.some(isInbox)) await messenger.folders.create(await rootOf(id), "Inbox");
   if (!folders.some((folder) => hasUse(folder, "junk") || folder.path === "/Junk")) {

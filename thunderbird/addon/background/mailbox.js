@@ -36,6 +36,7 @@ export class Mailbox {
     folders: () => this.#listFolders(),
 
     create: async (name) => {
+      if (!messenger.folders.create) throw new Error(`make the folder ${name} yourself`);
       await messenger.folders.create(await rootOf(this.#accountId), name);
       return name;
     },

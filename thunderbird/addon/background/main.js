@@ -55,8 +55,13 @@ const wants = {
   async verdict() {
     const [tab] = await messenger.tabs.query({ active: true, lastFocusedWindow: true });
     const messages = await shownIn(tab.id);
-    const verdict = messages.length === 1 ? await verdictOn(messages[0].id) : null;
-    return { verdict, ids: messages.map(({ id }) => id), trouble: health.trouble };
+    const ids = messages.map(({ id }) => id);
+    try {
+      const verdict = ids.length === 1 ? await verdictOn(ids[0]) : null;
+      return { verdict, ids, trouble: health.trouble };
+    } catch (error) {
+      throw health.trouble ? new Error(health.trouble) : error; // that names the next step
+    }
   },
   /** @type {(button: Button, ids: number[]) => Promise<void>} */
   async press(button, ids) {

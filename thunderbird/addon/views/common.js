@@ -40,6 +40,11 @@ export function when(seconds) {
   return seconds ? date.toLocaleString([], { dateStyle: "medium", timeStyle: "short" }) : "";
 }
 
+/** @param {unknown} error */
+export function complain(error) {
+  part("problem").textContent = inWords(error);
+}
+
 /** Say in the view's line for problems why `work` fails, or that it is slow. */
 export async function attempt(/** @type {() => Promise<unknown>} */ work) {
   const line = part("problem");
@@ -48,7 +53,7 @@ export async function attempt(/** @type {() => Promise<unknown>} */ work) {
     await work();
     if (line.textContent === text("hostSlow")) line.textContent = "";
   } catch (error) {
-    line.textContent = inWords(error);
+    complain(error);
   } finally {
     clearTimeout(slow);
   }

@@ -1,7 +1,7 @@
 // The review page.
 
 import { text } from "../text.js";
-import { attempt, button, element, part, want, when } from "./common.js";
+import { attempt, button, complain, element, part, want, when } from "./common.js";
 
 /** @type {messenger.permissions.Permissions} */
 const CONTACTS = { permissions: ["addressBooks"] };
@@ -84,20 +84,27 @@ function listHealth({ accounts, advice, learned }) {
 function choice(label, note, checked, change) {
   const box = Object.assign(document.createElement("input"), { type: "checkbox", checked });
   box.disabled = !change;
+  const remark = element("div", "quiet", note);
   // A permission can be asked for only in the click itself.
-  box.addEventListener("click", (event) => {
+  box.addEventListener("click", async (event) => {
     event.preventDefault();
-    act(() => change?.(!checked));
+    if (remark.textContent) return;
+    remark.textContent = text("oneMoment");
+    part("problem").textContent = "";
+    await change?.(!checked).catch(complain);
+    await refill();
+    remark.textContent = "";
   });
-  const about = element("div", "about", element("bdi", "", label), element("div", "quiet", note));
+  const about = element("div", "about", element("bdi", "", label), remark);
   return element("li", "", element("label", "", box, about));
 }
 
 /** @param {Offer} account */
-function accountRow({ key, name, isOn, isWatched }) {
+function accountRow({ key, name, isLocal, isOn, isWatched }) {
   if (isWatched) return choice(name, text("watched"), true);
   return choice(name, "", isOn, async (/** @type {boolean} */ on) => {
-    if (!on || (await messenger.permissions.request(FOLDERS))) await want("switchAccount", key, on);
+    if (on && isLocal && !(await messenger.permissions.request(FOLDERS))) return;
+    await want("switchAccount", key, on);
   });
 }
 
