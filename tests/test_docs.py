@@ -41,7 +41,7 @@ def invocations(text):
 @each_page
 def test_commands_and_flags_in_the_manual_exist(page):
     for found in invocations(page.read_text()):
-        words = shlex.split("".join(found).partition("|")[0], comments=True)
+        words = shlex.split(re.split(r"\\?\|", "".join(found))[0], comments=True)
         if words[1][0] in "-[":
             continue
         context = COMMANDS.get(" ".join(words[:3])) or COMMANDS[" ".join(words[:2])]

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from junkd.daemon.app import running
@@ -15,6 +16,7 @@ from junkd.daemon.base.durations import DAY
 from junkd.daemon.base.errors import JunkdError
 
 _GOOD, _JUNK = 60, 40
+_ONE_SPAMMER = replace(SEMINARS, senders=SEMINARS.senders[:1])
 _CONFIG = 'state_dir = "state"\n[[account]]\nname = "demo"\nmaildir = "Maildir"\n'
 
 
@@ -35,13 +37,13 @@ class Tour:
             good = self._deliver("good", self._writer.good())
             spam = self._deliver("spam", self._writer.spam())
             self._say("\nSpam of a new kind arrives, written like office mail:")
-            missed = self._deliver("spam", self._writer.write(SEMINARS))
+            missed = self._deliver("spam", self._writer.write(_ONE_SPAMMER))
             if missed is not None:
-                self._say("\nYou move it to Junk, as in any mail client. The next one arrives:")
+                self._say("\nYou move it to Junk, as in any mail client. They write again:")
                 junk_file = self._home / "Maildir/.Junk/cur" / f"{missed}:2,S"
                 (self._home / "Maildir/new" / missed).rename(junk_file)
                 self._wait()
-                missed = self._deliver("spam", self._writer.write(SEMINARS))
+                missed = self._deliver("spam", self._writer.write(_ONE_SPAMMER))
         if good is None or spam is not None or missed is not None:
             raise JunkdError("A message went the wrong way", "Please report this as a bug.")
         self._say("\nRun `junkd init` to do the same for your own mail.")

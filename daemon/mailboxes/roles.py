@@ -54,7 +54,7 @@ _OUTLOOK_STORES = set(map(_key, _NAMES["outlook_stores"]))
 
 
 @dataclass(frozen=True)
-class Doubt:
+class UnsettledRole:
     """A role that neither the config, a flag nor a name settles."""
 
     role: Role
@@ -77,7 +77,7 @@ class Layout:
     """Where spam goes."""
     missing: tuple[str, ...]
     """Folders that the config names and the mailbox lacks."""
-    doubts: tuple[Doubt, ...] = ()
+    doubts: tuple[UnsettledRole, ...] = ()
     on_duty: frozenset[str] = frozenset()
     """The junkds whose names are on a folder here, which is one at most for long."""
 
@@ -152,7 +152,7 @@ def _watched(watch: Sequence[str], paths: dict[str, _Path], roles: dict[str, Rol
 
 def _doubts(
     roles: dict[str, Role], paths: dict[str, _Path], declared: dict[_Path, Role]
-) -> Iterator[Doubt]:
+) -> Iterator[UnsettledRole]:
     top = {name: path[0] for name, path in paths.items() if len(path) == 1}
     top = {name: level for name, level in top.items() if paths[name] not in declared}
     ordinary = [name for name in top if roles[name] is Role.ORDINARY]
@@ -166,14 +166,14 @@ def _doubts(
             if role in map(_ROLE_BY_NAME.get, map(_key, re.split(r"[\s_()-]+", top[name])))
         ]
         if role is Role.JUNK and len(known) > 1:
-            yield Doubt(role, tuple(sorted(known, key=lambda name: _RANK[_key(top[name])])))
+            yield UnsettledRole(role, tuple(sorted(known, key=lambda name: _RANK[_key(top[name])])))
         elif not known:
             if role is Role.JUNK:
                 alike += [name for name in top if _key(top[name]) in _JUNK_OR_TRASH]
             # An unknown Junk or Trash would be learned as good mail, so any folder is suspect.
             guesses = dict.fromkeys(alike if role is Role.SENT else alike + ordinary)
             if guesses:
-                yield Doubt(role, tuple(guesses))
+                yield UnsettledRole(role, tuple(guesses))
 
 
 def is_outlook_store(name: str) -> bool:

@@ -32,7 +32,7 @@ SHIELDS = (Reason.RESCUED_SENDER, Reason.CORRESPONDENT, Reason.ANSWER)
 
 
 @dataclass(frozen=True)
-class Opinion:
+class Assessment:
     """What the model makes of a message."""
 
     score: float
@@ -94,7 +94,7 @@ class SenderLists:
 
 def decide(
     message: Extract,
-    opinion: Opinion,
+    assessment: Assessment,
     listed: Reason | None,
     user_said_junk: bool | None,
     standing: Reason | None,
@@ -112,14 +112,14 @@ def decide(
         # It gives nothing to judge by, and may be a delivery gone wrong.
         verdict, reason = "unsure", Reason.UNREADABLE
     else:
-        verdict, reason = opinion.verdict, Reason.MODEL
+        verdict, reason = assessment.verdict, Reason.MODEL
     # A rule for a sender overrules the provider's filter only where the sender is proven.
     surely_good = verdict == "not-junk" and (
-        opinion.surely_good
+        assessment.surely_good
         or reason is Reason.USER
         or (reason is not Reason.MODEL and bool(proven_domain(message)))
     )
-    return Decision(opinion.score, probability(opinion.score), surely_good, verdict, reason)
+    return Decision(assessment.score, probability(assessment.score), surely_good, verdict, reason)
 
 
 def probability(log_odds: float) -> float:

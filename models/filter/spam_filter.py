@@ -1,7 +1,6 @@
 """The filter as its callers see it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -16,11 +15,12 @@ from junkd.models.filter.explanation import Explanation, explain
 from junkd.models.filter.generation import Progress, build_generation, usual_worth
 from junkd.models.filter.ledger import Ledger, entries_of, opinion_of
 from junkd.models.filter.mail import Example, Mail
+from junkd.models.filter.members.member import WORTHLESS
 from junkd.models.filter.members.svm import SvmMember
 from junkd.models.filter.memory import DENSE, Labelled, Row
 from junkd.models.filter.settings import DEFAULT_TOLERANCE, Settings
 
-FEATURE_VERSION = 21
+FEATURE_VERSION = 22
 """Raise it whenever a message's tokens or the saved arrays change: old models are then rebuilt."""
 
 _GROWTH = 0.25
@@ -201,11 +201,9 @@ class SpamFilter:
             self._calibrate()
 
     def _calibrate(self) -> None:
-        calibration = calibrate(self._ledger.entries(), usual_worth(self.settings))
-        self._state.doubled = self._has_doubled()
+        usual, self._state.doubled = usual_worth(self.settings), self._has_doubled()
         if self._state.doubled:
             # The midpoint of the classes has moved. Until the build that is due has found it,
             # only the scores that need none are used.
-            keep = [not worth.centred for worth in usual_worth(self.settings)]
-            calibration = replace(calibration, weights=calibration.weights * keep)
-        self._calibration, self._state.uncalibrated = calibration, 0
+            usual = [WORTHLESS if worth.centred else worth for worth in usual]
+        self._calibration, self._state.uncalibrated = calibrate(self._ledger.entries(), usual), 0

@@ -72,6 +72,7 @@ def is_home_of(brand: str, host: str) -> bool:
     """Brands hold their name under many countries' endings, which the lists do not all have."""
     label, _, ending = owner(host).partition(".")
     national = len(ending.rpartition(".")[2]) == 2 or ending in ("com", "gov")
+    national &= ending not in listed("open_endings")
     return label.replace("-", "") == brand and national and not has_cheap_ending(host)
 
 

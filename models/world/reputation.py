@@ -14,6 +14,8 @@ from junkd.models.world.table import ALPHABET, Listing, Table
 DATA = Path(__file__).with_name("data")
 COST_STEPS_PER_BIT = 8
 _MOST_LABELS = 6
+# A hosting firm names each machine for its IP address, and the firm's fame says nothing of it.
+_RENTED_MACHINE = re.compile(r"(?<!\d)\d{1,3}(?:[.-]\d{1,3}){3}[.-].*[a-z]")
 
 # Bits by which chance explains a name better than real names do. Of 20,000 real names kept out of
 # the table, 3 in 1,000 passed the first figure and 1 in 2,000 the second.
@@ -65,6 +67,8 @@ def sender_kind(host: str) -> DomainKind:
 @lru_cache(maxsize=256)
 def link_kind(host: str) -> DomainKind:
     """What a host is, as the target of a link."""
+    if _RENTED_MACHINE.search(host):
+        return DomainKind.SHARED_HOST
     return _first_kind(_AS_LINK, _listing(host))
 
 

@@ -86,7 +86,8 @@ def _sender(parties: Parties) -> Measurements:
     if not (parties.list_header or checked.forwarder or checked.local):
         unproven = bool(checked.results) and "pass" not in checked.results.values()
         disowned = checked.results.get("dmarc") == "fail"
-        yield "unproven_sender", unproven
+        # A signature in another's name is no sign: mailing services give small firms those.
+        yield "unproven_sender", unproven and "unaligned" not in checked.results.values()
         yield "failed_authentication", checked.failed
         yield "forged_well_known_sender", kind is DomainKind.WELL_KNOWN and disowned
         own_address = parties.message.sender in parties.own

@@ -270,6 +270,8 @@ def test_with_nothing_but_thunderbird(junkd, thunderbird, imap, writer, maildir,
         junk = [*old_spam[1:], *in_unopened_junk, later, by_own_daemon]
         wait_until(lambda: thunderbird.has_exactly("Junk", junk), "Junk")
         thunderbird.kill()
-        wait_until(lambda: list(running.wait_for_daemon(junkd.state_dir)) == ["home"], "one account")
+        wait_until(
+            lambda: list(running.wait_for_daemon(junkd.state_dir)) == ["home"], "one account"
+        )
     status = junkd.status()
     assert (status["filed"], status["moves"]) == (4, {"junk": 20, "not_junk": 1})

@@ -23,7 +23,7 @@ from junkd.daemon.base.paths import expand
 from junkd.daemon.base.text import printable
 from junkd.daemon.commands.asking.prompts import ask, can_ask, choose, confirm, say, tell
 from junkd.daemon.mailboxes.base import Mailbox
-from junkd.daemon.mailboxes.roles import Doubt, Layout, assign_roles
+from junkd.daemon.mailboxes.roles import Layout, UnsettledRole, assign_roles
 from junkd.daemon.policy.facts import Role
 
 _GUESSES = 20
@@ -166,7 +166,7 @@ def settle_folders(
     return account, assign_roles(folders, account.folders)
 
 
-def _resolve(doubt: Doubt) -> tuple[str, ...]:
+def _resolve(doubt: UnsettledRole) -> tuple[str, ...]:
     """Enter takes the likeliest of several Junk folders, but gives no other role on a guess."""
     options: dict[str, tuple[str, ...]] = {name: (name,) for name in doubt.guesses[:_GUESSES]}
     if doubt.role is Role.JUNK:

@@ -3,7 +3,7 @@
 from junkd.daemon.base.config import Config
 from junkd.daemon.policy.journeys import is_genuine
 from junkd.daemon.policy.standing import standing, tie_of, traits_of
-from junkd.daemon.policy.verdicts import Decision, Opinion, Reason, SenderLists, decide
+from junkd.daemon.policy.verdicts import Assessment, Decision, Reason, SenderLists, decide
 from junkd.daemon.store.store import Store
 from junkd.models.filter import DEFAULT_TOLERANCE, Mail, SpamFilter
 from junkd.models.mail.extract import Extract
@@ -28,7 +28,7 @@ class Decider:
         traits = traits_of(mail.extract, store.messages)
         return decide(
             mail.extract,
-            Opinion(score, spam_filter.threshold(self._tolerance), spam_filter.ready),
+            Assessment(score, spam_filter.threshold(self._tolerance), spam_filter.ready),
             self._listed(mail.extract),
             store.examples.user_said_junk(fingerprint),
             standing(traits, store.verdicts, tie_of(mail.extract, store.messages)),

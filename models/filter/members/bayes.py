@@ -35,7 +35,7 @@ class BayesMember(Member):
     TITLE = "Naive Bayes"
     WORTH = tuple(
         Worth(mean, spread, hearsay=True, centred=True)
-        for mean, spread in ((3.5, 2.5), (8.0, 4.0), (2.0, 2.5), (17.0, 3.0))
+        for mean, spread in ((3.5, 1.5), (7.0, 2.5), (2.5, 1.5), (17.0, 3.0))
     )
 
     def scores(self, row: Row) -> list[float]:

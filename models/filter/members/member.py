@@ -29,6 +29,9 @@ class Worth(NamedTuple):
     """It has no zero of its own, so it is measured from midway between the classes."""
 
 
+WORTHLESS = Worth(0.0, 1e-6)
+
+
 class Shares(NamedTuple):
     """The parts of a score that are due to each token, and to each of `DENSE`."""
 

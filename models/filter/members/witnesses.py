@@ -66,7 +66,7 @@ class WitnessMember(Member):
     TITLE = "nearest examples"
     WORTH = (
         Worth(14.0, 4.0, hearsay=True),
-        Worth(35.0, 8.0, hearsay=True),
+        Worth(40.0, 8.0, hearsay=True),
         Worth(14.0, 2.0),
         Worth(5.0, 1.0),
     )

@@ -1,6 +1,6 @@
 import pytest
 
-from junkd.daemon.app.synthetic_mail import SEMINARS
+from junkd.daemon.app.synthetic_mail import PRIZES, SEMINARS
 from tests.support.commands import id_of, with_header
 from tests.support.junkd import fill
 from tests.support.waiting import wait_until
@@ -23,11 +23,11 @@ def test_rules_take_effect_at_once_in_a_running_daemon(run, maildir, writer):
         run("block", "pest.example")
         run("allow", "ann@pest.example")
         assert fate(writer.good(), "bob@mail.pest.example") == ["Junk"]
-        assert fate(writer.spam(), "ann@pest.example") == ["INBOX"]
+        assert fate(writer.write(PRIZES), "ann@pest.example") == ["INBOX"]
         run("block", "--remove", "pest.example")
         run("allow", "--remove", "ann@pest.example")
         assert fate(writer.good(), "bob@mail.pest.example") == ["INBOX"]
-        assert fate(writer.spam(), "ann@pest.example") == ["Junk"]
+        assert fate(writer.write(PRIZES), "ann@pest.example") == ["Junk"]
 
 
 @pytest.mark.parametrize(

@@ -250,7 +250,7 @@ def test_of_two_that_are_written_at_once_one_is_sent(run, maildir, writer, monke
         run.junkd("digest", "--send")
         return real(*arguments)
 
-    monkeypatch.setattr(post, "post", overtaken)
+    monkeypatch.setattr("junkd.daemon.commands.digest.post", overtaken)
     assert "no other was sent" in run("digest", "--send").stdout
     assert len(notices(maildir)) == 1
 

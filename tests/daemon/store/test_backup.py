@@ -33,6 +33,7 @@ def test_a_backup_beside_the_daemon_brings_all_back_elsewhere(junkd, client, wri
     for key in ("ready", "filed", "moves", "learned", "recent"):
         assert elsewhere.status()[key] == before[0][key]
     assert elsewhere("log").out == before[1]
+    elsewhere.catch_up()  # until then, any arrival may be the one that has left a gap in Junk
     spam = client.deliver(writer.spam())
     elsewhere.catch_up()
     assert [client.where(raw) for raw in (filed, rescued_later, spam)] == [

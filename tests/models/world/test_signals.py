@@ -211,3 +211,24 @@ def test_any_name_address_or_link_is_measured(name, host, text):
 def test_the_prior_needs_no_numpy():
     program = "import sys, junkd.models.world; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "host", ["5.113.0.203.host.secureserver.net", "static.5.113.0.203.clients.your-server.de"]
+)
+def test_a_rented_machine_has_none_of_its_landlords_fame(host):
+    found = signals(message(link(f"https://{host}/bill")))
+    assert found["shared_host_links"] == 1 and "well_known_links" not in found
+
+
+def test_a_mailing_services_signature_is_no_bad_sign():
+    signed = "Authentication-Results: mx.example.net; dkim=pass header.d=mailer.example"
+    assert (
+        signals(message(headers=[signed])).keys().isdisjoint({"unproven_sender", "proven_sender"})
+    )
+
+
+@pytest.mark.parametrize(("ending", "poses"), [("ws", True), ("lv", False)])
+def test_a_brand_is_at_home_only_under_a_countrys_own_ending(ending, poses):
+    found = signals(message(sender=f"DocuSign <a@docusign.{ending}>"))
+    assert ("brand_as_name" in found) == poses

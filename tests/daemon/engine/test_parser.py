@@ -15,7 +15,7 @@ from tests.support.waiting import wait_until
 
 FRAGILE = """
 import ctypes
-from junkd.daemon.engine.model import parser
+from junkd.daemon.engine import parser
 from junkd.models.mail.reading import attachments, message
 
 def extract(raw, real=message.extract, **options):
