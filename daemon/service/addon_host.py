@@ -62,6 +62,7 @@ class Host:
         self._daemon: subprocess.Popen[bytes] | None = None
         self._next_start = self._next_tend = 0.0
         self._linked = False
+        self._last_config: Config | None = None
         self._last_seen: object = None
 
     def serve(self, source: BinaryIO) -> None:
@@ -158,11 +159,12 @@ class Host:
     def _tend(self, config: Config) -> None:
         """Keep a daemon going for our accounts, and tell the add-on when there may be news."""
         is_running = running.is_running(config.state_dir)
-        if self._daemon and self._daemon.poll() is None:
-            if config.accounts:  # the user's own service needs the state lock now
-                self._daemon.terminate()
-        elif self._offers and not (config.accounts or is_running):
+        is_starting = self._daemon and self._daemon.poll() is None
+        if self._offers and not (config.accounts or is_running or is_starting):
             self._start_daemon()
+        if config != self._last_config:  # a daemon that ran for us alone may have to make way
+            self._last_config = config
+            running.poke(config.state_dir)
         files = (config.state_dir / name for name in (f"{DATABASE_NAME}-wal", MODEL_NAME))
         seen = is_running, config, [file.stat().st_mtime_ns for file in files if file.exists()]
         if seen != self._last_seen:

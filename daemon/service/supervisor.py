@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from junkd.daemon.app import running
-from junkd.daemon.app.addon.accounts import with_addon_accounts
+from junkd.daemon.app.addon.accounts import own_accounts, with_addon_accounts
 from junkd.daemon.app.notices.trouble import Trouble, find_trouble
 from junkd.daemon.base.config import Config
 from junkd.daemon.base.durations import DAY, MINUTE
@@ -305,11 +305,20 @@ class _Supervisor:
     def _follow_thunderbird(self) -> None:
         """Its accounts come and go with it, and a daemon that had no others ends."""
         with self._surviving_state_errors(clears=False):
-            if (config := with_addon_accounts(self._config)) != self._config:
+            if changed := (config := with_addon_accounts(self._config)) != self._config:
                 self._switch_to(config)
-                if not config.accounts:
-                    self._signals.add(signal.SIGTERM)
-                    self._wakeup.set()
+            if (changed and not config.accounts) or self._is_in_the_way():
+                self._signals.add(signal.SIGTERM)
+                self._wakeup.set()
+
+    def _is_in_the_way(self) -> bool:
+        """It was started for Thunderbird alone, and the user has since set up their own service."""
+        if self._reload is None or own_accounts(self._config):
+            return False
+        try:
+            return bool(own_accounts(self._reload()))
+        except JunkdError:
+            return False
 
     def _switch_to(self, config: Config) -> None:
         """No account is served twice: the new workers start when the old ones have ended."""

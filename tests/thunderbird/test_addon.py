@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from junkd.daemon.app import running
-from junkd.daemon.app.synthetic_mail import HOME, PILLS, WORK
+from junkd.daemon.app.synthetic_mail import HOME, PILLS, PRIZES, WORK
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.store.store import Store
 from tests.support.junkd import fill
@@ -263,7 +263,7 @@ def test_with_nothing_but_thunderbird(junkd, thunderbird, imap, writer, maildir,
     junkd.configure(maildir)
     wait_until(lambda: not running.is_running(junkd.state_dir), "the lock to be given up")
     with junkd.running():
-        by_own_daemon = arrives(writer.spam(), "Junk")
+        by_own_daemon = arrives(writer.write(replace(PRIZES, senders=("a@new.test",))), "Junk")
         junkd.wait_for_daemon()
         kept = [*good, old_spam[0], wanted, spam, last]
         wait_until(lambda: thunderbird.has_exactly("INBOX", kept), "the inbox")

@@ -10,14 +10,14 @@ from dataclasses import replace
 
 import pytest
 
-from junkd.daemon.app.synthetic_mail import HOME, PILLS, SEMINARS, WORK, Writer
+from junkd.daemon.app.synthetic_mail import HOME, PILLS, PRIZES, SEMINARS, WORK, Writer
 from tests.support.clients import ImapClient
 from tests.support.junkd import Junkd, fill
 from tests.support.thunderbird import Thunderbird
 from tests.support.waiting import wait_until
 
 LIST = replace(WORK, senders=("talk@lists.example",))
-LIST_SPAM = replace(PILLS, senders=("promo@lists.test",))
+LIST_SPAM = replace(PRIZES, senders=("promo@lists.test",))
 
 
 @pytest.fixture(scope="module")

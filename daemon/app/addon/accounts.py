@@ -13,7 +13,7 @@ from msgspec import Meta, Struct, structs
 
 from junkd.daemon.app.running import is_running
 from junkd.daemon.base import private_files
-from junkd.daemon.base.config import Config
+from junkd.daemon.base.config import Account, Config
 from junkd.daemon.base.text import printable
 from junkd.daemon.mailboxes.thunderbird import AddonAccount
 from junkd.daemon.store.store import Store
@@ -42,9 +42,14 @@ def publish(state_dir: Path, offers: Iterable[Offer]) -> None:
     private_files.write(link_of(state_dir) / "accounts.json", msgspec.json.encode(list(offers)))
 
 
+def own_accounts(config: Config) -> list[Account]:
+    """Those that the daemon reaches by itself."""
+    return [account for account in config.accounts if not isinstance(account, AddonAccount)]
+
+
 def is_watched(config: Config, store: Store, offer: Offer) -> bool:
     """Whether the config has this account. Add-ons are told neither server nor login."""
-    own = [account for account in config.accounts if not isinstance(account, AddonAccount)]
+    own = own_accounts(config)
     names = {name.casefold() for account in own for name in (account.name, account.username or "")}
     if names & {address.casefold() for address in offer.addresses if address}:
         return True
@@ -60,7 +65,7 @@ def is_watched(config: Config, store: Store, offer: Offer) -> bool:
 
 
 def with_addon_accounts(config: Config) -> Config:
-    accounts = [account for account in config.accounts if not isinstance(account, AddonAccount)]
+    accounts = own_accounts(config)
     link, offers = link_of(config.state_dir), []
     with contextlib.suppress(OSError, msgspec.DecodeError):
         if is_running(link):
