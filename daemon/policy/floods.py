@@ -23,6 +23,7 @@ TROUBLE_SECONDS = DAY
 
 _TIMES_THE_USUAL = 10
 _GAPS_TO_EBB = 20
+_SHORTEST_EBB = 30.0  # dates are in whole seconds, so the gaps of a fast flood are mostly 0
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,10 @@ def flooded(recent: Sequence[Delivery], earlier: int) -> list[Delivery]:
     return [each for each in recent if any(a <= each.delivered_at <= b for a, b in spans)]
 
 
-def is_time_to_tell(deliveries: Sequence[float], noticed_at: float, now: float) -> bool:
+def is_time_to_tell(
+    deliveries: Sequence[float], noticed_at: float, now: float, *, all_judged: bool
+) -> bool:
     """Not before it ebbs: the notice would be buried too, and could not name what comes last."""
     gap = median([later - earlier for earlier, later in pairwise(sorted(deliveries))] or [0])
-    return now - max(deliveries) >= _GAPS_TO_EBB * gap or now - noticed_at >= WINDOW_SECONDS
+    has_ebbed = all_judged and now - max(deliveries) >= max(_GAPS_TO_EBB * gap, _SHORTEST_EBB)
+    return has_ebbed or now - noticed_at >= WINDOW_SECONDS

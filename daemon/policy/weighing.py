@@ -130,10 +130,10 @@ def weigh(lessons: Sequence[Lesson]) -> list[Weight]:
 
 def _speaks_for_flood(lesson: Lesson, act: Sequence[Lesson]) -> bool:
     """Of a flood, the model learns the one stranger's message that looks most like spam, if it is
-    sure of that. Learning even one mere confirmation filed the next of its kind."""
+    certain of that. Learning even one mere confirmation filed the next of its kind."""
     strangers = (each for each in act if each.flooded and not each.familiar)
     worst = max(strangers, key=lambda each: each.score, default=None)
-    return lesson is worst and lesson.score > SURE and not lesson.flood_has_taught
+    return lesson is worst and lesson.score > CERTAIN and not lesson.flood_has_taught
 
 
 def _is_one_too_many(lesson: Lesson, act: Sequence[Lesson]) -> bool:

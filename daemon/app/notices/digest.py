@@ -65,7 +65,7 @@ def write_digest(
         passages.append(
             Passage(heading, (*(each.text_for(name) for each in lasting), *unwatched, *events))
         )
-    passages += (passage for each in new for passage in each.details(store))
+    passages += (passage for each in lasting for passage in each.details(store))
     if likely:
         subject = f"{counted(len(likely), 'message')} in Junk may be good"
     elif lasting:

@@ -13,6 +13,7 @@ from junkd.daemon.base.errors import StateError
 from junkd.daemon.base.text import day, minute, printable
 from junkd.daemon.engine import collapse, seal
 from junkd.daemon.policy import floods, telling
+from junkd.daemon.policy.facts import Due
 from junkd.daemon.store.accounts import AccountState
 from junkd.daemon.store.database import reporting
 from junkd.daemon.store.store import Store
@@ -95,7 +96,8 @@ def _flood(store: Store, account: str, now: float) -> Iterator[Trouble]:
     if noticed_at is None or now - noticed_at > floods.TROUBLE_SECONDS:
         return
     times = [delivered_at for *_, delivered_at in store.floods.mail(account, noticed_at)]
-    if times and floods.is_time_to_tell(times, noticed_at, now):
+    all_judged = store.copies.count_due(account, Due.JUDGE) == len(store.arrivals.held(account))
+    if times and floods.is_time_to_tell(times, noticed_at, now, all_judged=all_judged):
         brief = (
             f"A flood of {len(times):,} messages began at {minute(times[0])}. Thieves send one to "
             "bury a real alert, so check your bank and shop accounts."

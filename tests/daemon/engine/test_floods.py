@@ -61,6 +61,19 @@ def test_a_flood_is_told_once_it_ebbs_with_the_mail_of_known_senders(post, engin
     assert notified.news(found, [], [], engine.now) == []
 
 
+@pytest.mark.parametrize("seconds_apart", [0, 0.05, 1])
+def test_a_fast_flood_is_not_told_in_a_lull_or_while_junkd_lags(post, engine, seconds_apart):
+    pour(post, 40, seconds_apart)
+    assert troubles(engine, after=10) == []
+    engine.shared.model.usable = lambda store: False
+    pour(post, 20, seconds_apart, host="more{}.example")
+    assert troubles(engine, after=2 * MINUTE) == []
+    del engine.shared.model.usable
+    engine.settle()
+    (flood,) = troubles(engine)
+    assert "flood of 60" in flood.brief
+
+
 @pytest.mark.parametrize("options", [{"seconds_apart": 5 * MINUTE}, {"host": "tracker.example"}])
 def test_a_busy_day_or_one_busy_sender_is_no_flood(post, engine, options):
     pour(post, 60, **options)
@@ -77,16 +90,17 @@ def test_mail_that_piled_up_while_junkd_was_off_is_no_flood(post, engine, maildi
     assert troubles(engine, after=HOUR) == []
 
 
-@pytest.mark.parametrize(("at_a_time", "score", "learned"), [(120, 4, 1), (7, 4, 1), (120, 1, 0)])
+@pytest.mark.parametrize(("at_a_time", "score", "learned"), [(120, 7, 1), (7, 7, 1), (120, 4, 0)])
 def test_clearing_it_teaches_at_most_one_message(post, engine, maildir, at_a_time, score, learned):
-    engine.shared.model.score = lambda mail: float(score)
     flood = pour(post, 120)
+    engine.shared.model.score = lambda mail: float(score)
     for number, raw in enumerate(flood, 1):
         maildir.move(raw, "INBOX", "Junk")
         if number % at_a_time == 0:
             engine.settle()
     engine.settle(after=10 * DAY)
     assert engine.store.examples.counts() == (learned, 0)
+    del engine.shared.model.score
     assert not post.filed(post.again(flood[5])), "the user signs up there after all"
     post.move(post("spam@later.test"), "Junk")
     assert engine.store.examples.counts() == (learned + 1, 0)
