@@ -224,6 +224,9 @@ def label_for_staying(
             return None
         return Label(True, Evidence.FILED if copy.origin is Origin.JUNKD else Evidence.PROVIDER)
     looks_like_junk = Flag.JUNK in copy.flags or (on_arrival and _was_junk_or_spared(on_arrival))
+    # A folder that a rule fills is often marked read as a whole, unseen.
+    if role is Role.ORDINARY and copy.origin is Origin.DELIVERED and on_arrival:
+        looks_like_junk = looks_like_junk or on_arrival.score > 0
     kept = _is_kept(copy.flags, role) and not looks_like_junk
     return Label(False, Evidence.KEPT) if kept else None
 

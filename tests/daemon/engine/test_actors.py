@@ -203,3 +203,17 @@ def test_sorted_mail_is_judged_and_a_rules_move_is_no_praise(engine, client, rul
     mark(engine, client, spam, "S")
     engine.settle(after=10 * DAY)
     assert client.where(spam) == ["Lists"] and engine.lessons(spam) == []
+
+
+@pytest.mark.parametrize("rule", ["server", "client"])
+@pytest.mark.parametrize(("score", "lessons"), [(3.0, []), (-3.0, [(False, "kept")])])
+def test_reading_a_sorted_folder_praises_nothing_doubtful(engine, client, rule, score, lessons):
+    engine.start(client)
+    engine.shared.model.score = lambda mail: score
+    raw = arrived(engine, client, "missed", "Lists" if rule == "server" else "INBOX")
+    if rule == "client":
+        client.move(raw, "INBOX", "Lists")
+        engine.settle()
+    mark(engine, client, raw, "S")
+    engine.settle(after=10 * DAY)
+    assert engine.lessons(raw) == lessons
