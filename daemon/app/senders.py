@@ -8,7 +8,7 @@ from junkd.daemon.app import running
 from junkd.daemon.base.config import Config
 from junkd.daemon.base.errors import JunkdError, UsageError
 from junkd.daemon.base.text import counted
-from junkd.daemon.policy.standing import rules_from_moves
+from junkd.daemon.policy.standing import SenderRule, rules_from_moves
 from junkd.daemon.policy.verdicts import SenderLists
 from junkd.daemon.store.overview import mail_in_junk
 from junkd.daemon.store.store import Store
@@ -18,19 +18,17 @@ from junkd.models.world import is_shared
 _NAME = re.compile(r"(?:[^\s@<>,;*]+@)?[\w-]+(?:\.[\w-]+)*")
 
 
-def list_rules(config: Config) -> list[tuple[str, bool, str, float | None]]:
-    """Name, whether it is allowed, where the rule comes from, and since when. Allowed first."""
+def list_rules(config: Config) -> list[tuple[str, bool, str, float]]:
+    return [(rule.name, rule.allow, rule.source, rule.since) for rule in find_rules(config)]
+
+
+def find_rules(config: Config) -> list[SenderRule]:
+    """Allowed first."""
     with Store.read(config.state_dir) as store:
-        stored = store.senders.typed() + rules_from_moves(store.verdicts)
-    rules: list[tuple[str, bool, str, float | None]] = [
-        (rule.name, rule.allow, "moves" if rule.by_moves else "command", rule.since)
-        for rule in stored
-    ]
-    overruled = {rule.name for rule in stored if not rule.by_moves}
-    rules += [
-        (*rule, "config", None) for rule in _in_config(config).items() if rule[0] not in overruled
-    ]
-    return sorted(rules, key=lambda rule: (not rule[1], rule[0]))
+        typed, made = store.senders.typed(), rules_from_moves(store.verdicts)
+    overruled = {rule.name for rule in typed}
+    written = [SenderRule(*rule) for rule in _in_config(config).items() if rule[0] not in overruled]
+    return sorted(typed + made + written, key=lambda rule: (not rule.allow, rule.name))
 
 
 def change_rules(
@@ -49,7 +47,6 @@ def change_rules(
 
 
 def _add(store: Store, name: str, allowing: bool) -> str:
-
     store.senders.set(name, allowing, time.time())
     whom = name if "@" in name else f"{name} and its subdomains"
     effect = "stays in the inbox, unless it is forged" if allowing else "counts as junk"

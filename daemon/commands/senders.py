@@ -2,9 +2,10 @@
 
 import click
 
-from junkd.daemon.app.senders import change_rules, list_rules, verb
+from junkd.daemon.app.senders import change_rules, find_rules, verb
 from junkd.daemon.base.text import iso_time, minute, printable
 from junkd.daemon.commands.common import current_config, json_option, print_json
+from junkd.daemon.policy.standing import SenderRule
 
 _ORIGINS = {"config": "in the config", "command": "by command", "moves": "by your moves"}
 
@@ -56,19 +57,24 @@ def senders(as_json: bool) -> None:
     Example:
       junkd senders
     """
-    rules = list_rules(current_config())
-    width = max((len(printable(name, 60)) for name, *_ in rules), default=0)
-    for name, allowed, origin, since in rules:
+    rules = find_rules(current_config())
+    width = max((len(printable(rule.name, 60)) for rule in rules), default=0)
+    for rule in rules:
         if as_json:
-            facts = {"sender": name, "rule": verb(allowed), "source": origin}
-            print_json(facts | {"since": iso_time(since)})
+            facts = {"sender": rule.name, "rule": verb(rule.allow), "source": rule.source}
+            print_json(facts | {"since": iso_time(rule.since or None)})
             continue
-        when = f", {minute(since)}" if since else ""
-        scope = " (its newsletter only)" * (origin == "moves" and not allowed)
-        shown = printable(name, 60).ljust(width)
-        click.echo(f"{verb(allowed)}  {shown}  {_ORIGINS[origin]}{when}{scope}")
+        when = f", {minute(rule.since)}" if rule.since else ""
+        shown = printable(rule.name, 60).ljust(width)
+        click.echo(f"{verb(rule.allow)}  {shown}  {_ORIGINS[rule.source]}{when}{_scope(rule)}")
     if not rules and not as_json:
         click.echo("There are no rules yet. `junkd allow` and `junkd block` make them.", err=True)
+
+
+def _scope(rule: SenderRule) -> str:
+    if rule.source == "moves" and not rule.allow:
+        return " (its newsletter only)"
+    return " (only from the same writer or device)" * rule.narrow
 
 
 def _change_rules(given: tuple[str, ...], *, allowing: bool, remove: bool) -> None:

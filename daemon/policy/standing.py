@@ -12,9 +12,9 @@ governs it.
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, IntEnum, auto
-from typing import Protocol
+from typing import Literal, Protocol
 
 from junkd.daemon.base.durations import DAY
 from junkd.daemon.policy.journeys import hashed, is_to_itself, way_of
@@ -86,9 +86,11 @@ class SenderRule:
 
     name: str
     allow: bool
-    since: float
-    by_moves: bool = False
-    """The user's moves made it. A block of this kind covers only the newsletter."""
+    source: Literal["config", "command", "moves"] = "config"
+    """A block that the user's moves made covers only the newsletter."""
+    since: float = 0
+    narrow: bool = False
+    """It shields one writer behind the address, or one way in which its mail comes."""
 
 
 class VerdictRecord(Protocol):
@@ -207,11 +209,15 @@ def is_subscribed(traits: Traits, fingerprint: str, record: VerdictRecord) -> bo
 def rules_from_moves(record: VerdictRecord) -> list[SenderRule]:
     """The shields and blocks that hold now, oldest first."""
     rules = {
-        (rule.name, rule.allow): rule
+        (rule.name, rule.allow): replace(rule, narrow=_is_narrow(rule.name, traits))
         for rule, traits in record.that_stand()
         if standing(traits, record) is (Reason.RESCUED_SENDER if rule.allow else Reason.JUNKED_LIST)
     }
     return list(rules.values())
+
+
+def _is_narrow(address: str, traits: Traits) -> bool:
+    return traits.sender not in [hashed(address, proven, "") for proven in (True, False)]
 
 
 def _answered(message: Extract, sent: SentMail) -> int | None:

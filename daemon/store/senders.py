@@ -104,7 +104,7 @@ class Verdicts:
             GROUP BY t.sender, t.newsletter, junk ORDER BY 3"""
         )
         return [
-            (SenderRule(name, not junk, at, by_moves=True), Traits(*traits))
+            (SenderRule(name, not junk, "moves", at), Traits(*traits))
             for name, junk, at, *traits in rows
         ]
 
@@ -135,7 +135,7 @@ class Senders:
 
     def typed(self) -> list[SenderRule]:
         rows = self._sql.execute("SELECT name, allow, since FROM senders ORDER BY since")
-        return [SenderRule(name, bool(allow), since) for name, allow, since in rows]
+        return [SenderRule(name, bool(allow), "command", since) for name, allow, since in rows]
 
     def look_again_in_junk(self, names: Collection[str], now: float) -> None:
         """Have these senders' mail that the provider put in Junk judged again."""

@@ -7,6 +7,7 @@ from junkd.daemon.base.durations import DAY
 from junkd.daemon.engine.model.proof import fill_in_journeys
 from junkd.daemon.engine.observer import Depth
 from junkd.daemon.policy.verdicts import Reason
+from tests.support.commands import Commands
 from tests.support.engine import StandIn, fingerprint
 from tests.support.post import Post, sent_by
 
@@ -142,6 +143,19 @@ def test_a_rescue_shields_the_author_and_not_the_address_that_carried_it(post, c
     post.move(spam, "INBOX")
     post.move(spam, "Junk")
     assert not post.filed(carried("ann"))
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [*(carry("ann") for carry in CARRIERS.values()), {"check": "fail"}],
+    ids=[*CARRIERS, "a device"],
+)
+def test_senders_says_when_a_shield_is_not_for_the_whole_address(post, junkd, headers):
+    post.move(post("all@relay.example", **headers), "INBOX")
+    post.move(post("news@shop.example"), "INBOX")
+    post.move(post("tom@unproven.example", None), "INBOX")
+    lines = Commands(junkd)("senders").stdout.splitlines()
+    assert ["only from the same writer" in line for line in lines] == [True, False, False]
 
 
 def test_an_upgrade_renews_the_traits_and_keeps_the_rules(post, engine):
