@@ -54,7 +54,6 @@ class Case:
 
 
 def examine(config: Config, store: Store, spam_filter: SpamFilter, message: StoredMessage) -> Case:
-
     mail = to_mail(message)
     decider = Decider(config, store)
     decision = decider.decide(spam_filter, message.fingerprint, mail)
@@ -90,7 +89,6 @@ def verdict_in_words(case: Case) -> str:
 
 def _without_own_lesson(spam_filter: SpamFilter, store: Store, case: Case) -> Explanation:
     """Otherwise an example would be its own reason."""
-
     # What was learned may be an earlier delivery, with other headers.
     learned = store.messages.get(case.message.fingerprint)
     if case.label is None or learned is None:

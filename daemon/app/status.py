@@ -1,7 +1,7 @@
 """How junkd is doing and what would help: the facts and sentences of `status` and the report."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from junkd.daemon.app.running import is_running, live_problems
 from junkd.daemon.base.config import Config
@@ -9,8 +9,9 @@ from junkd.daemon.base.durations import DAY
 from junkd.daemon.base.errors import JunkdError
 from junkd.daemon.base.text import counted, minute, printable
 from junkd.daemon.engine import collapse
+from junkd.daemon.policy import floods
 from junkd.daemon.policy.facts import Due
-from junkd.daemon.store.accounts import AccountState
+from junkd.daemon.store.accounts import AccountState, standby_key
 from junkd.daemon.store.overview import (
     Totals,
     arrivals_since,
@@ -67,6 +68,9 @@ class Condition:
     collapse: str | None
     unwatched: Sequence[tuple[str, str, int]] = ()
     """Account, folder and count of the spam that lies where junkd may not file."""
+    news: Sequence[str] = ()
+    not_spam: int = 0
+    """How many of the recent misses were junked as a flood, a clear-out or a newsletter."""
 
     @property
     def ready(self) -> bool:
@@ -80,9 +84,10 @@ class Condition:
         return f"junkd is not running{died}."
 
     def advice(self) -> Iterator[str]:
-        recent = self.recent
+        recent = replace(self.recent, missed=self.recent.missed - self.not_spam)
         if self.collapse:
             yield f"{self.collapse} {collapse.ADVICE}"
+        yield from self.news
         for _, folder, count in self.unwatched:
             yield unwatched_advice(folder, count)
         if not self.accounts:
@@ -128,14 +133,40 @@ def find_condition(config: Config, store: Store, now: float) -> Condition:
     # Accounts that only --maildir named are in the store alone.
     names = [account.name for account in config.accounts] or list(states)
     problems = live_problems(config.state_dir, names)
+    arrivals = arrivals_since(store.sql, now - RECENT_DAYS * DAY)
     return Condition(
         running,
         not running and bool(store.meta.number("serving")),
         [_health(store, n, states.get(n), problems.get(n), running, now) for n in names],
         *store.examples.counts(),
-        totals(arrivals_since(store.sql, now - RECENT_DAYS * DAY)),
+        totals(arrivals),
         collapse.describe(store),
         spam_in_unwatched(store.sql, now - RECENT_DAYS * DAY),
+        [sentence for name in names for sentence in _news(store, name, running, now)],
+        sum(each.missed and each.withheld for each in arrivals),
+    )
+
+
+def _news(store: Store, account: str, running: bool, now: float) -> Iterator[str]:
+    if flood := find_flood(store, account, now):
+        where = "A note in your inbox, or else `junkd digest`,"
+        yield f"{flood[1]} {where} names what came in it from senders you know."
+    if running and store.meta.number(standby_key(account)):
+        yield f"Another junkd files for {account}. This one takes over if that stops."
+
+
+def find_flood(store: Store, account: str, now: float) -> tuple[float, str] | None:
+    """When it was noticed and what to say of it, if there is one to tell of."""
+    noticed_at = store.floods.latest(account)
+    if noticed_at is None or now - noticed_at > floods.TROUBLE_SECONDS:
+        return None
+    times = [delivered_at for *_, delivered_at in store.floods.mail(account, noticed_at)]
+    all_judged = store.copies.count_due(account, Due.JUDGE) == len(store.arrivals.held(account))
+    if not times or not floods.is_time_to_tell(times, noticed_at, now, all_judged=all_judged):
+        return None
+    return noticed_at, (
+        f"A flood of {len(times):,} messages began at {minute(times[0])}. Thieves send one to "
+        "bury a real alert, so check your bank and shop accounts."
     )
 
 

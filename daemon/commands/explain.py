@@ -78,6 +78,8 @@ def describe(case: Case, reasons: list[str]) -> Iterator[str]:
         yield f"  {minute(entry.at)}  {wording.what_happened(entry)}"
     if case.history and (withheld := case.history[-1].withheld):
         yield Withheld(withheld).sentence
+    if not case.history and case.decision.verdict == "junk":
+        yield "junkd did not see it arrive, and files only new mail. `junkd sweep` finds the rest."
 
 
 def describe_details(case: Case) -> Iterator[str]:

@@ -107,4 +107,4 @@ def _describe_recent(recent: Totals) -> Iterator[str]:
         rescued = f", of which {recent.provider_rescued:,} came back" * bool(
             recent.provider_rescued
         )
-        yield f"  Your provider put {recent.provider_filed:,} more straight into Junk{rescued}."
+        yield f"  Your provider or client put {recent.provider_filed:,} more into Junk{rescued}."

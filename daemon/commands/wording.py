@@ -29,7 +29,7 @@ _CAUSES = {
     "folder-role": "the folder's role changed",
     "client-mark": "a filter had marked it, not you",
     "damaged": "its stored text was damaged",
-    "move": "you moved it",
+    "move": "you moved or marked it",
     "learn": "junkd learn",
     "button": "you said so in Thunderbird",
     "undo": "junkd undo",

@@ -8,6 +8,7 @@ import hashlib
 from pathlib import Path
 
 from junkd.daemon.engine.session import Session
+from junkd.daemon.store.accounts import standby_key
 
 STANDBY_SECONDS = 30.0
 """How long new mail is left to the junkd on duty, which takes about a second."""
@@ -21,7 +22,7 @@ class Duty:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._signature = _signature(session.config.state_dir)
-        self._on_duty: frozenset[str] = frozenset()
+        self._on_duty: frozenset[str] | None = None
         self._other_since: float | None = None
         self._other_moved_at = 0.0
         self._took_over_at = 0.0
@@ -34,6 +35,8 @@ class Duty:
             if self._on_duty - {self._signature}:
                 self._other_since = session.now()
                 session.log.info("Another junkd is on duty. This one takes over if that stops.")
+            with session.store.transaction():
+                session.store.meta.set(standby_key(session.name), int(bool(self._other_since)))
         return self._other_since
 
     def note_others_move(self) -> None:

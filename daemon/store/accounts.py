@@ -38,6 +38,11 @@ class FolderState:
 _COLUMNS = [field.name for field in fields(AccountState)]
 
 
+def standby_key(account: str) -> str:
+    """Under it is stored whether another junkd is on duty there."""
+    return f"standing-by:{account}"
+
+
 class Accounts:
     """The tables of accounts and their folders."""
 

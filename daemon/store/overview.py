@@ -35,6 +35,8 @@ class Arrival:
     missed: bool
     rescued: bool
     """It was filed, by junkd or the provider, and the user says that it is good."""
+    withheld: bool
+    """The user's verdict on it was kept from the model."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,8 @@ def arrivals_since(sql: Sql, since: float, account: str | None = None) -> list[A
         """SELECT a.at, score, place = 'junk', action IN ('filed', 'flagged'), action = 'watched',
             place = 'inbox' AND action NOT IN ('filed', 'flagged', 'watched') AND junk IS 1,
             (action IN ('filed', 'flagged') OR place = 'junk') AND junk IS 0
-                AND withheld IS NOT 'tidying'
+                AND withheld IS NOT 'tidying',
+            withheld IS NOT NULL
         FROM arrivals a LEFT JOIN verdicts v USING (fingerprint)
         WHERE place IN ('inbox', 'junk') AND a.at >= ? AND account = coalesce(?, account)
             AND NOT EXISTS (  -- a program may have moved it on

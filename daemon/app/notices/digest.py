@@ -65,7 +65,7 @@ def write_digest(
         passages.append(
             Passage(heading, (*(each.text_for(name) for each in lasting), *unwatched, *events))
         )
-    passages += (passage for each in lasting for passage in each.details(store))
+    passages += (passage for each in new for passage in each.details(store))
     if likely:
         subject = f"{counted(len(likely), 'message')} in Junk may be good"
     elif lasting:
@@ -151,6 +151,6 @@ def _counts(store: Store, account: str, since: float) -> str:
     total = totals(arrivals_since(store.sql, since, account))
     return (
         f"Since {day(since)}: {counted(total.arrivals + total.provider_filed, 'message')} came, "
-        f"junkd filed {total.filed:,}, your provider filed {total.provider_filed:,}, and you "
+        f"junkd filed {total.filed:,}, other filters filed {total.provider_filed:,}, and you "
         f"corrected {total.missed + total.rescued + total.provider_rescued:,}."
     )

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from junkd.daemon.app.notices.flood import buried_mail
 from junkd.daemon.app.notices.letter import Letter, Passage
 from junkd.daemon.app.notices.post import Notice
+from junkd.daemon.app.status import find_flood
 from junkd.daemon.base.durations import DAY
 from junkd.daemon.base.errors import StateError
-from junkd.daemon.base.text import day, minute, printable
+from junkd.daemon.base.text import day, printable
 from junkd.daemon.engine import collapse, seal
-from junkd.daemon.policy import floods, telling
-from junkd.daemon.policy.facts import Due
+from junkd.daemon.policy import telling
 from junkd.daemon.store.accounts import AccountState
 from junkd.daemon.store.database import reporting
 from junkd.daemon.store.store import Store
@@ -84,27 +84,15 @@ def find_trouble(store: Store, accounts: Sequence[AccountState], now: float) -> 
                 f"{account.pause_reason}. All mail stays in the inbox. Filing goes on by itself "
                 "when arrivals are normal again, or at once with `junkd resume`.",
             )
-        yield from _flood(store, account.name, now)
+        if flood := find_flood(store, account.name, now):
+            noticed_at, brief = flood
+            headline = "a flood of mail may hide a real alert"
+            advice = "Then move the rest to Junk, or delete it. junkd takes that as one act."
+            yield Trouble("flooded", account.name, noticed_at, brief, headline, f"{brief} {advice}")
     if sentence := collapse.describe(store):
         advice = "If you have moved spam out of Junk, or archived some, move it back to Junk."
         text, since = f"{sentence} {advice} {collapse.ADVICE}", now - telling.REMINDER_SECONDS
         yield Trouble("collapsed", "", since, text, "spam is getting through", text)
-
-
-def _flood(store: Store, account: str, now: float) -> Iterator[Trouble]:
-    noticed_at = store.floods.latest(account)
-    if noticed_at is None or now - noticed_at > floods.TROUBLE_SECONDS:
-        return
-    times = [delivered_at for *_, delivered_at in store.floods.mail(account, noticed_at)]
-    all_judged = store.copies.count_due(account, Due.JUDGE) == len(store.arrivals.held(account))
-    if times and floods.is_time_to_tell(times, noticed_at, now, all_judged=all_judged):
-        brief = (
-            f"A flood of {len(times):,} messages began at {minute(times[0])}. Thieves send one to "
-            "bury a real alert, so check your bank and shop accounts."
-        )
-        advice = "Then move the rest to Junk, or delete it. junkd takes that as one act."
-        headline = "a flood of mail may hide a real alert"
-        yield Trouble("flooded", account, noticed_at, brief, headline, f"{brief} {advice}")
 
 
 def write_alarm(

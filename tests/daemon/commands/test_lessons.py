@@ -19,7 +19,7 @@ def test_a_slip_is_listed_with_its_act_heads_the_doubtful_and_is_corrected(run, 
     (worst,) = run.json("lessons", "--doubtful")
     assert worst["id"] == id_of(slip) and worst["probability"] > 0.5
     said = run("lessons", "--doubtful").stdout
-    assert "not-junk (you moved it), but looks" in said and is_plain(said)
+    assert "not-junk (you moved or marked it), but looks" in said and is_plain(said)
 
     run("learn", "--junk", worst["id"])
     assert run.json("lessons", "--doubtful") == []

@@ -58,7 +58,7 @@ def test_the_log_shows_decisions_and_lessons_in_order(past):
     assert len(lines) == len(entries) - 49
     assert past.run("log", "--limit", len(lines)).stdout.splitlines() == lines
     assert past.run("log", "--sender", "@").stdout.count("(first run)") == 50
-    assert id_of(past.missed) in lines[-1] and "learned junk (you moved it)" in lines[-1]
+    assert id_of(past.missed) in lines[-1] and "learned junk (you moved or marked it)" in lines[-1]
 
 
 def test_the_log_filters(past):
@@ -203,3 +203,12 @@ def test_explain_and_the_report_say_when_the_evidence_is_thin(junkd, maildir, wr
     assert not said.startswith("Junk") and "only 5 of your junk messages are like it" in said
     junkd("report", "--output", tmp_path / "report.html")
     assert "only 4 of your junk messages are like it" in (tmp_path / "report.html").read_text()
+
+
+def test_explain_says_why_spam_that_was_not_new_is_still_there(run, maildir, writer):
+    old = maildir.deliver(writer.spam())
+    run.settle_in(maildir, writer)
+    new = maildir.deliver(writer.spam())
+    run.catch_up()
+    said = [run("explain", "-", stdin=raw).stdout for raw in (old, new, writer.good())]
+    assert ["did not see it arrive" in each for each in said] == [True, False, False]

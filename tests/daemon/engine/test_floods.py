@@ -1,9 +1,12 @@
 """A subscription bomb is noticed, told of once, and cleared as one act. The mail is synthetic."""
 
+from dataclasses import replace
+
 import pytest
 
 from junkd.daemon.app.notices.letter import BREAK
 from junkd.daemon.app.notices.trouble import Notified, find_trouble, write_alarm
+from junkd.daemon.app.status import find_condition
 from junkd.daemon.base.durations import DAY, HOUR, MINUTE
 from tests.support.commands import with_header
 from tests.support.post import Post, sent_by
@@ -114,3 +117,21 @@ def test_a_flood_that_is_left_lying_teaches_nothing(post, engine, maildir, monke
     engine.settle()
     engine.settle(after=10 * DAY)
     assert engine.store.examples.counts() == (0, 0)
+
+
+def test_status_tells_of_a_flood_for_a_day_and_takes_no_clearing_for_missed_spam(post, engine):
+    def advice(after):
+        engine.now += after
+        found = find_condition(engine.junkd.config, engine.store, engine.now)
+        return list(replace(found, junk=200, not_junk=200).advice())
+
+    flood = pour(post, 60)
+    (told,) = advice(after=MINUTE)
+    assert "flood of 60" in told
+    for raw in flood:
+        post.maildir.move(raw, "INBOX", "Junk")
+    engine.settle()
+    assert advice(after=DAY) == []
+    for number in range(5):
+        post.move(post(f"spam@later{number}.test"), "Junk")
+    assert "Much spam gets through" in advice(after=0)[0]

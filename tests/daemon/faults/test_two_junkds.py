@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from junkd.daemon.app import status
 from junkd.daemon.base.durations import HOUR
 from junkd.daemon.engine.duty import HANDOVER_SECONDS, STANDBY_SECONDS
 from junkd.daemon.mailboxes.opening import open_mailbox
@@ -99,6 +100,25 @@ def test_the_other_takes_over_when_one_stops(both, backend):
     assert backend.where(later) == [junk]
     assert [sum(counts) for counts in zip(laptop.tally, desktop.tally, strict=True)] == [3, 0, 0]
     assert sum("mail-filter" in name for name in backend.folders()) <= 1
+
+
+def test_status_says_which_one_stands_by(both, imap, monkeypatch):
+    def stands_by(engine):
+        condition = status.find_condition(engine.junkd.config, engine.store, engine.now)
+        return any("Another junkd" in sentence for sentence in condition.advice())
+
+    monkeypatch.setattr(status, "is_running", lambda state_dir: True)
+    laptop, desktop = both
+    for engine in both:
+        engine.start(imap)
+    laptop.deliver(imap, "spam")
+    settle(laptop, desktop)
+    assert list(map(stands_by, both)) == [False, True]
+    desktop.deliver(imap, "spam")
+    for _ in range(3):
+        settle(desktop, after=STANDBY_SECONDS)
+    settle(laptop)
+    assert list(map(stands_by, both)) == [True, False]
 
 
 def test_the_users_moves_teach_both(both, client):

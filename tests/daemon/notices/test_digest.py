@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from junkd.daemon.app.notices import post
-from junkd.daemon.app.notices.letter import Letter
+from junkd.daemon.app.notices.letter import BREAK, Letter
 from junkd.daemon.base.durations import DAY, HOUR
 from junkd.daemon.base.errors import ConnectionLostError, MailboxError
 from junkd.daemon.engine import collapse
@@ -41,7 +41,7 @@ def test_it_is_printed_and_sent_once(run, client, writer):
     printed = run("digest").stdout
     assert printed.startswith("junkd digest: 1 message in Junk may be good\n")
     assert printed.split("* ")[1].startswith("Lunch on Friday")
-    assert "junkd filed 1, your provider filed 1" in " ".join(printed.split())
+    assert "junkd filed 1, other filters filed 1" in " ".join(printed.split())
     assert notices(client) == []
 
     run("digest", "--send")
@@ -84,6 +84,16 @@ def test_a_flood_is_told_of_once_in_the_inbox(run, maildir, writer):
         run_after(run.junkd, seconds)
     (alarm,) = map(seen, notices(maildir))
     assert "flood of 41" in alarm and "help@bank.example" in alarm and "join@" not in alarm
+
+
+def test_without_alarms_status_tells_of_a_flood_and_the_digest_names_its_mail(run, maildir, writer):
+    run.settle_in(maildir, writer)
+    maildir.deliver(b"From: you@home.example\nTo: help@bank.example\n\nHello.\n", "Sent", "S")
+    for sender in (*(f"join@site{number}.example" for number in range(40)), "help@bank.example"):
+        maildir.deliver(with_header(writer.good(), "From", sender), at=time.time() - 120)
+    run.catch_up()
+    assert "flood of 41" in run("status").stdout
+    assert "help@bank.example" in run("digest").stdout.replace(BREAK, "")
 
 
 def test_what_does_not_fit_waits_for_the_next(run, maildir, writer):

@@ -55,5 +55,5 @@ def test_neomutt_shows_it(digest, run, maildir):
     command = f"neomutt -n -F /dev/null -R -f {maildir.root} -e 'push <limit>~fjunkd<enter><enter>'"
     (run.junkd.home / "Mail").mkdir()
     with pane(command, run.junkd.environment | {"LANG": "C.UTF-8"}) as mutt:
-        mutt.wait_for("your provider filed 3")
+        mutt.wait_for("other filters filed 3")
         assert SUBJECTS[0] in mutt.screen and "Call +1 (555) 010-9999 Bcc: x" in mutt.screen
