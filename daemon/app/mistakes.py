@@ -133,12 +133,13 @@ def _why_good(
     # Explaining is slow, and nobody reads the reasons of the surest spam.
     shown = mail if decision.probability < 0.9999 else None
     explanation = spam_filter.explain(shown, place.fingerprint) if shown else None
-    if decision.verdict == "not-junk":
-        if explanation and explanation.score < 0 and explanation.reasons:
-            return explanation.reasons[0]
-        return "It looks more like the mail that you keep than like spam."
+    looks_good = decision.verdict == "not-junk"
+    if looks_good and explanation and explanation.score < 0 and explanation.reasons:
+        return explanation.reasons[0]
     if explanation and explanation.caution and explanation.parts["too few witnesses"] < 0:
         return explanation.caution
+    if looks_good:
+        return "Little in it points to spam."
     if decision.verdict == "unsure":
         return "It looks somewhat like spam, but junkd is not sure."
     return "It looks like spam, but less so than the rest."
