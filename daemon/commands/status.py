@@ -104,7 +104,5 @@ def _describe_recent(recent: Totals) -> Iterator[str]:
     unknown = "It knows of a miss only if you move it to Junk or mark it as spam."
     yield f"  It left {left:,}, of which you junked {recent.missed or 'none'}. {unknown}"
     if recent.provider_filed:
-        rescued = f", of which {recent.provider_rescued:,} came back" * bool(
-            recent.provider_rescued
-        )
-        yield f"  Your provider or client put {recent.provider_filed:,} more into Junk{rescued}."
+        others = f"Your provider or client put {recent.provider_filed:,} more into Junk"
+        yield f"  {others}, of which you rescued {recent.provider_rescued or 'none'}."

@@ -46,10 +46,10 @@ class SyncGuard:
         """The UIDs of those files that may go to the target now. Raises if that is none."""
         if (source_at := _changed_at(source)) is None:
             return [uid for uid, _ in files]
-        what = f"mail moved from {source} to {target} would vanish from the server"
+        what = f"{target}, so mail moved there would vanish from the server"
         if _changed_at(target) is None or _has_unsent_filings(target, source_at):
             raise MailboxError(
-                f"mbsync does not sync the second folder, so {what}",
+                f"mbsync does not sync {what}",
                 "Add that folder to the channel's Patterns and run mbsync.",
             )
         while (
@@ -64,7 +64,7 @@ class SyncGuard:
         if earlier and source_at - target_at < _RUN_SECONDS:
             return earlier
         raise NotYetError(
-            f"mbsync's last run passed over the second folder, so {what}",
+            f"mbsync's last run passed over {what}",
             "Spam waits in the inbox until that folder is synced. Check the channel's Patterns.",
         )
 

@@ -28,7 +28,7 @@ def test_it_says_how_well_junkd_and_the_provider_are_doing(run, maildir, writer)
 
     said = run("status").stdout
     assert said.count("you junked 1") == 1 and "you moved" not in said
-    assert "provider or client put 2 more" in said
+    assert "provider or client put 2 more into Junk, of which you rescued 1" in said
     assert run.json("status")[0]["recent"] == {
         "days": 30,
         "arrivals": 4,

@@ -120,7 +120,8 @@ def test_nothing_is_filed_while_junk_is_left_out(engine, imap, tmp_path, state_i
     engine.start(laptop)
     spam = engine.deliver(imap, "spam")
     laptop.sync("INBOX")
-    assert "Patterns" in str(engine.settle().problem)
+    problem = str(engine.settle().problem)
+    assert f"does not sync {laptop.path('Junk')}," in problem and "Patterns" in problem
     laptop.sync("INBOX")
     assert places(imap, spam) == [("INBOX", "")]
 
@@ -150,7 +151,8 @@ def test_nothing_is_filed_once_junk_drops_out(engine, imap, tmp_path, state_is_a
 
     spam = [engine.deliver(imap, "spam") for _ in range(3)]
     for _ in range(2):
-        assert "Patterns" in str(sync_and_look("INBOX"))
+        problem = str(sync_and_look("INBOX"))
+        assert f"passed over {laptop.path('Junk')}," in problem and "Patterns" in problem
     assert [places(imap, raw) for raw in spam] == [[("INBOX", "")]] * 3
 
     assert sync_and_look("*") is None and sync_and_look("*") is None

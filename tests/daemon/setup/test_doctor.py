@@ -35,6 +35,16 @@ def test_a_fresh_set_up_stays_untouched(junkd, run, imap, maildir):
     assert (snapshot(junkd.home), snapshot(maildir.root)) == before
 
 
+@pytest.mark.parametrize(
+    ("watch", "named"),
+    [(["INBOX", "Lsits/*"], "INBOX"), (["INBOX", "lists/*"], "INBOX, Lists.Choir")],
+)
+def test_it_names_the_folders_that_are_watched(junkd, run, maildir, watch, named):
+    maildir.create("Lists/Choir")
+    junkd.configure(maildir, account={"folders": {"watch": watch}})
+    assert f"spam in {named} goes to Junk" in run("doctor").stdout
+
+
 def test_database_and_model(junkd, run, doctor, problems, maildir, writer):
     fill(maildir, writer)
     junkd.configure(maildir)

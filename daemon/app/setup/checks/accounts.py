@@ -118,10 +118,11 @@ def check_folders(account: Account, mailbox: Mailbox, layout: Layout) -> Iterato
     elif account.action == "move":
         mailbox.prepare_move(layout.inbox, [], layout.junk)  # moves nothing
     outcome = {"move": f"goes to {layout.junk}", "flag": "is flagged", "watch": "is only noted"}
+    watched = ", ".join(name for name, role in layout.roles.items() if role is Role.INBOX)
     yield Finding(
         "folders",
         "ok",
-        f"{counted(len(layout.roles), 'folder')}; spam in {layout.inbox} "
+        f"{counted(len(layout.roles), 'folder')}; spam in {watched} "
         f'{outcome[account.action]} (action = "{account.action}").',
     )
 
