@@ -1,7 +1,8 @@
 """Naive Bayes, on the multinomial's smoothed counts with UNK.
 
-A view's log-likelihood ratio is the sum Σr of its tokens' log ratios. Tokens are not independent,
-so that sum mostly measures length. Its score is Σr / √(nΣr²), which runs from −1 to 1.
+A view's log-likelihood ratio is the sum of its tokens' log ratios. But tokens are not independent:
+common ones come in crowds that say one thing, and the sum mostly measures length. So a token's vote
+v is its log ratio over the root of its count, and the score is Σv / √(nΣv²), from −1 to 1.
 """
 
 import math
@@ -35,33 +36,39 @@ class BayesMember(Member):
     TITLE = "Naive Bayes"
     WORTH = tuple(
         Worth(mean, spread, hearsay=True, centred=True)
-        for mean, spread in ((3.5, 1.5), (7.0, 2.5), (2.5, 1.5), (17.0, 3.0))
+        for mean, spread in ((3.0, 1.5), (6.0, 2.5), (1.5, 1.0), (17.0, 3.0))
     )
 
     def scores(self, row: Row) -> list[float]:
-        sums, lengths = _views(row)
+        votes = _votes(row)
+        sums, lengths = _views(row, votes)
         subject, text, envelope = (sums / lengths).tolist()
-        return [subject, text, envelope, _passage(row, text)]
+        return [subject, text, envelope, _passage(row, votes, text)]
 
     def add_shares(self, row: Row, weights: Floats, shares: Shares) -> None:
-        by_view = weights[: len(_VIEWS)] / _views(row)[1]
-        shares.tokens[:] += row.ratios * row.spread(by_view @ _VIEWS)
+        votes = _votes(row)
+        by_view = weights[: len(_VIEWS)] / _views(row, votes)[1]
+        shares.tokens[:] += votes * row.spread(by_view @ _VIEWS)
 
 
-def _views(row: Row) -> tuple[Floats, Floats]:
-    """Σr and √(nΣr²) of each view. Its unknown tokens are together one token, UNK."""
+def _votes(row: Row) -> Floats:
+    return np.asarray(row.ratios / np.sqrt(row.seen[0] + row.seen[1] + 1))
+
+
+def _views(row: Row, votes: Floats) -> tuple[Floats, Floats]:
+    """Σv and √(nΣv²) of each view. Its unknown tokens are together one token, UNK."""
     good, junk = rates(row.memory.counts.unk_count_[:, None], row.class_sizes)[:, 0].tolist()
     unknown = _VIEWS @ row.sums(row.seen[0] + row.seen[1] == 0) > 0
     unk = unknown * (math.log(junk / good) if row.class_sizes.all() else 0.0)
-    squares = _VIEWS @ row.sums(row.ratios * row.ratios) + unk * unk
-    return _VIEWS @ row.sums(row.ratios) + unk, _length(_VIEWS @ row.group_sizes, squares)
+    squares = _VIEWS @ row.sums(votes * votes) + unk * unk
+    return _VIEWS @ row.sums(votes) + unk, _length(_VIEWS @ row.group_sizes, squares)
 
 
 def _length(tokens: Floats | int, squares: Floats) -> Floats:
     return np.asarray(np.sqrt((tokens + _SILENT_TOKENS) * (squares + 1)))
 
 
-def _passage(row: Row, whole: float) -> float:
+def _passage(row: Row, votes: Floats, whole: float) -> float:
     """How much more a long text's likeliest junk passage scores than the whole does."""
     words = row.features.long_text
     if not len(words):
@@ -73,7 +80,8 @@ def _passage(row: Row, whole: float) -> float:
     start = running[: end + 1].argmin()
     if len(words) - (end - start) < LEAST_PADDING_WORDS:
         return 0.0
-    ratios = ratios.take(np.bincount(words[start:end]).nonzero()[0])
-    strength = min(max(float(ratios.sum()) / _FULL_PASSAGE, 0), 1)
-    alone = ratios.sum() / _length(len(ratios), ratios @ ratios)
+    different = np.bincount(words[start:end]).nonzero()[0]
+    strength = min(max(float(ratios.take(different).sum()) / _FULL_PASSAGE, 0), 1)
+    votes = votes.take(different)
+    alone = votes.sum() / _length(len(votes), votes @ votes)
     return strength**2 * max(float(alone) - whole, 0.0)

@@ -37,7 +37,7 @@ class SvmMember(Member):
     """The tokens' weights stay as they were at the build, since the vectors held use them."""
 
     TITLE = "SVM"
-    WORTH = (Worth(3.5, 2.5, hearsay=True, centred=True),)
+    WORTH = (Worth(4.0, 3.5, hearsay=True, centred=True),)
 
     def start(self, training: Training) -> None:
         settings, counts = self._settings, training.memory.counts

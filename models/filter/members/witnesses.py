@@ -23,28 +23,35 @@ TESTIMONY = (2, 2, 24)
 
 # The log-odds that need no witness, and the most that one message adds. It adds up to the last
 # number more, as far as the other class knows the text's words and so could have contradicted it.
-_UNWITNESSED, _LEAST_LIMIT, _LIMIT_IF_CONTESTED = 1.0, 0.12, 0.85
+_UNWITNESSED, _LEAST_LIMIT, _LIMIT_IF_CONTESTED = 1.0, 0.1, 0.55
+# The limit is this many times higher for the sender's own junk, and for their own good mail.
+_OWN_LIMITS = 4, 100
+# How much of the evidence for the other class is taken off the lead.
+_OPPOSITION = 0.5
 # Up to the first cosine two texts are alike by chance. Past the next two, a junk text and a good
 # one say no more. The good one's is low because spam copies good mail.
 _CHANCE_LIKENESS, _MOST_LIKENESS, _MOST_BORROWED_LIKENESS = 0.07, 0.4, 0.15
 # Short texts are alike by chance, so each is taken to have about one more rare word.
 _SLACK = 50.0
 
-_UNLIMITED = 1000
 _ENTRY = np.dtype([("origin", "<i8"), ("junk", "?"), ("length", "<f4")])
 
 
 def believed(hearsay: Floats, testimony: Floats) -> Floats:
     """What is left of these log-odds when no witness counts for more than its limit."""
     side = np.where(hearsay[..., None, None] > 0, testimony[..., 1, :, :], testimony[..., 0, :, :])
-    claimed = (np.abs(hearsay) - _UNWITNESSED)[..., None] * side[..., 0, :]
-    return np.asarray(hearsay - np.sign(hearsay) * np.maximum(claimed - side[..., 1, :], 0).sum(-1))
+    shares, limits = side[..., 0, :], side[..., 1, :]
+    at_stake = np.maximum(np.abs(hearsay) - _UNWITNESSED, 0)
+    excess = np.maximum(at_stake[..., None] * shares - limits, 0)
+    # The shares can add up to more than the whole, but a witness that is cut keeps its limit.
+    kept = np.maximum(at_stake - excess.sum(-1), (limits * (excess > 0)).sum(-1))
+    return np.asarray(hearsay - np.sign(hearsay) * np.maximum(at_stake - kept, 0))
 
 
 def witness_count(testimony: Floats, junk: bool) -> int:
     """How many equal witnesses would carry the evidence as unevenly: Kish's effective number."""
     shares, limits = testimony[int(junk)].astype(float)
-    return round(1 / (shares @ shares)) if (shares * limits).any() else 0
+    return round(shares.sum() ** 2 / (shares @ shares)) if (shares * limits).any() else 0
 
 
 class Hearing(NamedTuple):
@@ -66,8 +73,8 @@ class WitnessMember(Member):
     TITLE = "nearest examples"
     WORTH = (
         Worth(14.0, 4.0, hearsay=True),
-        Worth(40.0, 8.0, hearsay=True),
-        Worth(14.0, 2.0),
+        Worth(50.0, 15.0, hearsay=True),
+        Worth(12.0, 2.0),
         Worth(5.0, 1.0),
     )
 
@@ -180,10 +187,9 @@ class WitnessMember(Member):
         repeats = row.features.repeats[row.words].astype(np.float32)
         known_to_other = ((row.seen[::-1, row.words] > 0) @ repeats / (repeats.sum() + 1)).tolist()
         carried = np.bincount(self._witness_of, carried, len(self._sizes))
-        # Another sender's messages are near copies. The sender's own speak of this very sender,
-        # and their good ones have no limit.
+        # Another sender's messages are near copies. The sender's own speak of this very sender.
         sizes, mine = np.sqrt(self._sizes), self._witness_of[own]
-        sizes[mine] = np.where(self._entries["junk"][own], self._sizes[mine], _UNLIMITED)
+        sizes[mine] = self._sizes[mine] * np.where(self._entries["junk"][own], *_OWN_LIMITS)
         testimony = np.zeros(TESTIMONY, np.float32)
         for junk, members in enumerate(self._classes):
             if totals[junk] <= 0:
@@ -191,8 +197,10 @@ class WitnessMember(Member):
                 continue
             shares, weights = carried[members] / totals[junk], sizes[members]
             shares[0] = max(1 - shares.sum(), 0)
+            # The verdict rests on the lead over the other class, so a share is taken of that.
+            shares /= 1 - _OPPOSITION * min(totals[1 - junk] / totals[junk], 1)
             heard = (shares / weights).argsort()[-TESTIMONY[-1] :]
-            limit = _LEAST_LIMIT + _LIMIT_IF_CONTESTED * known_to_other[junk]
+            limit = _LEAST_LIMIT + _LIMIT_IF_CONTESTED * known_to_other[junk] ** 0.5
             testimony[junk, :, : len(heard)] = shares.take(heard), limit * weights.take(heard)
         return testimony
 
