@@ -17,7 +17,7 @@ from junkd.models.filter.settings import DEFAULT_TOLERANCE
 from junkd.models.inputs import Floats, Mask
 
 # Midway between the examples of the two classes, mail is more often good.
-_INTERCEPT = Worth(-2.2, 2.0)
+_INTERCEPT = Worth(-2.0, 1.8)
 # The chance that mail of the other class gets a label by a move, and by lying in Junk.
 _SLIP, _LEFT_IN_JUNK = 0.01, 0.03
 # Users differ in how much junk they leave among good mail. The estimate starts from 2 in 20.
@@ -40,6 +40,8 @@ class Calibration:
     centre: Floats
     hearsay: Mask
     bias: float
+    lift: float = 0.0
+    """The part of the bias that speaks for junk. It centres the hearsay, and is cut with it."""
     junk_left: float = _USUALLY_LEFT / _USUALLY_SEEN
     """The share of junk that this user leaves among good mail."""
     anchor: float = _USUAL_THRESHOLD
@@ -50,8 +52,8 @@ class Calibration:
 
     def log_odds(self, opinion: Opinion) -> Floats:
         terms = self.terms(opinion)
-        hearsay = believed(np.asarray(terms @ self.hearsay), opinion.testimony)
-        return np.asarray(terms @ ~self.hearsay + hearsay + self.bias)
+        hearsay = believed(np.asarray(terms @ self.hearsay + self.lift), opinion.testimony)
+        return np.asarray(terms @ ~self.hearsay + hearsay + self.bias - self.lift)
 
     def threshold(self, tolerance: float) -> float:
         """Never below 0: mail that is more likely good than junk is not filed."""
@@ -115,7 +117,8 @@ def calibrate(entries: Entries, usual: list[Worth]) -> Calibration:
         step = np.linalg.solve((inputs.T * (stated * (1 - stated))) @ inputs + precision, slope)
         # Nearly separable classes invite leaps, so each step is kept short.
         weights = weights + step / max(1.0, np.abs(step).max())
-        fit = replace(fit, weights=weights[:-1], bias=float(weights[-1]), junk_left=junk_left)
+        bias = float(weights[-1])
+        fit = replace(fit, weights=weights[:-1], bias=bias, lift=max(bias, 0), junk_left=junk_left)
         if np.abs(step).max() < 0.05:
             break
     fit = replace(fit, bias=fit.bias + _base_rate(entries))

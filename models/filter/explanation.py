@@ -100,7 +100,7 @@ def explain(mail: Mail, row: Row, ensemble: Ensemble, calibration: Calibration) 
         for_junk=[word for word in words[:_SHOWN_WORDS] if word[1] > 0],
         against_junk=[word for word in words[::-1][:_SHOWN_WORDS] if word[1] < 0],
         neighbours=witnesses.neighbours(row)[:_SHOWN_NEIGHBOURS] if witnesses else [],
-        caution=_caution(opinion.testimony, hearsay, doubted),
+        caution=_caution(opinion.testimony, hearsay + calibration.lift, doubted),
     )
 
 

@@ -66,6 +66,14 @@ def test_one_senders_junk_does_not_condemn_its_template(mailbox, language, copie
     assert files(model, stranger(f"{template} {language.text(True, 9)}", 1))
 
 
+@pytest.mark.parametrize("spams", [1, 3])
+def test_a_few_spams_do_not_condemn_a_template_in_everyday_words(mailbox, language, spams):
+    template = f"{story(1, 15)} {language.text(False, 40, leaning=0)}"
+    spam = junked(f"{template} {language.text(True, 5)}" for _ in range(spams))
+    model = SpamFilter.build((mailbox + spam).copy)
+    assert not files(model, stranger(f"{template} {language.text(False, 5)}"))
+
+
 def test_a_few_good_notes_do_not_vouch_for_their_language(mailbox):
     foreign = Language("cyrillic", seed=1)
     notes = [
@@ -87,14 +95,14 @@ def test_a_related_text_leans_to_its_example_until_that_is_unlearned(mailbox, ju
     model, lesson = SpamFilter.build(mailbox.copy, ALONE), mail(story(1))
     related, unrelated = mail(f"{story(1)} {story(2)}"), mail(story(3))
     model.learn(Example("lesson", lesson, junk, Evidence.VERDICT))
-    lean = model.score(related) - model.score(unrelated)
+    lean = model.explain(related).parts[witnesses.WitnessMember.TITLE]
     assert (lean if junk else -lean) > 1.5
     model.unlearn("lesson", lesson)
     assert model.score(related) == model.score(unrelated)
 
 
 def test_good_text_vouches_little_for_another_sender(mailbox):
-    model = SpamFilter.build(mailbox.copy, ALONE)
+    model = SpamFilter.build(mailbox.copy)
     model.learn(Example("lesson", stranger(story(1), 1), False, Evidence.VERDICT))
     own, borrowed = (model.score(stranger(story(1), number)) for number in (1, 2))
     assert own + 2 < borrowed < model.score(stranger(story(3), 2))
