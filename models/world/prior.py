@@ -6,7 +6,10 @@ from collections.abc import Mapping
 from junkd.models.world.reputation import DATA
 
 _CAUSES = tomllib.loads((DATA / "signals.toml").read_text(encoding="utf-8"))
-_EXCUSES: dict[str, float] = _CAUSES.pop("excuses")
+# A real bank warns of locked accounts, and a real server of a full mailbox. From such senders, this
+# share of each bad sign is taken off. At a half, a small firm's bill came close to being filed.
+_EXCUSED = 0.7
+_EXCUSES = ("well_known_sender", "popular_sender", "consistent_sender", "own_machine")
 _TABLE: dict[str, tuple[str, float, str]] = {
     name: (cause, weight, sentence)
     for cause, signs in _CAUSES.items()
@@ -25,7 +28,7 @@ def contributions(signals: Mapping[str, float]) -> dict[str, float]:
     """The part of `prior_log_odds` of each signal that counts."""
     parts = {name: _TABLE[name][1] * value for name, value in signals.items()}
     strongest = {_TABLE[name][0]: name for name in sorted(parts, key=lambda n: abs(parts[n]))}
-    share = min(1 - signals.get(name, 0) * excused for name, excused in _EXCUSES.items())
+    share = 1 - _EXCUSED * max(signals.get(name, 0) for name in _EXCUSES)
     return {name: parts[name] * (share if parts[name] > 0 else 1) for name in strongest.values()}
 
 
