@@ -67,7 +67,7 @@ def test_one_senders_junk_does_not_condemn_its_template(mailbox, language, copie
 
 
 @pytest.mark.parametrize("spams", [1, 3])
-def test_a_few_spams_do_not_condemn_a_template_that_good_mail_partly_shares(
+def test_a_few_spams_do_not_condemn_a_template_with_everyday_words(
     mailbox, language, spams
 ):
     template = f"{story(1, 25)} {language.text(False, 40)}"
