@@ -31,7 +31,10 @@ RETURN_SECONDS = 30 * DAY
 
 _FEWEST_WORDS = 8
 _RECENT_TIDYINGS = 6
-_WORD = re.compile(r"[\da-zA-Z]++(?:[.,/-][\da-zA-Z]++)*")
+_WITH_A_DIGIT = re.compile(
+    r"(?<![\da-zA-Z])(?<![\da-zA-Z][.,/-])(?:[a-zA-Z]++[.,/-])*+[a-zA-Z]*+"
+    r"\d[\da-zA-Z]*+(?:[.,/-][\da-zA-Z]++)*"
+)
 _AMOUNT = re.compile(r"[\d.,]+[.,]\d\d")
 _ABOUT_A_CODE = re.compile(r"code\b|\b(?:kode?|c[oó]digo|codice|pin|otp)\b|код|コード|验证码", re.I)
 
@@ -244,12 +247,8 @@ def _text_trait(message: Extract, proven: bool) -> int | None:
 
 def _without_references(text: str) -> str:
     """Amounts stay, so that one junked bill does not speak for the next."""
-
-    def masked(found: re.Match[str]) -> str:
-        is_reference = any(map(str.isdigit, found[0])) and not _AMOUNT.fullmatch(found[0])
-        return "#" if is_reference else found[0]
-
-    return _WORD.sub(masked, URL.sub(lambda url: url_host(url[0]), text))
+    text = URL.sub(lambda url: url_host(url[0]), text)
+    return _WITH_A_DIGIT.sub(lambda word: word[0] if _AMOUNT.fullmatch(word[0]) else "#", text)
 
 
 def _until_junked(precedents: list[Precedent]) -> list[Precedent]:

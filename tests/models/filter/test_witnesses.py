@@ -67,9 +67,7 @@ def test_one_senders_junk_does_not_condemn_its_template(mailbox, language, copie
 
 
 @pytest.mark.parametrize("spams", [1, 3])
-def test_a_few_spams_do_not_condemn_a_template_with_everyday_words(
-    mailbox, language, spams
-):
+def test_a_few_spams_do_not_condemn_a_template_with_everyday_words(mailbox, language, spams):
     template = f"{story(1, 25)} {language.text(False, 40)}"
     spam = junked(f"{template} {language.text(True, 5)}" for _ in range(spams))
     model = SpamFilter.build((mailbox + spam).copy)
