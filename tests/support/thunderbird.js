@@ -107,6 +107,17 @@ function press(command) {
   main.goDoCommand(command);
 }
 
+/** Its filter reads what was marked some time after the marks show. */
+async function untilTrained(count) {
+  const corpus = MailServices.junk.QueryInterface(Ci.nsIMsgCorpus);
+  const [good, junk] = [{}, {}];
+  await until(() => {
+    corpus.corpusCounts(Ci.nsIJunkMailPlugin.GOOD_TRAIT, good);
+    corpus.corpusCounts(Ci.nsIJunkMailPlugin.JUNK_TRAIT, junk);
+    return good.value + junk.value === count;
+  });
+}
+
 /** What the account's spam settings offer: move what its filter finds, and what the user marks. */
 async function moveSpam() {
   server().setBoolValue("moveOnSpam", true);
@@ -180,8 +191,9 @@ async function read(name, id) {
   await until(() => tabs().currentAboutMessage?.gMessage?.messageId === id && headerButton());
 }
 
+/** The button is gone for a moment whenever Thunderbird draws the message anew. */
 function headerLabel() {
-  return headerButton()?.getAttribute("label");
+  return headerButton()?.getAttribute("label") ?? "";
 }
 
 async function closePopup() {

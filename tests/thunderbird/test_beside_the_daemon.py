@@ -32,6 +32,7 @@ def trained(tmp_path_factory, dovecots):
             thunderbird.call("select", "INBOX", *some)
             thunderbird.call("press", command)
         wait_until(lambda: all(flags != "S" for *_, flags in imap.live("INBOX")), "the marks")
+        thunderbird.call("untilTrained", len(mail))
         thunderbird.call("removeAccount")
         yield thunderbird
 
