@@ -186,6 +186,7 @@ class Observer:
         seen.appeared += appeared
         seen.vanished += copies.live(account, name, None if renumbered else gone)
         seen.reflagged += [(c, reflagged[c.uid]) for c in copies.live(account, name, reflagged)]
+        seen.found_earlier = seen.found_earlier | {(name, uid) for uid in listing.moved_here}
         if listing.unseen:
             seen.unseen[name] = list(listing.unseen)
         if renumbered:

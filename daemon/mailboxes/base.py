@@ -54,6 +54,8 @@ class Changes:
     """Another folder has taken this name, although the validity does not show it."""
     unseen: tuple[range, ...] = ()
     """Where UIDs count up: those that were given out since the cursor, and are absent."""
+    moved_here: frozenset[str] = frozenset()
+    """UIDs that the mailbox itself can tell from new mail."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ A UID is a hash of some headers, because Thunderbird's own ids do not outlast a 
 """
 
 import json
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -24,6 +25,8 @@ CALL_SECONDS = 120.0
 SOURCE_PREFIX = "thunderbird:"
 
 _MOST_UIDS = 50
+_MOST_COMPARED = 200
+_DELIVERY_JITTER_SECONDS = 120
 _GMAIL = ("[Gmail]", "[Google Mail]")
 
 T = TypeVar("T")
@@ -54,6 +57,7 @@ class AddonMailbox:
     def __init__(self, account: AddonAccount) -> None:
         self._account = account
         self.is_remote = not account.is_local
+        self._dates: dict[str, float] = {}
 
     def folders(self) -> list[Folder]:
         listed = self._call(list[tuple[tuple[str, ...], list[str]]], "folders")
@@ -64,7 +68,22 @@ class AddonMailbox:
 
     def changes(self, folder: str, cursor: str | None, *, thorough: bool) -> Changes | None:
         cursor, flags = self._call(tuple[str, dict[str, Flag] | None], "changes", folder, cursor)
-        return None if flags is None else Changes(cursor, 0, flags, set(flags))
+        if flags is None:
+            return None
+        last = list(flags)[-_MOST_COMPARED:] if self.is_remote and folder == "INBOX" else []
+        return Changes(cursor, 0, flags, set(flags), moved_here=frozenset(self._out_of_order(last)))
+
+    def _out_of_order(self, uids: list[str]) -> Iterator[str]:
+        """No other trace shows of a rescue on a phone, since Thunderbird does not watch Junk."""
+        unread = self.read("INBOX", [u for u in uids if u not in self._dates], headers_only=True)
+        self._dates |= {each.uid: each.received_at for each in unread}
+        latest = 0.0
+        for uid in uids:
+            date = self._dates.get(uid, latest)
+            if date < latest - _DELIVERY_JITTER_SECONDS:
+                yield uid
+            elif date <= time.time():
+                latest = max(latest, date)
 
     def newest(self, folder: str, count: int) -> dict[str, Flag]:
         return self._call(dict[str, Flag], "newest", folder, count)

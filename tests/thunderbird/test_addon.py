@@ -6,6 +6,7 @@ Thunderbird is slow to start, so each test is a user's whole day, told in steps.
 import json
 import os
 import signal
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -50,9 +51,9 @@ def lies_in(imap, folder, *mail):
     wait_until(lambda: all(imap.where(raw) == [folder] for raw in mail), f"mail in {folder}")
 
 
-def popup_of(thunderbird, folder, raw):
+def popup_of(thunderbird, folder, raw, label="junkd: "):
     thunderbird.call("read", folder, raw)
-    wait_until(lambda: ":" in thunderbird.call("headerLabel"), "a verdict on the button")
+    wait_until(lambda: label in thunderbird.call("headerLabel"), "a verdict on the button")
     return View(thunderbird, "popup")
 
 
@@ -98,8 +99,7 @@ def test_beside_a_daemon_that_watches_the_account(junkd, thunderbird, imap, writ
 def verdicts_and_buttons(junkd, thunderbird, imap, writer):
     spam, good = imap.deliver(writer.spam()), imap.deliver(writer.good())
     lies_in(imap, "Junk", spam)
-    popup = popup_of(thunderbird, "Junk", spam)
-    assert thunderbird.call("headerLabel") == "junkd: junk"
+    popup = popup_of(thunderbird, "Junk", spam, "junkd: junk")
     popup.shows("Junk: the chance that it is spam is", "#headline")
     assert 1 <= len(popup.text("#reasons").splitlines()) <= 3
     assert "Nothing proves" in popup.text("#sender") and "Filed in Junk" in popup.text("#history")
@@ -215,6 +215,45 @@ def trouble_is_one_line(junkd, thunderbird, imap):
     wait_until(lambda: "junkd is missing" in thunderbird.call("trouble"), "the badge")
 
 
+def switch_account_on(junkd, thunderbird):
+    def is_ready():
+        status = junkd.status()
+        return status["ready"] and [a["state"] for a in status["accounts"]] == ["connected"]
+
+    thunderbird.call("enableAddon")
+    page = review_page(thunderbird)
+    page.shows("filters no account yet", "#trouble")
+    page.click("#accounts input", beside="you@home.example")
+    wait_until(is_ready, "the first run")
+
+
+def test_a_rescue_on_a_phone_stands(junkd, thunderbird, imap, writer):
+    def prize(sender, at=None):
+        return writer.write(replace(PRIZES, senders=(sender,)), at)
+
+    fill(imap, writer)
+    thunderbird.add_account(imap)
+    switch_account_on(junkd, thunderbird)
+    by_junkd = imap.deliver(prize("one@new.test", time.time() - 900))
+    thunderbird.get_mail(by_junkd, "Junk")
+    lies_in(imap, "Junk", by_junkd)
+    thunderbird.quit()
+    wait_until(lambda: not running.is_running(junkd.state_dir), "the daemon to end")
+
+    by_provider = imap.deliver(prize("two@new.test", time.time() - 600), "Junk")
+    before = imap.deliver(prize("three@new.test", time.time() - 300))
+    for raw in (by_junkd, by_provider):
+        imap.move(raw, "Junk", "INBOX")
+    after = imap.deliver(prize("four@new.test"))
+    thunderbird.start()
+    thunderbird.get_mail(after, "Junk")
+    lies_in(imap, "Junk", before, after)
+    wait_until(lambda: said(junkd, by_junkd) == [(False, "move")], "the rescue")
+    junkd.wait_for_daemon()
+    assert junkd.status()["filed"] == 3
+    assert imap.where(by_junkd) == imap.where(by_provider) == ["INBOX"]
+
+
 @pytest.mark.parametrize("kind", ["pop3", "imap"])
 def test_with_nothing_but_thunderbird(junkd, thunderbird, imap, writer, maildir, kind):
     def arrives(raw, folder):
@@ -223,21 +262,13 @@ def test_with_nothing_but_thunderbird(junkd, thunderbird, imap, writer, maildir,
         wait_until(lambda: not thunderbird.holds({"Junk": "INBOX"}.get(folder, "Junk"), raw))
         return raw
 
-    def is_ready():
-        status = junkd.status()
-        return status["ready"] and [a["state"] for a in status["accounts"]] == ["connected"]
-
     good = [imap.deliver(writer.good()) for _ in range(30)]
     old_spam = [imap.deliver(writer.spam()) for _ in range(21)]
     in_unopened_junk = [imap.deliver(writer.spam(), "Junk") for _ in range(3 * (kind == "imap"))]
     thunderbird.add_account(imap, kind)
     thunderbird.get_mail(old_spam[-1])
     thunderbird.call("markRead", "INBOX", *good)
-    thunderbird.call("enableAddon")
-    page = review_page(thunderbird)
-    page.shows("filters no account yet", "#trouble")
-    page.click("#accounts input", beside="you@home.example")
-    wait_until(is_ready, "the first run")
+    switch_account_on(junkd, thunderbird)
     thunderbird.call("drag", "INBOX", "Junk", *old_spam[1:])
     learned = {"junk": 20 + len(in_unopened_junk), "not_junk": 30}
     wait_until(lambda: junkd.status()["learned"] == learned, "the lessons")

@@ -24,7 +24,7 @@ function stemOf({ headerMessageId, date, author, subject }) {
 export const stemIn = (uid) => uid.split(".")[0];
 
 export class Listing {
-  /** @type {Map<string, {id: number, flags: number, date: number}>} */
+  /** In the order they came. @type {Map<string, {id: number, flags: number, date: number}>} */
   entries = new Map();
   /** Changes whenever the entries do. */
   cursor = crypto.randomUUID();
