@@ -13,6 +13,14 @@ let port = null;
 let lastId = 0;
 let retryMs = RETRY_MS;
 
+// At its first start after an upgrade, Thunderbird may leave the old add-on running beside the new.
+const successors = new BroadcastChannel("started");
+successors.postMessage(null);
+successors.onmessage = () => {
+  port?.disconnect();
+  location.replace("about:blank");
+};
+
 export const hooks = {
   /** The host has started, has ended, or has seen junkd's state change. */
   onNews: () => {},
