@@ -81,6 +81,12 @@ async function header(name, id) {
   return untilSynced(folder, () => folder.msgDatabase.getMsgHdrForMessageID(id));
 }
 
+async function idOfSubject(name, subject) {
+  const folder = await folderNamed(name);
+  const isWanted = (each) => each.subject === subject;
+  return untilSynced(folder, () => [...folder.messages].find(isWanted)?.messageId);
+}
+
 async function junkScore(name, id) {
   const found = await header(name, id);
   getMail(found.folder);

@@ -101,8 +101,9 @@ def verdicts_and_buttons(junkd, thunderbird, imap, writer):
     lies_in(imap, "Junk", spam)
     popup = popup_of(thunderbird, "Junk", spam, "junkd: junk")
     popup.shows("Junk: the chance that it is spam is", "#headline")
-    assert 1 <= len(popup.text("#reasons").splitlines()) <= 3
-    assert "Nothing proves" in popup.text("#sender") and "Filed in Junk" in popup.text("#history")
+    assert len(popup.shows(".", "#reasons").splitlines()) <= 3
+    popup.shows("Nothing proves", "#sender")
+    popup.shows("Filed in Junk", "#history")
     popup.click("[data-act=undo]")
     lies_in(imap, "INBOX", spam)
 
@@ -169,6 +170,10 @@ def doubt_is_tagged_and_settled(junkd, thunderbird, imap, writer):
         wait_until(lambda raw=raw: thunderbird.tags(raw) == ["Maybe spam"], "the tag")
         assert not thunderbird.takes_for_spam(raw)
     assert thunderbird.tags(good) == []
+    without_id = writer.write(replace(PRIZES, subjects=("No id",))).replace(b"Message-ID", b"X-ID")
+    imap.deliver(without_id, "INBOX", "S")
+    made_up = thunderbird.call("idOfSubject", "INBOX", "No id")
+    wait_until(lambda: thunderbird.tags(made_up) == ["Maybe spam"], "the tag without an id")
 
     page = review_page(thunderbird)
     page.click("#mayBeSpam [data-act=junk]", beside=senders[0])

@@ -21,7 +21,7 @@ interface Status {
   accounts: { name: string; state: string; detail: string; isInConfig: boolean }[];
   advice: string[];
   learned: { junk: number; good: number };
-  /** The Message-ID of each message that junkd doubts and the user has not decided. */
+  /** The Message-ID, or else `subject:…`, of what junkd doubts and the user has not decided. */
   unsure: string[];
 }
 

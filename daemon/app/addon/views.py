@@ -50,14 +50,15 @@ def status(config: Config, store: Store) -> Json:
         ],
         "advice": [printable(line) for line in condition.advice()] if served else [],
         "learned": {"junk": condition.junk, "good": condition.not_junk},
-        "unsure": [_header_id(store.messages.get(fingerprint)) for _, fingerprint, _ in doubted],
+        "unsure": [_tag_name(store.messages.get(fingerprint)) for _, fingerprint, _ in doubted],
     }
 
 
-def _header_id(message: StoredMessage | None) -> str:
+def _tag_name(message: StoredMessage | None) -> str:
     with contextlib.suppress(DamagedMessageError):
         if message and message.extract:
-            return to_mail(message).extract.header("message-id").strip().strip("<>")[:250]
+            header_id = to_mail(message).extract.header("message-id").strip().strip("<>")
+            return (header_id or f"subject:{message.subject}")[:250]
     return ""
 
 

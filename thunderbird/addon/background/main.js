@@ -54,18 +54,16 @@ function onContactsChanged() {
 const wants = {
   async verdict() {
     const [tab] = await messenger.tabs.query({ active: true, lastFocusedWindow: true });
-    const messages = await shownIn(tab.id);
-    const ids = messages.map(({ id }) => id);
+    const [{ id }] = await shownIn(tab.id);
     try {
-      const verdict = ids.length === 1 ? await verdictOn(ids[0]) : null;
-      return { verdict, ids, trouble: health.trouble };
+      return { verdict: await verdictOn(id), id, trouble: health.trouble };
     } catch (error) {
       throw health.trouble ? new Error(health.trouble) : error; // that names the next step
     }
   },
-  /** @type {(button: Button, ids: number[]) => Promise<void>} */
-  async press(button, ids) {
-    await press(button, await Promise.all(ids.map((id) => messenger.messages.get(id))));
+  /** @type {(button: Button, id: number) => Promise<void>} */
+  async press(button, id) {
+    await press(button, [await messenger.messages.get(id)]);
     forgetVerdict();
     refresh();
   },

@@ -6,13 +6,18 @@ import { everyMessage } from "./mail.js";
 /** Thunderbird takes any key with "junk" in it for a spam mark. */
 const KEY = "filter-unsure";
 const COLOUR = "#C2710C";
+const NO_ID = "subject:";
+
+/** As junkd names it. Thunderbird makes up an id for mail that has none, as much spam has. */
+const nameOf = (/** @type {Header} */ { headerMessageId, subject }) =>
+  headerMessageId.startsWith("md5:") ? NO_ID + subject : headerMessageId;
 
 /** What each folder was last brought in line with, since a search reads all its headers. */
 const done = new Map();
 /** @type {Promise<unknown> | undefined} */
 let created;
 
-/** @param {string[]} unsure Message-IDs. */
+/** @param {string[]} unsure */
 export async function showDoubt(unsure) {
   for (const { displayedFolder } of await messenger.mailTabs.query({})) {
     const folderId = displayedFolder?.id;
@@ -30,11 +35,17 @@ async function retag(folderId, unsure) {
   const tags = { mode: /** @type {const} */ ("all"), tags: { [KEY]: true } };
   // It fails if the tag is there already, perhaps with the user's own name and colour.
   await (created ??= messenger.messages.tags.create(KEY, text("tag"), COLOUR).catch(() => {}));
-  for (const message of await find({ folderId, tags })) {
-    if (!unsure.delete(message.headerMessageId)) await setTag(message, false);
+  const tagged = await find({ folderId, tags });
+  for (const message of tagged) {
+    if (!unsure.has(nameOf(message))) await setTag(message, false);
   }
-  for (const headerMessageId of unsure) {
-    for (const message of await find({ folderId, headerMessageId })) await setTag(message, true);
+  for (const name of unsure.difference(new Set(tagged.map((each) => each.headerMessageId)))) {
+    const query = name.startsWith(NO_ID)
+      ? { subject: name.slice(NO_ID.length) }
+      : { headerMessageId: name };
+    for (const message of await find({ folderId, ...query })) {
+      if (nameOf(message) === name && !message.tags.includes(KEY)) await setTag(message, true);
+    }
   }
 }
 

@@ -4,18 +4,17 @@ import { text } from "../text.js";
 import { attempt, button, element, part, want, when } from "./common.js";
 
 async function fill() {
-  const { verdict, ids, trouble } = await want("verdict").finally(() => {
+  const { verdict, id, trouble } = await want("verdict").finally(() => {
     part("headline").textContent = "";
   });
   part("problem").textContent = trouble;
-  if (verdict) show(verdict);
-  else part("headline").textContent = text("several", ids.length);
+  show(verdict);
 
   /** @type {Button[]} */
   const names = ["junk", "notJunk"];
-  if (verdict?.sender ?? true) names.push("allow", "block");
-  if (verdict?.canUndo ?? true) names.push("undo");
-  part("buttons").replaceChildren(...names.map((name) => button(name, () => press(name, ids))));
+  if (verdict.sender) names.push("allow", "block");
+  if (verdict.canUndo) names.push("undo");
+  part("buttons").replaceChildren(...names.map((name) => button(name, () => press(name, id))));
   performance.mark("filled");
 }
 
@@ -47,10 +46,10 @@ function happening({ event, what, cause, withheld }) {
   return why ? `${lesson} (${why})` : lesson;
 }
 
-/** @type {(name: Button, ids: number[]) => Promise<void>} */
-async function press(name, ids) {
+/** @type {(name: Button, id: number) => Promise<void>} */
+async function press(name, id) {
   part("buttons").inert = true;
-  await attempt(() => want("press", name, ids).then(() => window.close()));
+  await attempt(() => want("press", name, id).then(() => window.close()));
   part("buttons").inert = false;
 }
 

@@ -26,8 +26,8 @@ function list(id, items, toRow) {
   shown.set(id, JSON.stringify(items));
   const rows = part(id);
   const place = [...rows.children].findIndex((each) => each.contains(document.activeElement));
-  const empty = element("li", "quiet", text(`${id}Empty`));
-  rows.replaceChildren(...(items.length ? items.map(toRow) : [empty]));
+  rows.replaceChildren(...items.map(toRow));
+  if (!items.length) rows.append(element("li", "quiet", text(`${id}Empty`)));
   if (place < 0) return;
   const next = rows.children[Math.min(place, rows.children.length - 1)];
   const target = next.querySelector("button, input") ?? rows.parentElement?.firstElementChild;
