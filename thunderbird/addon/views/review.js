@@ -123,6 +123,7 @@ async function fill() {
       on ? messenger.permissions.request(CONTACTS) : messenger.permissions.remove(CONTACTS),
     ),
   );
+  part("side").hidden = false; // ranking Junk can take seconds
   const review = await want("review");
   listMail("mayBeGood", review.mayBeGood, { junk: true, notJunk: false });
   listMail("mayBeSpam", review.mayBeSpam, { junk: true, notJunk: false });
@@ -133,7 +134,7 @@ async function fill() {
     const lines = [element("bdi", "address", sender), element("div", "quiet", rule)];
     return row(lines, ...(origin === "config" ? [] : [remove]));
   });
-  part("lists").hidden = part("side").hidden = false;
+  part("lists").hidden = false;
 }
 
 /** Ranking Junk is work, so a page that nobody sees waits. */
