@@ -27,6 +27,7 @@ ENABLE = "Restart Thunderbird, open Add-ons and Themes from its menu, and switch
 
 _FLATPAK = "org.mozilla.Thunderbird"
 _INSTALL = "Run `junkd addon install`, and restart Thunderbird."
+_RESTART = "Restart Thunderbird twice. After one restart it may keep the old add-on's dead menu."
 _HOST_SECONDS = 60
 
 
@@ -68,9 +69,7 @@ def install(config_file: Path | None) -> Iterator[str]:
     for profile in profiles:
         private_files.write(_package(profile), package)
         yield f"Put the add-on into {shorten(profile)}."
-    yield (
-        "Restart Thunderbird." if all(map(_is_enabled, profiles)) else f"One step is left. {ENABLE}"
-    )
+    yield _RESTART if all(map(_is_enabled, profiles)) else f"One step is left. {ENABLE}"
 
 
 def uninstall() -> bool:
