@@ -170,8 +170,8 @@ def doubt_is_tagged_and_settled(junkd, thunderbird, imap, writer):
         wait_until(lambda raw=raw: thunderbird.tags(raw) == ["Maybe spam"], "the tag")
         assert not thunderbird.takes_for_spam(raw)
     assert thunderbird.tags(good) == []
-    without_id = writer.write(replace(PRIZES, subjects=("No id",))).replace(b"Message-ID", b"X-ID")
-    imap.deliver(without_id, "INBOX", "S")
+    no_id = writer.write(replace(PRIZES, senders=("third@new.test",), subjects=("No id",)))
+    imap.deliver(no_id.replace(b"Message-ID", b"X-ID"), "INBOX", "S")
     made_up = thunderbird.call("idOfSubject", "INBOX", "No id")
     wait_until(lambda: thunderbird.tags(made_up) == ["Maybe spam"], "the tag without an id")
 
@@ -242,6 +242,7 @@ def test_a_rescue_on_a_phone_stands(junkd, thunderbird, imap, writer):
     by_junkd = imap.deliver(prize("one@new.test", time.time() - 900))
     thunderbird.get_mail(by_junkd, "Junk")
     lies_in(imap, "Junk", by_junkd)
+    junkd.wait_for_daemon()  # a move and its reverse between two looks teach nothing
     thunderbird.quit()
     wait_until(lambda: not running.is_running(junkd.state_dir), "the daemon to end")
 
