@@ -66,6 +66,10 @@ function getMail(folder) {
   }
 }
 
+async function sync(name) {
+  getMail(await folderNamed(name));
+}
+
 /** Presses Get Messages every second, until the condition holds. */
 function untilSynced(folder, condition) {
   let tries = 0;

@@ -268,6 +268,10 @@ def test_with_nothing_but_thunderbird(junkd, thunderbird, imap, writer, maildir,
         wait_until(lambda: not thunderbird.holds({"Junk": "INBOX"}.get(folder, "Junk"), raw))
         return raw
 
+    def is_rescued(raw):
+        thunderbird.call("sync", "INBOX")  # until then it may not be able to read what it moved
+        return said(junkd, raw) == [(False, "move")]
+
     good = [imap.deliver(writer.good()) for _ in range(30)]
     old_spam = [imap.deliver(writer.spam()) for _ in range(21)]
     in_unopened_junk = [imap.deliver(writer.spam(), "Junk") for _ in range(3 * (kind == "imap"))]
@@ -291,7 +295,7 @@ def test_with_nothing_but_thunderbird(junkd, thunderbird, imap, writer, maildir,
     os.kill(host_of(junkd), signal.SIGKILL)
     last = arrives(writer.spam(), "Junk")
     thunderbird.call("drag", "Junk", "INBOX", spam)
-    wait_until(lambda: said(junkd, spam) == [(False, "move")], "the rescue")
+    wait_until(lambda: is_rescued(spam), "the rescue")
     assert "Put back" in junkd("undo").out
     thunderbird.get_mail(last)
 
