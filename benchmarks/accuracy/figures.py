@@ -1,6 +1,5 @@
 """Simulated users on several corpora, through the real engine."""
 
-import importlib
 import random
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +10,7 @@ import click
 import msgspec
 import numpy as np
 
+from benchmarks.accuracy.constants import set_option
 from benchmarks.corpora import corpus_name, indexes_argument
 from junkd.daemon.app.replay.corpus import read_corpus, read_index
 from junkd.daemon.app.replay.figures import Figures
@@ -70,15 +70,10 @@ class SplitKernel(Settings):
 @click.option("--tolerance", "tolerances", multiple=True, default=[0.001])
 @click.option("--kernel", default=Settings().kernel, help="Or `split`: Gaussian on dense values.")
 @click.option("--without", multiple=True, help="A member, a field, `pair` or `gram`.")
-@click.option("--set", "constants", multiple=True, metavar="MODULE.NAME=NUMBER")
+@set_option
 @click.option("--plot", type=Path, help="Draw the last user's curves.")
-def main(indexes, users, shuffles, messages, tolerances, kernel, without, constants, plot):
+def main(indexes, users, shuffles, messages, tolerances, kernel, without, plot):
     """Accuracy for simulated users, through the real engine."""
-    for constant in constants:
-        path, value = constant.split("=")
-        module, name = f"junkd.models.filter.{path}".rsplit(".", 1)
-        getattr(importlib.import_module(module), name)
-        setattr(importlib.import_module(module), name, float(value))
     members = tuple(name for name in Settings().members if name not in without)
     settings = (SplitKernel if kernel == "split" else Settings)(kernel=kernel, members=members)
     results = {(user, tolerance): {} for user in users for tolerance in tolerances}

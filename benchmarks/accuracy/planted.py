@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from benchmarks.accuracy.constants import set_option
 from benchmarks.accuracy.slips import filed
 from benchmarks.corpora import INDEX
 from junkd.daemon.app.replay.corpus import read_corpus, read_index
@@ -17,6 +18,7 @@ from junkd.daemon.app.replay.simulation import Sample, simulate
 @click.option("--only", default="", help="Only the messages of KIND with this in their path.")
 @click.option("--spams", "counts", multiple=True, default=[0, 1, 5, 10], help="How many to plant.")
 @click.option("--draws", default=3)
+@set_option
 def main(learned: Path, kind: Path, only: str, counts: tuple[int, ...], draws: int) -> None:
     """Learn LEARNED, junk a few spams of KIND, and judge the good mail of KIND.
 
