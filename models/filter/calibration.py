@@ -17,7 +17,7 @@ from junkd.models.filter.settings import DEFAULT_TOLERANCE
 from junkd.models.inputs import Floats, Mask
 
 # Midway between the examples of the two classes, mail is more often good.
-_INTERCEPT = Worth(-2.0, 1.8)
+_INTERCEPT = Worth(-2.0, 2.0)
 # The chance that mail of the other class gets a label by a move, and by lying in Junk.
 _SLIP, _LEFT_IN_JUNK = 0.01, 0.03
 # Users differ in how much junk they leave among good mail. The estimate starts from 2 in 20.

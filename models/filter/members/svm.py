@@ -37,7 +37,8 @@ class SvmMember(Member):
     """The tokens' weights stay as they were at the build, since the vectors held use them."""
 
     TITLE = "SVM"
-    WORTH = (Worth(4.0, 3.5, hearsay=True, centred=True),)
+    # With a wider spread, a few good examples beside a full Junk condemned all other good mail.
+    WORTH = (Worth(3.0, 1.5, hearsay=True, centred=True),)
 
     def start(self, training: Training) -> None:
         settings, counts = self._settings, training.memory.counts

@@ -72,8 +72,8 @@ class WitnessMember(Member):
 
     TITLE = "nearest examples"
     WORTH = (
-        Worth(14.0, 4.0, hearsay=True),
-        Worth(50.0, 15.0, hearsay=True),
+        Worth(18.0, 4.0, hearsay=True),
+        Worth(40.0, 15.0, hearsay=True),
         Worth(12.0, 2.0),
         Worth(5.0, 1.0),
     )
@@ -184,8 +184,8 @@ class WitnessMember(Member):
         self, row: Row, totals: Floats, carried: NDArray[Any], own: NDArray[Any]
     ) -> Floats:
         """What only older examples hold is left to one more witness, so that it is bounded too."""
-        repeats = row.features.repeats[row.words].astype(np.float32)
-        known_to_other = ((row.seen[::-1, row.words] > 0) @ repeats / (repeats.sum() + 1)).tolist()
+        repeats, known = row.features.repeats[row.words], row.seen[::-1, row.words] > 0
+        known_to_other = ((known * repeats).sum(1) / (repeats.sum() + 1)).tolist()
         carried = np.bincount(self._witness_of, carried, len(self._sizes))
         # Another sender's messages are near copies. The sender's own speak of this very sender.
         sizes, mine = np.sqrt(self._sizes), self._witness_of[own]
