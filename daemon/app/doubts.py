@@ -9,7 +9,7 @@ from junkd.daemon.base.durations import MINUTE
 from junkd.daemon.engine.model.building import wanted_settings
 from junkd.daemon.engine.model.stored_mail import held_examples
 from junkd.daemon.policy.lessons import STRONG
-from junkd.daemon.store.journal import held_lessons
+from junkd.daemon.store.journal import Entry, held_lessons
 from junkd.daemon.store.store import Store
 from junkd.models.filter import SpamFilter
 from junkd.models.filter.doubts import without_suspects
@@ -36,6 +36,16 @@ def doubt_lessons(
         for each in examples
         if each.key in suspects
     }
+
+
+def at_odds(
+    config: Config, store: Store, held: list[Entry], progress: Callable[[], None]
+) -> dict[str, float]:
+    """The score of each lesson that the others speak against, the likeliest to be wrong first."""
+    is_junk = {each.fingerprint: each.verdict == "junk" for each in held if not each.withheld}
+    _, doubts = doubt_lessons(config, store, is_junk, progress)
+    order = sorted(doubts, key=lambda key: -doubts[key].chance_wrong)
+    return {key: doubts[key].score for key in order if (doubts[key].score > 0) != is_junk[key]}
 
 
 def _acts(store: Store) -> dict[str, int]:

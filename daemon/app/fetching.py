@@ -43,7 +43,6 @@ def read_copies(
     config: Config, account: Account, store: Store, copies: Sequence[Copy]
 ) -> Iterator[tuple[Copy, StoredMessage]]:
     """Downloads only what is not stored, and leaves out what cannot be read."""
-
     with (
         contextlib.closing(open_mailbox(account)) as mailbox,
         contextlib.closing(Parser()) as parser,

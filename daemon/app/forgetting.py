@@ -88,7 +88,6 @@ def forget_everything(config: Config, confirm: Callable[[str], None]) -> None:
 
 
 def _rebuild(store: Store, config: Config) -> None:
-
     model_file.remove(config.state_dir)
     with progress_bar("retraining", unit="steps") as bar:
         building.rebuild(store, building.wanted_settings(store, config), ticks(bar))

@@ -55,7 +55,6 @@ class BulkLesson:
                 yield file
 
     def teach(self, messages: Iterator[tuple[str, StoredMessage]], named: set[str]) -> None:
-
         config, store = self._config, self._store
         before, unreadable = None, UNREADABLE.to_bytes()
         with progress_bar("reading") as bar:

@@ -49,7 +49,6 @@ class SweepPlan:
 def plan_sweep(
     config: Config, store: Store, accounts: Sequence[Account], progress: Callable[[], None]
 ) -> SweepPlan:
-
     for account in accounts:
         if (found := store.accounts.find(account.name)) is None or not found.first_scan_at:
             raise JunkdError(

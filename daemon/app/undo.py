@@ -84,7 +84,6 @@ def filed_since(start: float) -> Chooser:
 
 def dragged_along(config: Config, catch_up: CatchUp) -> Chooser:
     def choose(store: Store) -> Choice:
-
         catch_up(config)  # the drag may have been taken back just now
         ranking = rank_junk(config, store, current_model(store, config).filter)
         copies = {each.place.copy_id for each in ranking.suspects if each.dragged_along}

@@ -14,11 +14,13 @@ from junkd.daemon.app.addon.accounts import with_addon_accounts
 from junkd.daemon.base.config import Account, Config, default_config_path, load_config
 from junkd.daemon.base.durations import DAY, HOUR, MINUTE
 from junkd.daemon.base.errors import UsageError
+from junkd.daemon.base.paths import expand
 from junkd.daemon.store.database import DATABASE_NAME
 from junkd.daemon.store.store import Store
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 _UNITS = {"seconds": 1, "secs": 1, "minutes": MINUTE, "mins": MINUTE, "hours": HOUR, "hrs": HOUR}
+_UNITS |= {"days": DAY, "weeks": 7 * DAY}
 _AGO = re.compile(r"(\d{1,9}(?:\.\d+)?) *([a-z]+)(?: +ago)?")
 _TIME_OF_DAY = re.compile(r"(\d\d?):(\d\d)")
 
@@ -27,6 +29,10 @@ def config_option() -> Path | None:
     """The file that --config named, if any."""
     path: Path | None = click.get_current_context().find_root().params["config"]
     return path
+
+
+def config_path() -> Path:
+    return expand(config_option() or default_config_path())
 
 
 def current_config() -> Config:
@@ -70,9 +76,6 @@ def account_named(typed: str, names: Collection[str]) -> str:
 
 def _is_there(source: str) -> bool:
     return Path(source).is_absolute() and Path(source).is_dir()
-
-
-_UNITS |= {"days": DAY, "weeks": 7 * DAY}
 
 
 def parse_time(typed: str, now: float) -> float:

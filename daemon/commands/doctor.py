@@ -10,12 +10,11 @@ from junkd.daemon.app.addon.accounts import with_addon_accounts
 from junkd.daemon.app.setup.checks import Finding
 from junkd.daemon.app.setup.checks.machine import check_state
 from junkd.daemon.app.setup.doctor import examine
-from junkd.daemon.base.config import default_config_path
 from junkd.daemon.base.errors import UsageError
-from junkd.daemon.base.paths import expand
-from junkd.daemon.base.text import counted, printable
+from junkd.daemon.base.text import counted
+from junkd.daemon.commands.asking.prompts import say
 from junkd.daemon.commands.common import (
-    config_option,
+    config_path,
     config_with_accounts,
     current_config,
     json_option,
@@ -57,7 +56,7 @@ def doctor(as_json: bool) -> None:
 
 
 def _examine() -> Iterator[Finding]:
-    file = expand(config_option() or default_config_path())
+    file = config_path()
     try:
         if installing.is_installed() and not with_served_maildirs(current_config()).accounts:
             yield Finding("config", "ok", "There is no account but those of the add-on.")
@@ -79,8 +78,6 @@ def _examine() -> Iterator[Finding]:
 
 def _show(finding: Finding) -> None:
     account = f"{finding.account}: " if finding.account else ""
-    click.echo(
-        printable(f"{finding.status:<8} {finding.check:<12}{account}{finding.message}", 1000)
-    )
+    say(f"{finding.status:<8} {finding.check:<12}{account}{finding.message}")
     if finding.fix:
-        click.echo(printable(f"{'':<9}{'fix':<12}{finding.fix}", 1000))
+        say(f"{'':<9}{'fix':<12}{finding.fix}")

@@ -17,20 +17,14 @@ from junkd.daemon.app.setup.draft import Draft
 from junkd.daemon.app.setup.preview import preview
 from junkd.daemon.app.setup.syncs import Sync
 from junkd.daemon.app.setup.user_service import manager_environment
-from junkd.daemon.base.config import (
-    MAX_TOLERANCE,
-    Account,
-    Config,
-    default_config_path,
-    load_config,
-)
+from junkd.daemon.base.config import MAX_TOLERANCE, Account, Config, load_config
 from junkd.daemon.base.errors import JunkdError, MailboxError, UsageError
 from junkd.daemon.base.paths import expand, shorten
 from junkd.daemon.base.terminal import progress_bar, ticks
 from junkd.daemon.base.text import counted, printable
 from junkd.daemon.commands.asking import interview, preferences, signin
 from junkd.daemon.commands.asking.prompts import can_ask, confirm, say, tell
-from junkd.daemon.commands.common import config_option
+from junkd.daemon.commands.common import config_option, config_path
 from junkd.daemon.mailboxes.base import Mailbox
 from junkd.daemon.mailboxes.opening import open_mailbox
 from junkd.daemon.mailboxes.roles import Layout
@@ -113,8 +107,7 @@ def init(
       junkd init
       junkd init --add --username ann@gmail.com --password-command "pass show gmail"
     """
-
-    file, syncs = expand(config_option() or default_config_path()), candidates.find_syncs()
+    file, syncs = config_path(), candidates.find_syncs()
     settings = {key: value for key in ("tolerance", "digest") if (value := keys.pop(key))}
     draft = _draft_from_options(keys)
     add = _should_add(file, add, force)
@@ -148,10 +141,10 @@ def init(
             say(f"The {secret} is in {shorten(secret_file)}, for you alone.")
         config = load_config(file)
         if not no_preview:
-            _show_preview(config, account, mailbox, layout)
+            _show_preview(config, mailbox, layout)
     if find_profiles() and not installing.is_installed():
         _offer_addon()
-    _show_next_steps(config, syncs, config_option())
+    _show_next_steps(config, syncs)
 
 
 def _offer_addon() -> None:
@@ -194,7 +187,6 @@ def _should_add(file: Path, add: bool, force: bool) -> bool:
 
 
 def _settle_mailbox(draft: Draft, config: Config, syncs: list[Sync]) -> Draft:
-
     if any(account.name == draft.name for account in config.accounts):
         raise UsageError(f"An account is called {draft.name!r} already", "Give another --name.")
     draft = interview.locate(interview.choose_mailbox(draft, syncs, config.accounts), syncs)
@@ -229,11 +221,10 @@ def _show_folders(layout: Layout) -> None:
             say(f"  {label:<10} {', '.join(names[:_SHOWN])}{more}")
 
 
-def _show_preview(config: Config, account: Account, mailbox: Mailbox, layout: Layout) -> None:
-
+def _show_preview(config: Config, mailbox: Mailbox, layout: Layout) -> None:
     try:
         with progress_bar("previewing", unit="steps") as bar:
-            seen = preview(config, account, mailbox, layout, ticks(bar))
+            seen = preview(config, mailbox, layout, ticks(bar))
     except JunkdError as error:
         tell(f"Warning: There is no preview. {error}")
         return
@@ -264,13 +255,13 @@ def _show_preview(config: Config, account: Account, mailbox: Mailbox, layout: La
         say("Move the rest to Junk, also what is in your inbox now, and it soon catches more.")
 
 
-def _show_next_steps(config: Config, syncs: list[Sync], named: Path | None) -> None:
-
+def _show_next_steps(config: Config, syncs: list[Sync]) -> None:
+    named = config_option()
     junkd = f"junkd --config {shlex.quote(str(named))}" if named else "junkd"
     click.echo()
     if any(account.host and account.action == "move" for account in config.accounts):
         say("Your provider's own filter may also learn from what junkd moves to Junk.")
-    unit = units.find(expand(named or default_config_path()))
+    unit = units.find(config_path())
     if is_running(config.state_dir):
         how = unit.command("reload") if unit else "a restart"
         say(f"Next: have the running junkd read the config, with {how}.")

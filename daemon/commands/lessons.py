@@ -4,7 +4,6 @@ import sys
 
 import click
 
-from junkd.daemon.base.config import Config
 from junkd.daemon.base.terminal import progress_bar, ticks
 from junkd.daemon.base.text import counted, iso_time, minute, percent
 from junkd.daemon.commands.common import current_config, json_option, print_json
@@ -42,7 +41,12 @@ def lessons(doubtful: bool, limit: int | None, as_json: bool) -> None:
     config = current_config()
     with Store.read(config.state_dir) as store:
         held = held_lessons(store.sql)
-    scores = _doubts(config, held) if doubtful else {}
+    scores = {}
+    if doubtful:
+        from junkd.daemon.app.doubts import at_odds  # it loads the numeric libraries
+
+        with Store.open(config.state_dir) as store, progress_bar("scoring", unit="steps") as bar:
+            scores = at_odds(config, store, held, ticks(bar))
     most = limit or (_SCREENFUL if sys.stdout.isatty() and not as_json else len(held))
     learned = {lesson.fingerprint: lesson for lesson in held if not lesson.withheld}
     listed = [learned[key] for key in scores] if doubtful else held
@@ -65,17 +69,6 @@ def lessons(doubtful: bool, limit: int | None, as_json: bool) -> None:
             "Correct a wrong one with `junkd learn --junk ID` or `junkd learn --not-junk ID`.",
             err=True,
         )
-
-
-def _doubts(config: Config, held: list[Entry]) -> dict[str, float]:
-    """The score of each lesson that the others speak against, the likeliest to be wrong first."""
-    from junkd.daemon.app.doubts import doubt_lessons
-
-    is_junk = {each.fingerprint: each.verdict == "junk" for each in held if not each.withheld}
-    with Store.open(config.state_dir) as store, progress_bar("scoring", unit="steps") as bar:
-        _, doubts = doubt_lessons(config, store, is_junk, ticks(bar))
-    order = sorted(doubts, key=lambda key: -doubts[key].chance_wrong)
-    return {key: doubts[key].score for key in order if (doubts[key].score > 0) != is_junk[key]}
 
 
 def _lesson_json(lesson: Entry, score: float | None) -> dict[str, object]:

@@ -12,7 +12,7 @@ from junkd.daemon.base.errors import JunkdError
 from junkd.daemon.base.terminal import print_failure, start_logging
 from junkd.models.errors import ModelError
 
-# Each command's module, and its line in --help, which would take a second to import them all.
+# Each command's module, and its line in --help. Importing them all for that would take a second.
 COMMANDS = {
     "init": ("init", "Set up a mailbox."),
     "service": ("service", "Keep junkd running in the background."),

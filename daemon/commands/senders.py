@@ -4,6 +4,7 @@ import click
 
 from junkd.daemon.app.senders import change_rules, find_rules, verb
 from junkd.daemon.base.text import iso_time, minute, printable
+from junkd.daemon.commands.asking.prompts import say
 from junkd.daemon.commands.common import current_config, json_option, print_json
 from junkd.daemon.policy.standing import SenderRule
 
@@ -79,4 +80,4 @@ def _scope(rule: SenderRule) -> str:
 
 def _change_rules(given: tuple[str, ...], *, allowing: bool, remove: bool) -> None:
     for line in change_rules(current_config(), given, allowing=allowing, remove=remove):
-        click.echo(printable(line, 1000))
+        say(line)

@@ -10,9 +10,14 @@ from junkd.daemon.app import running
 from junkd.daemon.app.setup import units, user_service
 from junkd.daemon.base.config import default_config_path
 from junkd.daemon.base.errors import JunkdError, UsageError
-from junkd.daemon.base.paths import expand, shorten
+from junkd.daemon.base.paths import shorten
 from junkd.daemon.base.text import printable
-from junkd.daemon.commands.common import config_option, config_with_accounts, current_config
+from junkd.daemon.commands.common import (
+    config_option,
+    config_path,
+    config_with_accounts,
+    current_config,
+)
 
 _LOG_IN = "Log in as this user, not through su or sudo, and try again."
 
@@ -40,7 +45,7 @@ def install() -> None:
     config = current_config()
     if not config.accounts:
         raise UsageError("The service needs an account in the config", "Run `junkd init` first.")
-    config_file = expand(config_option() or default_config_path())
+    config_file = config_path()
     if instance := units.system_instance(config_file):
         raise JunkdError(
             f"The system service {instance.name} serves this config already",
@@ -90,7 +95,7 @@ def uninstall() -> None:
     file = user_service.unit_file(manager or {})
     if not file.exists():
         click.echo(printable(f"There is no service to remove: no {shorten(file)}."))
-        if instance := units.system_instance(expand(config_option() or default_config_path())):
+        if instance := units.system_instance(config_path()):
             click.echo(printable(f"Stop the system's with {instance.command('disable --now')}."))
         elif manager is None:
             click.echo("If cron or another supervisor starts junkd, remove it there.")

@@ -10,10 +10,13 @@ import click
 from junkd.daemon.app.addon.accounts import with_addon_accounts
 from junkd.daemon.app.setup import units
 from junkd.daemon.app.status import RECENT_DAYS, Condition, find_condition, offer_back
-from junkd.daemon.base.config import default_config_path
-from junkd.daemon.base.paths import expand
 from junkd.daemon.base.text import counted, iso_time, printable
-from junkd.daemon.commands.common import config_option, current_config, json_option, print_json
+from junkd.daemon.commands.common import (
+    config_path,
+    current_config,
+    json_option,
+    print_json,
+)
 from junkd.daemon.mailboxes.thunderbird import SOURCE_PREFIX
 from junkd.daemon.store.overview import Totals
 from junkd.daemon.store.store import Store
@@ -87,7 +90,7 @@ def _how_to_start(store: Store) -> str:
     sources = [state.source for state in store.accounts.all()]
     if not current_config().accounts and all(each.startswith(SOURCE_PREFIX) for each in sources):
         return "It runs while Thunderbird is open."
-    unit = units.find(expand(config_option() or default_config_path()))
+    unit = units.find(config_path())
     if unit is None:
         return "Start it with `junkd service install` or `junkd run`."
     return "Its service runs with another config." if unit.running else str(unit.why_down())

@@ -74,7 +74,6 @@ def sweep(account: str | None, yes: bool, dry_run: bool, as_json: bool) -> None:
 
 
 def _plan(config: Config, name: str | None, *, dry_run: bool) -> SweepPlan:
-
     accounts = [each for each in config.accounts if name in (None, each.name)]
     with copied_state(config) if dry_run else contextlib.nullcontext(config) as state:
         if dry_run:

@@ -88,7 +88,6 @@ class MessageFile:
     @property
     def mark(self) -> Mark | None:
         """Another filter's header, such as X-Spam-Flag, is a guess and does not count."""
-
         head = self.raw[:_BLOCK].replace(b"\r", b"").partition(b"\n\n")[0]
         fields = {name.lower(): value for name, value in reversed(_MARK_FIELD.findall(head))}
         with contextlib.suppress(KeyError, ValueError):

@@ -52,7 +52,6 @@ def replay(
 
 
 def _corpus(index: Path, config: Config) -> tuple[list[Sample], Settings, set[str]]:
-
     entries, samples = read_index(index), []
     with progress_bar("reading", len(entries)) as bar:
         for sample in read_corpus(entries):
@@ -64,7 +63,6 @@ def _corpus(index: Path, config: Config) -> tuple[list[Sample], Settings, set[st
 
 def _own_history(config: Config) -> tuple[list[Sample], Settings, set[str]]:
     """Also returns the keys of the samples whose label is only a filter's own verdict."""
-
     with Store.read(config.state_dir) as store, store.frozen():
         examples, settings = list(held_examples(store)), wanted_settings(store, config)
     if not examples:

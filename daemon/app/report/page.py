@@ -27,11 +27,7 @@ _CLOSEST = 3
 
 
 def render_report(
-    config: Config,
-    store: Store,
-    spam_filter: SpamFilter,
-    now: float,
-    progress: Callable[[], None] = lambda: None,
+    config: Config, store: Store, spam_filter: SpamFilter, now: float, progress: Callable[[], None]
 ) -> str:
     ready = spam_filter.ready
     threshold = spam_filter.threshold(config.tolerance or DEFAULT_TOLERANCE) if ready else None

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from junkd.daemon.app.replay.simulation import Sample, simulate
-from junkd.daemon.base.config import Account, Config
+from junkd.daemon.base.config import Config
 from junkd.daemon.engine.parser import Parser
 from junkd.daemon.mailboxes.base import Mailbox
 from junkd.daemon.mailboxes.identity import identify
@@ -53,9 +53,7 @@ class _Sample(Sample):
     dated_at: float
 
 
-def preview(
-    config: Config, account: Account, mailbox: Mailbox, layout: Layout, tick: Callable[[], None]
-) -> Preview:
+def preview(config: Config, mailbox: Mailbox, layout: Layout, tick: Callable[[], None]) -> Preview:
     others = [
         name
         for role in (Role.ARCHIVE, Role.ALL, Role.ORDINARY)

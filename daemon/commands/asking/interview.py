@@ -99,7 +99,6 @@ def _with_server(draft: Draft, syncs: Sequence[Sync]) -> Draft:
 
 
 def _look_up(address: str) -> Draft | None:
-
     if (found := find_server(address, tell)) is None:
         return None
     server = found.settings

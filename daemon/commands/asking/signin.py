@@ -125,7 +125,6 @@ def discard(stored: Path | None) -> None:
 
 def renew_grant(account: Account) -> None:
     """Sign in again. The old grant stays unless the server takes the new one."""
-
     assert account.oauth_token_file is not None
     if (issuer := issuers.for_account(account)).client_id is None:
         prompts.tell_lines(issuer.client_guide)
@@ -171,7 +170,6 @@ def _with_secret_file(
 
 
 def _sign_in(account: Account) -> bytes:
-
     issuer = issuers.for_account(account)
     return msgspec.json.encode(sign_in(issuer, account.username or "", prompts.tell_lines))
 

@@ -13,7 +13,7 @@ def opened(junkd, client):
     junkd.configure(client)
     (account,) = junkd.config.accounts
     with contextlib.closing(open_mailbox(account)) as mailbox:
-        yield account, mailbox, assign_roles(mailbox.folders(), Folders())
+        yield mailbox, assign_roles(mailbox.folders(), Folders())
 
 
 def test_what_is_judged_was_not_learned(junkd, client, writer):
@@ -37,7 +37,7 @@ def test_the_lists_count(junkd, maildir, writer):
 def test_only_the_newest_mail_is_listed(junkd, imap, writer):
     for number in range(12):
         imap.deliver(writer.good(), flags="T" if number == 10 else "S")
-    with opened(junkd, imap) as (_, mailbox, _):
+    with opened(junkd, imap) as (mailbox, _):
         listed = {folder: mailbox.newest(folder, 4) for folder in ("INBOX", "Junk")}
     assert (list(listed["INBOX"]), listed["Junk"]) == (["12", "10", "9"], {})
 
