@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from junkd.daemon.base.config import Config
 from junkd.daemon.engine.model.model_file import MODEL_NAME
-from junkd.daemon.store import database
+from junkd.daemon.store.database import DATABASE_NAME
 from junkd.daemon.store.store import Store
 
 
@@ -23,12 +23,10 @@ def copied_state(config: Config) -> Iterator[Config]:
         with contextlib.suppress(FileNotFoundError):
             shutil.copy(config.state_dir / MODEL_NAME, scratch)
         copy.embedding_dir.symlink_to(config.embedding_dir)
-        if (config.state_dir / database.DATABASE_NAME).exists():
+        if (config.state_dir / DATABASE_NAME).exists():
             with (
                 Store.read(config.state_dir) as store,
-                contextlib.closing(
-                    sqlite3.connect(copy.state_dir / database.DATABASE_NAME)
-                ) as target,
+                contextlib.closing(sqlite3.connect(copy.state_dir / DATABASE_NAME)) as target,
             ):
-                store.connection.backup(target)
+                store.sql.backup(target)
         yield copy

@@ -14,6 +14,7 @@ ONE_PRESS_SECONDS = 3.0
 """Thunderbird's Spam button sets the mark and then \\Seen, which two looks can see apart."""
 
 HANDLED_FLAGS = Flag.ANSWERED | Flag.FLAGGED
+TOUCHED_FLAGS = Flag.SEEN | HANDLED_FLAGS
 FILED_ROLES = (Role.JUNK, Role.UNSURE)
 
 
@@ -21,7 +22,7 @@ def who_moved(before: Copy, after: Copy, seen: Observation) -> Actor:
     source, target = seen.roles.get(before.folder), seen.roles.get(after.folder)
     if _is_other_junkd(before, after, seen):
         return Actor.JUNKD
-    opened = (before.flags | after.flags) & (Flag.SEEN | HANDLED_FLAGS)
+    opened = (before.flags | after.flags) & TOUCHED_FLAGS
     if opened or before.was_junk or source not in (Role.INBOX, Role.ORDINARY):
         return Actor.USER
     if Flag.JUNK in after.flags and Flag.NOT_JUNK not in before.flags:

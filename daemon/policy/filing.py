@@ -4,7 +4,7 @@ from dataclasses import replace
 from enum import StrEnum
 
 from junkd.daemon.base.config import Account
-from junkd.daemon.policy.actors import HANDLED_FLAGS
+from junkd.daemon.policy.actors import HANDLED_FLAGS, TOUCHED_FLAGS
 from junkd.daemon.policy.facts import Copy, Due, Flag, Purpose, Role
 from junkd.daemon.policy.lessons import Label
 from junkd.daemon.policy.verdicts import Decision, Reason
@@ -55,7 +55,7 @@ def place_of(role: Role) -> Place:
 
 
 def is_untouched(copy: Copy) -> bool:
-    return not copy.flags & (Flag.SEEN | HANDLED_FLAGS)
+    return not copy.flags & TOUCHED_FLAGS
 
 
 def choose(

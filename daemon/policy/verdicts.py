@@ -79,9 +79,7 @@ class SenderLists:
     def find(self, sender: str) -> Reason | None:
         if "@" not in sender:
             return None
-        sender = canonical_address(sender)
-        labels = sender.rpartition("@")[2].split(".")
-        names = (sender, *(".".join(labels[start:]) for start in range(len(labels))))
+        names = names_of(canonical_address(sender))
         return next((self._entries[name] for name in names if name in self._entries), None)
 
     def find_for(self, message: Extract) -> Reason | None:
@@ -90,6 +88,12 @@ class SenderLists:
         if Reason.BLOCK in found:
             return Reason.BLOCK
         return Reason.ALLOW if found == {Reason.ALLOW} else None
+
+
+def names_of(address: str) -> tuple[str, ...]:
+    """The address, its domain, and each domain above that."""
+    labels = address.rpartition("@")[2].split(".")
+    return address, *(".".join(labels[start:]) for start in range(len(labels)))
 
 
 def decide(

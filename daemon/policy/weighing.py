@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from junkd.daemon.base.durations import DAY
-from junkd.daemon.policy.actors import HANDLED_FLAGS
+from junkd.daemon.policy.actors import HANDLED_FLAGS, TOUCHED_FLAGS
 from junkd.daemon.policy.facts import Flag, Role
 from junkd.daemon.policy.lessons import STRONG, Label
 from junkd.models.evidence import Evidence
@@ -175,7 +175,7 @@ def _withheld(lesson: Lesson, wholesale: bool) -> Withheld | None:
         if lesson.role is Role.INBOX:
             return Withheld.HEAP if wholesale else None
         return Withheld.TIDYING if wholesale or lesson.score > SURE else None
-    unread = not lesson.flags & (Flag.SEEN | HANDLED_FLAGS)
+    unread = not lesson.flags & TOUCHED_FLAGS
     if label.evidence is Evidence.HANDLED and unread and lesson.score > 0:
         return Withheld.GO_AWAY
     return None

@@ -3,7 +3,7 @@
 from dataclasses import astuple, dataclass, fields
 
 from junkd.daemon.policy.facts import Role
-from junkd.daemon.store.database import Sql
+from junkd.daemon.store.database import Tables
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,8 @@ def standby_key(account: str) -> str:
     return f"standing-by:{account}"
 
 
-class Accounts:
+class Accounts(Tables):
     """The tables of accounts and their folders."""
-
-    def __init__(self, sql: Sql) -> None:
-        self._sql = sql
 
     def add(self, name: str, source: str) -> None:
         """Make sure that the name has a row, so that a failure to open it can be recorded."""

@@ -3,14 +3,11 @@
 from junkd.daemon.policy.facts import Copy
 from junkd.daemon.policy.filing import Action, Place
 from junkd.daemon.policy.verdicts import Decision, Reason
-from junkd.daemon.store.database import Sql
+from junkd.daemon.store.database import Tables
 
 
-class Arrivals:
+class Arrivals(Tables):
     """One row for each copy and place in which it was judged."""
-
-    def __init__(self, sql: Sql) -> None:
-        self._sql = sql
 
     def record(
         self,

@@ -25,8 +25,8 @@ def write_backup(store: Store, target: Path) -> None:
         draft.touch(mode=0o600)
         store.check_integrity()
         try:
-            store.connection.execute("PRAGMA query_only = OFF")
-            store.connection.execute("VACUUM INTO ?", [str(draft.absolute())])
+            store.sql.execute("PRAGMA query_only = OFF")
+            store.sql.execute("VACUUM INTO ?", [str(draft.absolute())])
         except sqlite3.OperationalError as error:
             raise JunkdError(f"Cannot write {target}: {error}", "Check the disk.") from error
         _put_in_place(draft, target)
@@ -40,7 +40,7 @@ def restore_backup(backup: Path, state_dir: Path) -> Path | None:
         draft.touch(mode=0o600)
         _copy_checked(backup, draft)
         with Store.open(draft.parent) as store:
-            store.connection.execute("PRAGMA journal_mode = WAL")
+            store.sql.execute("PRAGMA journal_mode = WAL")
             with store.transaction(durable=True):
                 store.meta.disown_model()
                 store.meta.set("serving", 0)

@@ -6,23 +6,23 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
+from junkd.daemon.policy.actors import TOUCHED_FLAGS
 from junkd.daemon.policy.facts import Copy, Due, Flag, Origin
-from junkd.daemon.store.database import Sql
+from junkd.daemon.store.database import AMONG, Tables
+
+DATED_AT = "min(received_at, coalesce(delivered_at, received_at))"
+"""`Copy.dated_at`, in SQL."""
 
 _COLUMNS = [field.name for field in fields(Copy)]
 _values = operator.attrgetter(*_COLUMNS[1:])
 _PLACES = ", ".join("?" * len(_COLUMNS))
 _INSERT = f"INSERT INTO copies (account, {', '.join(_COLUMNS[1:])}) VALUES ({_PLACES})"
 _UPDATE = f"UPDATE copies SET {', '.join(f'{name} = ?' for name in _COLUMNS[1:])} WHERE id = ?"
-_AMONG = "IN (SELECT value FROM json_each(?))"
 _LIVE_IN = "account = ? AND folder = ? AND gone_at IS NULL"
 
 
-class Copies:
+class Copies(Tables):
     """Every copy in a tracked folder, and those that vanished lately."""
-
-    def __init__(self, sql: Sql) -> None:
-        self._sql = sql
 
     def add(self, account: str, copy: Copy) -> None:
         self._sql.execute(_INSERT, [account, *_values(copy)])
@@ -73,13 +73,13 @@ class Copies:
         if uids is None:
             return dict(self._sql.execute(query, [account, folder]))
         parameters = [account, folder, json.dumps(list(uids))]
-        return dict(self._sql.execute(f"{query} AND uid {_AMONG}", parameters))
+        return dict(self._sql.execute(f"{query} AND uid {AMONG}", parameters))
 
     def live(self, account: str, folder: str, uids: Collection[str] | None = None) -> list[Copy]:
         if uids is None:
             return self._select(_LIVE_IN, [account, folder])
         return self._select(
-            f"{_LIVE_IN} AND uid {_AMONG}", [account, folder, json.dumps(list(uids))]
+            f"{_LIVE_IN} AND uid {AMONG}", [account, folder, json.dumps(list(uids))]
         )
 
     def of_message(self, account: str, fingerprint: str) -> list[Copy]:
@@ -96,7 +96,7 @@ class Copies:
     def due(self, account: str, kinds: Sequence[Due], limit: int = -1) -> list[Copy]:
         """Oldest first. A copy that is gone counts only if its message is stored."""
         return self._select(
-            f"""account = ? AND due {_AMONG} AND (gone_at IS NULL OR (due != 'judge' AND EXISTS (
+            f"""account = ? AND due {AMONG} AND (gone_at IS NULL OR (due != 'judge' AND EXISTS (
                 SELECT 1 FROM messages m
                 WHERE m.fingerprint = copies.fingerprint AND extract IS NOT NULL
             ))) ORDER BY seen_at, id LIMIT ?""",
@@ -139,7 +139,7 @@ class Copies:
         count, latest = self._sql.execute(
             f"""SELECT count(*), coalesce(max(seen_at), 0) FROM copies INDEXED BY copies_new
             WHERE account = ? AND origin IN ('delivered', 'old') AND origin != 'found'
-                AND seen_at >= ? AND delivered_at < ? AND folder {_AMONG}""",
+                AND seen_at >= ? AND delivered_at < ? AND folder {AMONG}""",
             [account, since, delivered_before, json.dumps(list(folders))],
         ).fetchone()
         return count, latest
@@ -159,8 +159,7 @@ class Copies:
 
         Unless `anew`, only what the first scan found counts, and nothing is marked a second time.
         """
-        touched = Flag.SEEN | Flag.ANSWERED | Flag.FLAGGED
-        good = f"""role IN ('archive', 'ordinary') OR (role = 'inbox' AND flags & {touched})
+        good = f"""role IN ('archive', 'ordinary') OR (role = 'inbox' AND flags & {TOUCHED_FLAGS})
             OR (role = 'all' AND NOT EXISTS (
                 SELECT 1 FROM copies twin INDEXED BY copies_by_digest
                 WHERE twin.digest = c.digest AND twin.folder != c.folder
@@ -172,7 +171,7 @@ class Copies:
                 JOIN folders f ON f.account = c.account AND f.name = c.folder
                 WHERE c.account = ? AND gone_at IS NULL AND digest != x'' AND ({condition})
                 AND (? OR origin = 'found') AND folder = coalesce(?, folder)
-                ORDER BY min(received_at, coalesce(delivered_at, received_at)) DESC, id DESC
+                ORDER BY {DATED_AT} DESC, id DESC
                 LIMIT ?""",
                 [anew, account, anew, folder, limit],
             )
@@ -192,7 +191,7 @@ class Copies:
             self._sql.execute(
                 f"""UPDATE copies SET {column} = NULL WHERE id IN (
                     SELECT id FROM copies WHERE account = ? AND {waiting}
-                    ORDER BY min(received_at, coalesce(delivered_at, received_at)) DESC
+                    ORDER BY {DATED_AT} DESC
                     LIMIT -1 OFFSET ?)""",
                 [account, keep],
             )

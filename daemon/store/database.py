@@ -6,7 +6,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from junkd.daemon.base.errors import StateError
 
@@ -14,22 +14,30 @@ DATABASE_NAME = "junkd.db"
 MIGRATIONS = ("0001-first-format", "0002-standing", "0003-third-format")
 """The names in migrations.py, for readers that must start without importing it."""
 BUSY_SECONDS = 30.0
+AMONG = "IN (SELECT value FROM json_each(?))"
+"""Its parameter is a JSON list."""
+
+Sql = sqlite3.Connection
 
 # Threads queue here, since SQLite's own waiting sleeps in steps of up to 100 ms.
 _writing = threading.RLock()
 
 
-class Sql(Protocol):
-    """What the tables need of a connection."""
-
-    def execute(self, sql: str, parameters: Sequence[Any] = ..., /) -> sqlite3.Cursor: ...
-
-
-class Meta:
-    """Single values: totals that outlive the history, tuned settings, requests to the daemon."""
+class Tables:
+    """The queries on one subject."""
 
     def __init__(self, sql: Sql) -> None:
         self._sql = sql
+
+    def _exists(self, query: str, parameters: Sequence[Any]) -> bool:
+        return self._sql.execute(query, parameters).fetchone() is not None
+
+    def _column(self, query: str, parameters: Sequence[Any] = ()) -> Iterator[Any]:
+        return (value for (value,) in self._sql.execute(query, parameters))
+
+
+class Meta(Tables):
+    """Single values: totals that outlive the history, tuned settings, requests to the daemon."""
 
     def text(self, key: str) -> str:
         row = self._sql.execute("SELECT value FROM meta WHERE key = ?", [key]).fetchone()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from junkd.daemon.policy.lessons import STRONG, Cause, Label
 from junkd.daemon.policy.weighing import Weight
-from junkd.daemon.store.database import Sql
+from junkd.daemon.store.database import Sql, Tables
 from junkd.daemon.store.messages import COLUMNS, StoredMessage
 from junkd.daemon.store.senders import Verdicts
 from junkd.models.evidence import Evidence
@@ -13,11 +13,11 @@ _FULL_WEIGHT = Weight()
 _EVIDENCE = frozenset(Evidence)
 
 
-class Examples:
+class Examples(Tables):
     """The examples, the lessons behind them, and the rescues, which are never forgotten."""
 
     def __init__(self, sql: Sql, verdicts: Verdicts) -> None:
-        self._sql = sql
+        super().__init__(sql)
         self._verdicts = verdicts
 
     def teach(
@@ -111,7 +111,7 @@ class Examples:
     def is_in_model(self, fingerprint: str) -> bool:
         """Also true of a withdrawn example that a saved model has yet to unlearn."""
         query = "SELECT 1 FROM examples WHERE fingerprint = ?"
-        return self._sql.execute(query, [fingerprint]).fetchone() is not None
+        return self._exists(query, [fingerprint])
 
     def user_said_junk(self, fingerprint: str) -> bool | None:
         if said := self._verdicts.get(fingerprint):
@@ -120,7 +120,7 @@ class Examples:
 
     def was_rescued(self, fingerprint: str) -> bool:
         query = "SELECT 1 FROM rescued WHERE fingerprint = ?"
-        return self._sql.execute(query, [fingerprint]).fetchone() is not None
+        return self._exists(query, [fingerprint])
 
     def counts(self) -> tuple[int, int]:
         """Junk and good examples held."""
@@ -128,7 +128,7 @@ class Examples:
         return held.get(1, 0), held.get(0, 0)
 
     def junk_keys(self) -> list[str]:
-        return [key for (key,) in self._sql.execute("SELECT fingerprint FROM examples WHERE junk")]
+        return list(self._column("SELECT fingerprint FROM examples WHERE junk"))
 
     def last_lesson(self) -> int:
         row = self._sql.execute("SELECT seq FROM sqlite_sequence WHERE name = 'lessons'").fetchone()

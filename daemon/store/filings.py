@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from junkd.daemon.policy.facts import ASKED_FOR, Copy, Due, Intent, Move, Purpose
 from junkd.daemon.store.copies import Copies
-from junkd.daemon.store.database import Meta, Sql
+from junkd.daemon.store.database import AMONG, Meta, Sql, Tables
 
 _COUNTED_AS_FILED = (Purpose.JUNK, Purpose.UNSURE, Purpose.SWEEP)
 
@@ -31,11 +31,11 @@ class Filing:
     state: str
 
 
-class Filings:
+class Filings(Tables):
     """The filings, and the log of moves."""
 
     def __init__(self, sql: Sql, meta: Meta) -> None:
-        self._sql = sql
+        super().__init__(sql)
         self._meta = meta
 
     def request(self, account: str, copy: Copy, purpose: Purpose, target: str, now: float) -> int:
@@ -115,8 +115,8 @@ class Filings:
 
     def junked_from(self, copy_ids: Sequence[int], since: float) -> dict[int, str]:
         """The folder from which the user last moved each of these into Junk."""
-        query = """SELECT copy, source FROM moves WHERE junk AND at >= ?
-            AND copy IN (SELECT value FROM json_each(?)) ORDER BY id"""
+        query = f"""SELECT copy, source FROM moves WHERE junk AND at >= ?
+            AND copy {AMONG} ORDER BY id"""
         return dict(self._sql.execute(query, [since, json.dumps(copy_ids)])) if copy_ids else {}
 
     def get(self, filing_id: int) -> Filing | None:

@@ -4,23 +4,20 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from junkd.daemon.policy.floods import Delivery
-from junkd.daemon.store.database import Sql
+from junkd.daemon.store.copies import DATED_AT
+from junkd.daemon.store.database import Tables
 from junkd.models.mail.domains import address_host
 
 _MOST_RECENT = 500
-_DELIVERED_AT = "min(received_at, coalesce(delivered_at, received_at))"
 
 
-class Floods:
+class Floods(Tables):
     """Queries for policy/floods.py."""
-
-    def __init__(self, sql: Sql) -> None:
-        self._sql = sql
 
     def recent(self, account: str, since: float) -> list[Delivery]:
         """The latest arrivals that were judged since then, the newest first."""
         rows = self._sql.execute(
-            f"""SELECT at, a.id, {_DELIVERED_AT}, sender, flood,
+            f"""SELECT at, a.id, {DATED_AT}, sender, flood,
                 verdict = 'junk' OR known_sender OR answers_user OR EXISTS (
                     SELECT 1 FROM journeys p CROSS JOIN journeys o USING (domain, address)
                     CROSS JOIN examples e ON e.fingerprint = o.fingerprint AND e.junk = 0
@@ -59,7 +56,7 @@ class Floods:
     def mail(self, account: str, flood: float) -> list[tuple[str, str, float]]:
         """Fingerprint, present folder and time of delivery, oldest first."""
         return self._sql.execute(
-            f"""SELECT a.fingerprint, c.folder, {_DELIVERED_AT} FROM arrivals a
+            f"""SELECT a.fingerprint, c.folder, {DATED_AT} FROM arrivals a
             JOIN copies c ON c.id = copy WHERE a.account = ? AND flood = ?
             GROUP BY copy ORDER BY 3""",
             [account, flood],
@@ -69,4 +66,4 @@ class Floods:
         """Whether the user has junked any of it."""
         query = """SELECT 1 FROM arrivals JOIN verdicts USING (fingerprint)
             WHERE account = ? AND flood = ? AND junk"""
-        return self._sql.execute(query, [account, flood]).fetchone() is not None
+        return self._exists(query, [account, flood])

@@ -5,14 +5,13 @@ from collections.abc import Collection
 
 from junkd.daemon.base.errors import StateError
 from junkd.daemon.policy.verdicts import SenderLists
+from junkd.daemon.store.database import AMONG
 from junkd.daemon.store.messages import short_hash
 from junkd.daemon.store.store import Store
 from junkd.models.mail.domains import canonical_address
 
 UNSCRUBBED = "unscrubbed"
 """The key in `meta` that says that a scrub is due."""
-
-_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 def sent_by(store: Store, sender: str) -> tuple[list[str], list[str]]:
@@ -30,29 +29,29 @@ def sent_by(store: Store, sender: str) -> tuple[list[str], list[str]]:
 
 def held_for(store: Store, account: str) -> list[str]:
     names = [json.dumps(store.accounts.with_former(account))]
-    rows = store.sql.execute(f"SELECT fingerprint FROM messages WHERE account {_AMONG}", names)
+    rows = store.sql.execute(f"SELECT fingerprint FROM messages WHERE account {AMONG}", names)
     return [fingerprint for (fingerprint,) in rows]
 
 
 def forget(
     store: Store,
     fingerprints: Collection[str],
-    correspondents: Collection[str] = (),
-    account: str | None = None,
+    correspondents: Collection[str],
+    account: str | None,
 ) -> None:
     """A copy that is still in a folder keeps its row of hashes, or it would pass for new mail."""
     wanted = [json.dumps(list(fingerprints))]
     with store.transaction(durable=True):
         for table in ("messages", "rescued", "moves"):
-            store.sql.execute(f"DELETE FROM {table} WHERE fingerprint {_AMONG}", wanted)
+            store.sql.execute(f"DELETE FROM {table} WHERE fingerprint {AMONG}", wanted)
         store.sql.execute(
-            f"DELETE FROM filings WHERE state = 'done' AND fingerprint {_AMONG}", wanted
+            f"DELETE FROM filings WHERE state = 'done' AND fingerprint {AMONG}", wanted
         )
         store.sql.execute(
-            f"UPDATE copies SET due = NULL, staying_since = NULL WHERE fingerprint {_AMONG}", wanted
+            f"UPDATE copies SET due = NULL, staying_since = NULL WHERE fingerprint {AMONG}", wanted
         )
         store.sql.execute(
-            f"DELETE FROM correspondents WHERE address {_AMONG}", [json.dumps(list(correspondents))]
+            f"DELETE FROM correspondents WHERE address {AMONG}", [json.dumps(list(correspondents))]
         )
         for name in store.accounts.with_former(account) if account else []:
             for table in ("arrivals", "lessons", "filings", "moves", "correspondents", "sent"):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import msgspec
 
 from junkd.daemon.policy.journeys import Journey, Witness
-from junkd.daemon.store.database import Sql
+from junkd.daemon.store.database import Sql, Tables
 
 _LABELLED = """journeys p LEFT JOIN examples e USING (fingerprint)
     LEFT JOIN verdicts v USING (fingerprint)"""
@@ -26,11 +26,8 @@ def save_journey(sql: Sql, fingerprint: str, journey: Journey, *, anew: bool = F
     )
 
 
-class Journeys:
+class Journeys(Tables):
     """Queries for policy/journeys.py."""
-
-    def __init__(self, sql: Sql) -> None:
-        self._sql = sql
 
     def missing(self) -> list[str]:
         """The messages that an earlier release stored, with their extracts."""
@@ -76,4 +73,4 @@ class Journeys:
 
     def has_brought_good_mail(self, forwarder: int) -> bool:
         query = f"SELECT 1 FROM {_LABELLED} WHERE forwarder = ? AND {_GOOD}"
-        return self._sql.execute(query, [forwarder]).fetchone() is not None
+        return self._exists(query, [forwarder])

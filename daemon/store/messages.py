@@ -9,7 +9,8 @@ from dataclasses import astuple, dataclass
 from junkd.daemon.base.errors import JunkdError, UsageError
 from junkd.daemon.policy.journeys import Journey
 from junkd.daemon.policy.standing import Traits
-from junkd.daemon.store.database import Sql
+from junkd.daemon.policy.verdicts import names_of
+from junkd.daemon.store.database import Tables
 from junkd.daemon.store.journeys import save_journey
 
 ID_LENGTH = 10
@@ -45,11 +46,8 @@ COLUMNS = """messages.fingerprint, sender, subject, dated_at, known_sender, extr
     imprint"""
 
 
-class Messages:
+class Messages(Tables):
     """The stored messages, and the user's correspondents."""
-
-    def __init__(self, sql: Sql) -> None:
-        self._sql = sql
 
     def save(self, message: StoredMessage, account: str | None, now: float) -> None:
         """The first extract stays, because unlearning needs exactly what was learned."""
@@ -86,12 +84,10 @@ class Messages:
 
     def erase_text(self, message: StoredMessage, imprint: bytes | None) -> None:
         """Keep only hashes. Those of the address and its domains serve `forget --sender`."""
-        labels = message.sender.rpartition("@")[2].split(".")
-        names = (message.sender, *(".".join(labels[start:]) for start in range(len(labels))))
         self._sql.execute(
             """UPDATE messages SET extract = NULL, sender = '', subject = '', imprint = ?,
                 sender_hashes = ? WHERE fingerprint = ?""",
-            [imprint, b"".join(map(short_hash, names)), message.fingerprint],
+            [imprint, b"".join(map(short_hash, names_of(message.sender))), message.fingerprint],
         )
 
     def get(self, fingerprint: str) -> StoredMessage | None:
@@ -101,7 +97,7 @@ class Messages:
 
     def has_extract(self, fingerprint: str | None) -> bool:
         query = "SELECT 1 FROM messages WHERE fingerprint = ? AND extract IS NOT NULL"
-        return self._sql.execute(query, [fingerprint]).fetchone() is not None
+        return self._exists(query, [fingerprint])
 
     def starting_with(self, typed_id: str) -> list[str]:
         wanted = typed_id.strip().lower()
@@ -111,7 +107,7 @@ class Messages:
                 "Give at least 4 characters of one from `junkd log`.",
             )
         query = "SELECT fingerprint FROM messages WHERE fingerprint GLOB ?"
-        return [fingerprint for (fingerprint,) in self._sql.execute(query, [f"*:{wanted}*"])]
+        return list(self._column(query, [f"*:{wanted}*"]))
 
     def resolve(self, typed_id: str) -> str:
         """The fingerprint that an id, or the start of one, stands for."""
@@ -136,7 +132,7 @@ class Messages:
     def is_correspondent(self, address: str, by: float = math.inf) -> bool:
         """Whether the user had written to the address by that time."""
         query = "SELECT 1 FROM correspondents WHERE address = ? AND since <= ?"
-        return self._sql.execute(query, [address, by]).fetchone() is not None
+        return self._exists(query, [address, by])
 
     def add_sent(self, account: str, header: str) -> None:
         """`header` is the Message-ID of a message that the user sent."""
@@ -147,7 +143,7 @@ class Messages:
         """Of these Message-IDs, a hash of the last that the user sent."""
         query = "SELECT 1 FROM sent WHERE id_hash = ?"
         for id_hash in reversed(_id_hashes(ids)):
-            if self._sql.execute(query, [id_hash]).fetchone():
+            if self._exists(query, [id_hash]):
                 return int.from_bytes(id_hash[:8], signed=True)
         return None
 

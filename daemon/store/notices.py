@@ -8,16 +8,13 @@ import hashlib
 from collections.abc import Iterable
 
 from junkd.daemon.base.durations import DAY
-from junkd.daemon.store.database import Sql
+from junkd.daemon.store.database import Tables
 
 _KEPT_SECONDS = 400 * DAY
 
 
-class Notices:
+class Notices(Tables):
     """A topic is stored as a hash, so that `forget` has nothing to remove here."""
-
-    def __init__(self, sql: Sql) -> None:
-        self._sql = sql
 
     def latest(self) -> str | None:
         row = self._sql.execute("SELECT token FROM notices ORDER BY rowid DESC").fetchone()
@@ -54,7 +51,7 @@ class Notices:
     def may_be(self, token: str, form: str) -> bool:
         """Until a notice has been read, nobody else knows its token, so any form will do."""
         query = "SELECT 1 FROM notices WHERE token = ?1 AND coalesce(stored_form, ?2) = ?2"
-        return bool(self._sql.execute(query, [token, form]).fetchone())
+        return self._exists(query, [token, form])
 
     def correct_clock(self, now: float) -> None:
         """A notice dated by a clock that has been put back since must not silence the next."""

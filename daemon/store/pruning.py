@@ -4,6 +4,7 @@ import json
 
 from junkd.daemon.base.durations import DAY
 from junkd.daemon.policy.facts import Flag
+from junkd.daemon.store.database import AMONG
 from junkd.daemon.store.store import Store
 
 MAX_EXAMPLES = 20_000
@@ -29,7 +30,7 @@ def deleted_good_mail(store: Store, accounts: list[str], now: float) -> list[str
         EXCEPT SELECT fingerprint FROM copies c
             JOIN folders f ON f.account = c.account AND f.name = c.folder
             WHERE gone_at IS NULL AND role != 'trash' AND NOT flags & {Flag.DELETED}
-                AND c.account IN (SELECT value FROM json_each(?))""",
+                AND c.account {AMONG}""",
         [now - DELETED_SECONDS, json.dumps(accounts)],
     )
     return [fingerprint for (fingerprint,) in rows]

@@ -7,17 +7,14 @@ from junkd.daemon.policy.journeys import PROVEN
 from junkd.daemon.policy.standing import RETURN_SECONDS, Precedent, SenderRule, Traits
 from junkd.daemon.policy.verdicts import SenderLists
 from junkd.daemon.policy.weighing import Weight, Withheld
-from junkd.daemon.store.database import Sql
+from junkd.daemon.store.database import Tables
 
 _TRAITS = "t.sender, t.newsletter, t.list_id, t.text, t.answers"
 _PRECEDENTS = 100
 
 
-class Verdicts:
+class Verdicts(Tables):
     """The user's latest word on each message, whether or not the model learned from it."""
-
-    def __init__(self, sql: Sql) -> None:
-        self._sql = sql
 
     def record(self, fingerprint: str, junk: bool, lesson: int, weight: Weight, now: float) -> None:
         self._sql.execute(
@@ -51,13 +48,12 @@ class Verdicts:
 
     def good_mail(self, trait: str, value: int | None) -> Iterator[str]:
         """The good examples with that trait which the user has not junked since."""
-        rows = self._sql.execute(
+        return self._column(
             f"""SELECT fingerprint FROM traits t JOIN examples e USING (fingerprint)
             LEFT JOIN verdicts v USING (fingerprint)
             WHERE t.{trait} = ? AND e.junk = 0 AND v.junk IS NOT 1""",
             [value],
         )
-        return (fingerprint for (fingerprint,) in rows)
 
     def proven_sender_of(self, fingerprint: str) -> int | None:
         query = """SELECT sender FROM traits JOIN journeys USING (fingerprint)
@@ -68,23 +64,21 @@ class Verdicts:
     def has_example(self, sender: int | None) -> bool:
         query = """SELECT 1 FROM traits JOIN examples USING (fingerprint)
             WHERE sender = ? AND junk IS NOT NULL"""
-        return self._sql.execute(query, [sender]).fetchone() is not None
+        return self._exists(query, [sender])
 
     def mail_of(self, sender: int | None) -> Iterator[str]:
         """All stored messages with that sender trait, whatever became of them."""
-        rows = self._sql.execute("SELECT fingerprint FROM traits WHERE sender = ?", [sender])
-        return (fingerprint for (fingerprint,) in rows)
+        return self._column("SELECT fingerprint FROM traits WHERE sender = ?", [sender])
 
     def wanted_issues(self, traits: Traits) -> Iterator[str]:
         """The issues of a newsletter that are good examples, or were junked as a newsletter."""
-        rows = self._sql.execute(
+        return self._column(
             """SELECT fingerprint FROM traits t LEFT JOIN examples e USING (fingerprint)
             LEFT JOIN verdicts v USING (fingerprint)
             WHERE (t.newsletter = ? OR t.list_id = ?)
                 AND (e.junk = 0 OR v.withheld = 'newsletter')""",
             [traits.newsletter, traits.list_id],
         )
-        return (fingerprint for (fingerprint,) in rows)
 
     def latest_tidied(self, count: int) -> list[tuple[str, int | None]]:
         """Fingerprint and sender trait of what was last tidied out of Junk."""
@@ -109,11 +103,8 @@ class Verdicts:
         ]
 
 
-class Senders:
+class Senders(Tables):
     """Rules for senders. A name is an address or a domain, in lower case."""
-
-    def __init__(self, sql: Sql) -> None:
-        self._sql = sql
 
     def set(self, name: str, allow: bool, now: float) -> None:
         self._sql.execute("INSERT OR REPLACE INTO senders VALUES (?, ?, ?)", [name, allow, now])

@@ -1,7 +1,6 @@
 """One connection, with the tables grouped by subject. Each thread opens its own."""
 
 import contextlib
-import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
@@ -23,11 +22,9 @@ from junkd.daemon.store.senders import Senders, Verdicts
 class Store:
     """The database, as the rest of junkd sees it."""
 
-    def __init__(self, state_dir: Path, connection: sqlite3.Connection) -> None:
+    def __init__(self, state_dir: Path, sql: database.Sql) -> None:
         self.state_dir = state_dir
-        self.sql: database.Sql = connection
-        self.connection = connection
-        sql = self.sql
+        self.sql = sql
         self.meta = Meta(sql)
         self.accounts = Accounts(sql)
         self.notices = Notices(sql)
@@ -61,20 +58,20 @@ class Store:
             yield cls(state_dir, connection)
 
     def transaction(self, *, durable: bool = False) -> contextlib.AbstractContextManager[None]:
-        return database.transaction(self.connection, durable=durable)
+        return database.transaction(self.sql, durable=durable)
 
     @contextlib.contextmanager
     def frozen(self) -> Iterator[None]:
         """Read the database as it is now, whatever others write meanwhile."""
-        self.connection.execute("BEGIN")
+        self.sql.execute("BEGIN")
         try:
             yield
         finally:
-            self.connection.rollback()
+            self.sql.rollback()
 
     def check_integrity(self) -> None:
-        database.check_integrity(self.connection, self.state_dir / database.DATABASE_NAME)
+        database.check_integrity(self.sql, self.state_dir / database.DATABASE_NAME)
 
     def release_memory(self) -> None:
         """Each connection caches 2 MiB of pages, which the kernel has too."""
-        self.connection.execute("PRAGMA shrink_memory")
+        self.sql.execute("PRAGMA shrink_memory")

@@ -15,6 +15,7 @@ from junkd.daemon.engine.parser import Parser
 from junkd.daemon.mailboxes.base import Mailbox
 from junkd.daemon.mailboxes.identity import identify
 from junkd.daemon.mailboxes.roles import Layout
+from junkd.daemon.policy.actors import TOUCHED_FLAGS
 from junkd.daemon.policy.facts import Flag, Role
 from junkd.models.evidence import enough_to_file
 from junkd.models.filter import Mail
@@ -28,7 +29,6 @@ OTHER_FOLDERS = 2
 _BATCH = 25
 _HELD_BACK = 4
 """The newest message in so many is judged, and not learned."""
-_TOUCHED = Flag.SEEN | Flag.ANSWERED | Flag.FLAGGED
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def preview(config: Config, mailbox: Mailbox, layout: Layout, tick: Callable[[],
     recent_inbox = [
         sample
         for place, sample in enumerate(inbox)
-        if place < len(inbox) // _HELD_BACK or not sample.flags & _TOUCHED
+        if place < len(inbox) // _HELD_BACK or not sample.flags & TOUCHED_FLAGS
     ]
     recent_junk = junk[: len(junk) // _HELD_BACK]
     held_back = {sample.key for sample in recent_inbox + recent_junk}

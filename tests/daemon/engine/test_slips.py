@@ -218,9 +218,9 @@ def test_the_work_of_finding_undone_drags_grows_with_their_size_alone(engine, ma
         engine.settle()
         move(engine, maildir, good, "Junk", "INBOX")
         steps = []
-        engine.store.connection.set_progress_handler(lambda: steps.append(1), 1)
+        engine.store.sql.set_progress_handler(lambda: steps.append(1), 1)
         found = overview.filed_during_undone_drags(engine.store.sql)
-        engine.store.connection.set_progress_handler(None, 1)
+        engine.store.sql.set_progress_handler(None, 1)
         assert engine.store.copies.of_message("home", fingerprint(meanwhile))[0].id in found
         return len(steps)
 

@@ -54,5 +54,5 @@ def test_a_weak_lesson_never_replaces_a_verdict():
 
 
 def test_what_is_mirrored_for_a_quick_start_agrees_with_its_source(store):
-    applied = migrations.applied(Database(store.connection))
+    applied = migrations.applied(Database(store.sql))
     assert tuple(done.name for done in applied) == database.MIGRATIONS
