@@ -11,7 +11,7 @@ from enum import StrEnum
 from junkd.daemon.base.durations import DAY
 from junkd.daemon.policy.actors import HANDLED_FLAGS, TOUCHED_FLAGS
 from junkd.daemon.policy.facts import Flag, Role
-from junkd.daemon.policy.lessons import STRONG, Label
+from junkd.daemon.policy.lessons import STRONG, Cause, Label
 from junkd.models.evidence import Evidence
 
 SURE = 3.0
@@ -126,6 +126,26 @@ def weigh(lessons: Sequence[Lesson]) -> list[Weight]:
             stands = sizes[key] < MANY and not each.takes_back
             weights.append(Weight(Withheld.HEAP if heap else None, stands))
     return weights
+
+
+def is_new_lesson(
+    label: Label,
+    cause: Cause,
+    weight: Weight,
+    trained: Label | None,
+    said: tuple[bool, Weight] | None,
+    *,
+    by_button: bool,
+) -> bool:
+    """`said` is the user's last verdict on the message, and `by_button` how they gave it."""
+    if label.evidence != STRONG:
+        return said is None and label.replaces(trained)
+    if said is None or said[0] != label.junk:
+        return True
+    # The move that carries out a button's verdict is the same act, so it is not weighed again.
+    if by_button and cause in (Cause.MOVE, Cause.UNDO):
+        return False
+    return said[1] != weight or (not weight.withheld and trained != label)
 
 
 def _speaks_for_flood(lesson: Lesson, act: Sequence[Lesson]) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from junkd.daemon.policy.lessons import STRONG, Cause, Label
-from junkd.daemon.policy.weighing import Weight
+from junkd.daemon.policy.weighing import Weight, is_new_lesson
 from junkd.daemon.store.database import Sql, Tables
 from junkd.daemon.store.messages import COLUMNS, StoredMessage
 from junkd.daemon.store.senders import Verdicts
@@ -33,24 +33,18 @@ class Examples(Tables):
         if label == Label(junk=False, evidence=STRONG):
             self._sql.execute("INSERT OR IGNORE INTO rescued VALUES (?)", [fingerprint])
         said, trained = self._verdicts.get(fingerprint), self.label(fingerprint)
-        if label.evidence == STRONG:
-            if said == (label.junk, weight) and (weight.withheld or trained == label):
-                return False
-            if said and said[0] == label.junk and self._follows_button(fingerprint, cause):
-                return False
-        elif said or not label.replaces(trained):
+        by_button = said is not None and self._came_by_button(fingerprint)
+        if not is_new_lesson(label, cause, weight, trained, said, by_button=by_button):
             return False
         number = self._log(fingerprint, label, cause, account, now, weight.withheld)
         if label.evidence == STRONG:
             self._verdicts.record(fingerprint, label.junk, number, weight, now)
         return True
 
-    def _follows_button(self, fingerprint: str, cause: Cause) -> bool:
-        """The move that carries out a button's verdict is the same act, and no more in doubt."""
-        query = """SELECT cause FROM verdicts v JOIN lessons ON number = v.lesson
-            WHERE v.fingerprint = ?"""
-        row = self._sql.execute(query, [fingerprint]).fetchone()
-        return cause in (Cause.MOVE, Cause.UNDO) and row == (Cause.BUTTON,)
+    def _came_by_button(self, fingerprint: str) -> bool:
+        query = """SELECT 1 FROM verdicts v JOIN lessons ON number = v.lesson
+            WHERE v.fingerprint = ? AND cause = ?"""
+        return self._exists(query, [fingerprint, Cause.BUTTON])
 
     def take_back(self, fingerprint: str, junk: bool, account: str, now: float) -> None:
         """Withdraw a verdict that the user never meant, and restore the opposite label, if the
