@@ -51,9 +51,16 @@ class _Client:
         return next(key for key, held, _ in self.live(folder) if held == raw)
 
 
+class _RenamableMailbox(MemoryMailbox):
+    def user_renames(self, folder, name):
+        self._shelves[name] = self._shelves.pop(folder)
+        for message in self.held(name):
+            message.folder = name
+
+
 class MemoryClient(_Client):
     def __init__(self):
-        self.mailbox = MemoryMailbox()
+        self.mailbox = _RenamableMailbox()
         self.create, self.rename = self.mailbox.create_folder, self.mailbox.user_renames
 
     def folders(self):

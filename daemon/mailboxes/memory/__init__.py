@@ -39,10 +39,8 @@ class MemoryMailbox:
     moves_in_one_step = True
     is_remote = False
 
-    def __init__(
-        self, folders: Iterable[str] = ("INBOX", "Junk", "Trash", "Sent", "Archive")
-    ) -> None:
-        self._shelves = {name: _Shelf() for name in folders}
+    def __init__(self) -> None:
+        self._shelves = {name: _Shelf() for name in ("INBOX", "Junk", "Trash", "Sent", "Archive")}
         self._numbers = itertools.count(1)
 
     def deliver(
@@ -68,11 +66,6 @@ class MemoryMailbox:
             del shelf.messages[message.uid]
             shelf.log.append(message.uid)
         message.folder = ""
-
-    def user_renames(self, folder: str, name: str) -> None:
-        self._shelves[name] = self._shelves.pop(folder)
-        for message in self.held(name):
-            message.folder = name
 
     def held(self, folder: str) -> list[HeldMessage]:
         """In the order in which they came to the folder."""
