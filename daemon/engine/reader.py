@@ -30,7 +30,7 @@ class Retries:
         return key in self._waiting
 
     def failed(self, key: Hashable, now: float) -> bool:
-        """Returns whether to tell the user: once may be a message that was just then moving."""
+        """Returns whether to tell the user. A first failure may only mean that the mail moved."""
         failures = self._waiting.get(key, (0, 0))[0] + 1
         delay = 0 if failures == 1 else min(4.0 ** min(failures, 9), HOUR)
         self._waiting[key] = failures, now + delay

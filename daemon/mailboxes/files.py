@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from junkd.daemon.base.errors import JunkdError, UsageError
-from junkd.daemon.mailboxes.roles import role_by_name  # it loads the IMAP library
+from junkd.daemon.mailboxes.roles import role_by_name
 from junkd.daemon.mailboxes.shortening import shorten
 from junkd.daemon.policy.facts import Role
 

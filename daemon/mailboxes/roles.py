@@ -79,7 +79,7 @@ class Layout:
     """Folders that the config names and the mailbox lacks."""
     doubts: tuple[UnsettledRole, ...] = ()
     on_duty: frozenset[str] = frozenset()
-    """The junkds whose names are on a folder here, which is one at most for long."""
+    """The junkds whose names are on a folder here. There is seldom more than one."""
 
     @property
     def inbox(self) -> str:

@@ -52,7 +52,7 @@ class Witness:
 
 
 class EarlierMail(Protocol):
-    """What the store knows of it. The methods are described there."""
+    """What the store knows of earlier mail. The methods are described there."""
 
     def good_ways(self, journey: Journey, *, whole_domain: bool) -> Counter[int]: ...
     def ways_before(self, journey: Journey, time: float) -> set[int]: ...

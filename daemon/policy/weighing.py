@@ -18,7 +18,8 @@ SURE = 3.0
 """Log-odds of 20 to 1, either way. Of a heap of good mail, two thirds or more lay under −3 on
 four corpora, even with no junk example; of a heap of spam learned as good, at most a third."""
 CERTAIN = 2 * SURE
-"""Ten such spams moved to the inbox together, and all learned, cut filing from 65 of 70 to 10."""
+"""When ten spams above this score were moved to the inbox together and all learned as good, the
+spam that was filed fell from 65 of 70 to 10."""
 FEW = 3
 MANY = 20
 CLEAR_OUT_SIZE = 50
@@ -150,7 +151,7 @@ def is_new_lesson(
 
 def _speaks_for_flood(lesson: Lesson, act: Sequence[Lesson]) -> bool:
     """Of a flood, the model learns the one stranger's message that looks most like spam, if it is
-    certain of that. Learning even one mere confirmation filed the next of its kind."""
+    certain of that. After learning one ordinary confirmation as junk, it filed the next one."""
     strangers = (each for each in act if each.flooded and not each.familiar)
     worst = max(strangers, key=lambda each: each.score, default=None)
     return lesson is worst and lesson.score > CERTAIN and not lesson.flood_has_taught

@@ -103,7 +103,7 @@ class Messenger:
         considered_at = store.meta.number(key)
         sent_at = store.notices.told_at(digest.digest_topic(account.name), now) or 0
         if not considered_at or max(considered_at, sent_at) > now + HOUR:
-            with store.transaction():  # the first period starts now, as after a clock's mistake
+            with store.transaction():  # start the first period, or anew if the clock went back
                 store.meta.set(key, int(now))
                 store.notices.correct_clock(now)
             return False

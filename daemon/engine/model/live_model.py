@@ -87,7 +87,7 @@ class LiveModel:
             return not self.usable(store) or is_outgrown(model, store, settings)
 
     def save(self, store: Store, at_least: int) -> None:
-        """Spare the next start, and other commands, that many lessons or more."""
+        """Save once that many lessons are new, so that no later start need learn them again."""
         with self._lock:
             if self._model and self._model.header.lesson - self._saved_lesson >= at_least:
                 self._saved_lesson = self._model.header.lesson

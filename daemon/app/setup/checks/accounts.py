@@ -169,7 +169,7 @@ def rehearse(mailbox: Mailbox, layout: Layout) -> Iterator[tuple[str, MailboxErr
 
 
 def _earlier(mailbox: Mailbox, cursor: str) -> str:
-    """As from before the last arrival. With a current one, a server is not asked what changed."""
+    """A cursor from before the last arrival, so that the server is really asked what changed."""
     if not isinstance(mailbox, ImapMailbox):
         return cursor
     validity, next_uid, size, modseq = Cursor.parse(cursor)
