@@ -17,7 +17,7 @@ from junkd.models.filter.settings import DEFAULT_TOLERANCE
 from junkd.models.inputs import Floats, Mask
 
 # Midway between the examples of the two classes, mail is more often good.
-_INTERCEPT = Worth(-2.0, 2.0)
+_INTERCEPT = Worth(-1.6, 1.8)
 # The chance that mail of the other class gets a label by a move, and by lying in Junk.
 _SLIP, _LEFT_IN_JUNK = 0.01, 0.03
 # Users differ in how much junk they leave among good mail. The estimate starts from 2 in 20.
@@ -117,7 +117,8 @@ def calibrate(entries: Entries, usual: list[Worth]) -> Calibration:
         step = np.linalg.solve((inputs.T * (stated * (1 - stated))) @ inputs + precision, slope)
         # Nearly separable classes invite leaps, so each step is kept short.
         weights = weights + step / max(1.0, np.abs(step).max())
-        bias = float(weights[-1])
+        # With few examples of a class, leaving one out can turn a score upside down.
+        weights[:-1], bias = weights[:-1].clip(0), float(weights[-1])
         fit = replace(fit, weights=weights[:-1], bias=bias, lift=max(bias, 0), junk_left=junk_left)
         if np.abs(step).max() < 0.05:
             break

@@ -36,7 +36,7 @@ class BayesMember(Member):
     TITLE = "Naive Bayes"
     WORTH = tuple(
         Worth(mean, spread, hearsay=True, centred=True)
-        for mean, spread in ((3.0, 1.5), (9.0, 2.5), (2.5, 1.0), (17.0, 3.0))
+        for mean, spread in ((3.0, 1.5), (8.0, 2.5), (2.5, 1.0), (17.0, 3.0))
     )
 
     def scores(self, row: Row) -> list[float]:

@@ -11,7 +11,7 @@ class WorldMember(Member):
     """The shipped prior, which needs no example."""
 
     TITLE = "general knowledge"
-    WORTH = (Worth(1.5, 0.25),)
+    WORTH = (Worth(1.35, 0.2),)
 
     def scores(self, row: Row) -> list[float]:
         return [world.prior_log_odds(row.features.signals)]

@@ -38,7 +38,7 @@ class SvmMember(Member):
 
     TITLE = "SVM"
     # With a wider spread, a few good examples beside a full Junk condemned all other good mail.
-    WORTH = (Worth(3.0, 1.5, hearsay=True, centred=True),)
+    WORTH = (Worth(3.0, 2.0, hearsay=True, centred=True),)
 
     def start(self, training: Training) -> None:
         settings, counts = self._settings, training.memory.counts

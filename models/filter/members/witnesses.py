@@ -23,7 +23,7 @@ TESTIMONY = (2, 2, 24)
 
 # The log-odds that need no witness, and the most that one message adds. It adds up to the last
 # number more, as far as the other class knows the text's words and so could have contradicted it.
-_UNWITNESSED, _LEAST_LIMIT, _LIMIT_IF_CONTESTED = 1.0, 0.1, 0.55
+_UNWITNESSED, _LEAST_LIMIT, _LIMIT_IF_CONTESTED = 1.0, 0.1, 0.5
 # The limit is this many times higher for the sender's own junk, and for their own good mail.
 _OWN_LIMITS = 4, 100
 # How much of the evidence for the other class is taken off the lead.
@@ -72,7 +72,7 @@ class WitnessMember(Member):
 
     TITLE = "nearest examples"
     WORTH = (
-        Worth(18.0, 4.0, hearsay=True),
+        Worth(16.0, 4.0, hearsay=True),
         Worth(40.0, 15.0, hearsay=True),
         Worth(12.0, 2.0),
         Worth(5.0, 1.0),
