@@ -17,7 +17,10 @@ from junkd.models.filter.settings import DEFAULT_TOLERANCE
 from junkd.models.inputs import Floats, Mask
 
 # Midway between the examples of the two classes, mail is more often good.
-_INTERCEPT = Worth(-1.6, 1.8)
+_INTERCEPT = Worth(-1.6, 1.6)
+# Fewer good examples are too much alike to stand for all good mail, so the weights move less. With
+# 30 of them beside a full Junk, the SVM's weight doubled and condemned other good mail.
+_ENOUGH_GOOD = 100
 # The chance that mail of the other class gets a label by a move, and by lying in Junk.
 _SLIP, _LEFT_IN_JUNK = 0.01, 0.03
 # Users differ in how much junk they leave among good mail. The estimate starts from 2 in 20.
@@ -106,7 +109,8 @@ def calibrate(entries: Entries, usual: list[Worth]) -> Calibration:
     mean, spread, hearsay, centred = np.array([*usual, _INTERCEPT], float).T
     centre = _midpoint(opinion.scores, junk) * centred[:-1]
     inputs = np.column_stack([opinion.scores - centre, np.ones(len(junk))])
-    precision, offset = np.diag(spread**-2), _log_ratio(junk, 1)
+    caution = max(_ENOUGH_GOOD / (np.count_nonzero(~junk) + 1), 1)
+    precision, offset = caution * np.diag(spread**-2), _log_ratio(junk, 1)
     left_lying = ~junk & ~_rests_on(entries, Evidence.VERDICT)
     weights, fit = mean, Calibration(mean[:-1], centre, hearsay[:-1] > 0, mean[-1])
     for _ in range(20):

@@ -37,8 +37,7 @@ class SvmMember(Member):
     """The tokens' weights stay as they were at the build, since the vectors held use them."""
 
     TITLE = "SVM"
-    # With a wider spread, a few good examples beside a full Junk condemned all other good mail.
-    WORTH = (Worth(3.0, 2.0, hearsay=True, centred=True),)
+    WORTH = (Worth(3.0, 3.5, hearsay=True, centred=True),)
 
     def start(self, training: Training) -> None:
         settings, counts = self._settings, training.memory.counts

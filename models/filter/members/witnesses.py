@@ -24,6 +24,8 @@ TESTIMONY = (2, 2, 24)
 # The log-odds that need no witness, and the most that one message adds. It adds up to the last
 # number more, as far as the other class knows the text's words and so could have contradicted it.
 _UNWITNESSED, _LEAST_LIMIT, _LIMIT_IF_CONTESTED = 1.0, 0.1, 0.5
+# A sender's m messages are much alike, and count as m to this power.
+_COPIES_POWER = 0.6
 # The limit is this many times higher for the sender's own junk, and for their own good mail.
 _OWN_LIMITS = 4, 100
 # How much of the evidence for the other class is taken off the lead.
@@ -187,8 +189,7 @@ class WitnessMember(Member):
         repeats, known = row.features.repeats[row.words], row.seen[::-1, row.words] > 0
         known_to_other = ((known * repeats).sum(1) / (repeats.sum() + 1)).tolist()
         carried = np.bincount(self._witness_of, carried, len(self._sizes))
-        # Another sender's messages are near copies. The sender's own speak of this very sender.
-        sizes, mine = np.sqrt(self._sizes), self._witness_of[own]
+        sizes, mine = self._sizes**_COPIES_POWER, self._witness_of[own]
         sizes[mine] = self._sizes[mine] * np.where(self._entries["junk"][own], *_OWN_LIMITS)
         testimony = np.zeros(TESTIMONY, np.float32)
         for junk, members in enumerate(self._classes):
