@@ -18,10 +18,6 @@ from junkd.models.world import is_shared
 _NAME = re.compile(r"(?:[^\s@<>,;*]+@)?[\w-]+(?:\.[\w-]+)*")
 
 
-def list_rules(config: Config) -> list[tuple[str, bool, str, float]]:
-    return [(rule.name, rule.allow, rule.source, rule.since) for rule in find_rules(config)]
-
-
 def find_rules(config: Config) -> list[SenderRule]:
     """Allowed first."""
     with Store.read(config.state_dir) as store:

@@ -7,7 +7,7 @@ from typing import Any
 from junkd.daemon.app import undo
 from junkd.daemon.app.explaining import examine, reasons_for, verdict_in_words
 from junkd.daemon.app.mistakes import rank_junk
-from junkd.daemon.app.senders import list_rules
+from junkd.daemon.app.senders import find_rules
 from junkd.daemon.app.status import RECENT_DAYS, find_condition
 from junkd.daemon.base.config import Config
 from junkd.daemon.base.durations import DAY
@@ -109,7 +109,7 @@ def review(config: Config, store: Store, spam_filter: SpamFilter | None) -> Json
             for filing in undo.still_filed(store, since=since)[::-1][:_MOST_LINES]
         ],
         "rules": [
-            {"sender": printable(name, _ADDRESS), "allowed": allowed, "origin": origin}
-            for name, allowed, origin, _ in list_rules(config)[:_MOST_RULES]
+            {"sender": printable(rule.name, _ADDRESS), "allowed": rule.allow, "origin": rule.source}
+            for rule in find_rules(config)[:_MOST_RULES]
         ],
     }

@@ -62,7 +62,7 @@ class _Reading:
         urls = (url[: limits.KEPT_NAME_CHARS] for url in URL.findall(attached_text))
         links += [Link(url, "") for url in dict.fromkeys(urls) if url not in known]
         name, address = sender(self._header(root.get("from", "")))
-        address = address[: limits.KEPT_NAME_CHARS]
+        address = address[-limits.KEPT_NAME_CHARS :]  # the end says whose domain it is
         froms = [self._header(value) for key, value in root.fields if key.lower() == "from"]
         parts = [*map(self._described, self._parts), *self._described_within]
         return Extract(

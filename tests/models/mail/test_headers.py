@@ -112,3 +112,8 @@ def test_an_odd_line_does_not_end_the_headers(line):
 def test_file_names_are_decoded(parameter):
     raw = f"Content-Type: application/zip; {parameter}\n\nPK".encode()
     assert extract(raw).parts[0].filename == "Счёт.zip"
+
+
+def test_a_long_address_is_not_cut_down_to_another_domain():
+    raw = f"From: {'a' * 189}@paypal.com.evil.test\nSubject: Hello\n\nHello".encode()
+    assert extract(raw).sender.endswith("@paypal.com.evil.test")
