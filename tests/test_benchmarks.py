@@ -18,7 +18,7 @@ RUNS = {
     "busy-daemon": ("MAIL --burst 2 --soak 5", r"over 5 arrivals: \d"),
     "choices": ("MAIL", r"Surely good \| \d"),
     "delivery": ("MAIL --examples 40 --deliveries 10", r"Alone: \d"),
-    "embeddings": (f"{EMBEDDINGS} MAIL", r"100 lessons, with: 1-ROCA% \d"),
+    "embeddings": (f"{EMBEDDINGS} MAIL", r"20 lessons, with: 1-ROCA% \d"),
     "evasion": ("MAIL", r"a correspondent in From +\d"),
     "figures": ("MAIL --shuffles 1 --user teacher", r"together: good filed \d"),
     "flood": ("MAIL --size 40", r"cleared +\d+ +\d of \d"),

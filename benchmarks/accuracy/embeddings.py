@@ -43,7 +43,7 @@ def main(folder: Path, indexes: tuple[Path, ...]) -> None:
         lines = read_index(index)
         samples = list(read_corpus(random.Random(0).sample(lines, min(len(lines), MESSAGES))))
         orders = [random.Random(seed).sample(samples, len(samples)) for seed in range(SHUFFLES)]
-        for lessons in LESSONS:
+        for lessons in (count for count in LESSONS if 2 * count < len(samples)):
             for name, model in (("without", None), ("with", str(folder))):
                 runs = [measure(each, lessons, Settings(embedding_model=model)) for each in orders]
                 error, missed, filed = map(mean, zip(*runs, strict=True))

@@ -39,6 +39,11 @@ class Duty:
                 session.store.meta.set(standby_key(session.name), int(bool(self._other_since)))
         return self._other_since
 
+    def other_may_move_since(self) -> float | None:
+        """As `other_since`, but the last moves of a junkd that was relieved show only later."""
+        just_relieved = 0 <= self._session.now() - self._took_over_at <= STANDBY_SECONDS
+        return self.other_since() or (self._took_over_at if just_relieved else None)
+
     def note_others_move(self) -> None:
         self._other_moved_at = self._session.now()
 

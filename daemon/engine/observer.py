@@ -104,9 +104,11 @@ class Observer:
                 # One may have been renamed since the folders were listed.
                 self._look_everywhere(seen, doubtful)
             self._note_lost_folders(seen)
+            if seen.vanished and not self._duty.other_since():
+                session.find_folders()  # another junkd may have gone on duty during the look
 
         seen.roles = {name: folder.role for name, folder in (self._folders | self._listed).items()}
-        seen.other_junkd_since = self._duty.other_since()
+        seen.other_junkd_since = self._duty.other_may_move_since()
         digests = {new.identity.digest for new in seen.appeared}
         digests |= {copy.digest for copy in seen.vanished}
         seen.related = session.store.copies.with_digests(session.name, digests)

@@ -168,3 +168,19 @@ def test_a_junkd_that_moves_nothing_makes_no_folder(engine, imap):
         engine.deliver(imap, "spam")
         engine.settle()
     assert imap.folders() == before
+
+
+@pytest.mark.parametrize("backend", ["move"], indirect=True)
+def test_the_last_move_of_a_junkd_that_is_relieved_is_no_verdict(both, backend):
+    asleep, awake = both
+    for engine in both:
+        engine.start(backend)
+    asleep.deliver(backend, "spam")
+    settle(asleep)
+    awake.now = asleep.now
+    spam = awake.deliver(backend, "spam")
+    settle(awake)
+    settle(awake, after=STANDBY_SECONDS)
+    backend.move(spam, "INBOX", junk_of(awake))
+    settle(awake)
+    assert awake.tally == (0, 0, 0)
