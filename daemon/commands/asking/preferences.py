@@ -16,13 +16,13 @@ UNSURE_FOLDER = "Unsure"
 # Per cent, from the tables in internals/accuracy.md and setup.md. A test keeps them equal.
 BOLDNESS = {
     # name: (tolerance, good mail filed, spam missed)
-    "Careful": (0.0003, 0.0, 15.7),
+    "Careful": (0.0003, 0.0, 18.1),
     "Balanced": (None, 0.0, 9.5),
-    "Bold": (0.005, 1.27, 3.1),
+    "Bold": (0.005, 0.76, 3.3),
 }
-DOUBTFUL = (0.7, 93.0)
+DOUBTFUL = (1.4, 80.6)
 """Of good mail, and of the spam that was not filed."""
-SURELY_GOOD = (94.0, 0.0)
+SURELY_GOOD = (93.0, 0.0)
 """Of good mail, and of spam."""
 
 
