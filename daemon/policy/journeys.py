@@ -4,7 +4,6 @@ No check tells a forgery from a router, or from a bank behind a forwarder: all o
 the router fails in the same way every time, and a sender who always signs does not stop.
 """
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -16,7 +15,7 @@ from junkd.models.mail.authentication import authentication
 from junkd.models.mail.domains import address_host, owner
 from junkd.models.mail.extract import Extract
 from junkd.models.mail.headers import RECIPIENTS
-from junkd.models.mail.own_headers import ServerHabits, route_of
+from junkd.models.mail.own_headers import ServerHabits, hashed, route_of
 from junkd.models.world.reputation import DomainKind, sender_kind
 
 WITNESSES = 30
@@ -57,10 +56,6 @@ class EarlierMail(Protocol):
     def good_ways(self, journey: Journey, *, whole_domain: bool) -> Counter[int]: ...
     def ways_before(self, journey: Journey, time: float) -> set[int]: ...
     def has_brought_good_mail(self, forwarder: int) -> bool: ...
-
-
-def hashed(*facts: object) -> int:
-    return int.from_bytes(hashlib.sha256(ascii(facts).encode()).digest()[:8], signed=True)
 
 
 PROVEN = hashed("proven")

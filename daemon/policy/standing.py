@@ -17,11 +17,12 @@ from enum import Enum, IntEnum, auto
 from typing import Literal, Protocol
 
 from junkd.daemon.base.durations import DAY
-from junkd.daemon.policy.journeys import hashed, is_to_itself, way_of
+from junkd.daemon.policy.journeys import is_to_itself, way_of
 from junkd.daemon.policy.verdicts import SHIELDS, Reason
 from junkd.models.mail.authentication import authentication, proven_domain
 from junkd.models.mail.domains import address_host, owner, url_host
 from junkd.models.mail.extract import URL, Extract
+from junkd.models.mail.own_headers import hashed
 from junkd.models.world.authors import author_behind, is_discussion
 from junkd.models.world.signals import is_bounce
 

@@ -108,7 +108,7 @@ class Route:
     @property
     def marks(self) -> set[int]:
         marks = {header.mark for header in self.candidates + self.appended}
-        return marks | {_mark("local")} if self.is_local else marks
+        return marks | {hashed("local")} if self.is_local else marks
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ NO_HABITS = ServerHabits.of([])
 def own_headers(route: Route, habits: ServerHabits = NO_HABITS) -> tuple[int, ...]:
     """The indices of the hops, results and scores that the server wrote."""
     # Behind a proxy all mail seems to have been written on the server, so its hops say nothing.
-    proxied = route.is_local and habits.marks[_mark("local")] > habits.witnesses / 2
+    proxied = route.is_local and habits.marks[hashed("local")] > habits.witnesses / 2
     own = []
     for header in route.candidates:
         if proxied and header.index in route.hops:
@@ -163,7 +163,7 @@ def route_of(headers: tuple[tuple[str, str], ...]) -> Route:
     end = author_at if 0 <= door < author_at else len(names)
     last = {name: at for at, name in enumerate(names) if at > end and name in (RESULTS, *SCORES)}
     appended = (
-        MarkedHeader(at, _mark("appended", name), plausible=False, certain=False, leads_on=False)
+        MarkedHeader(at, hashed("appended", name), plausible=False, certain=False, leads_on=False)
         for name, at in last.items()
     )
     return Route(server, hops, tuple(_candidates(headers[:end], hops, door)), tuple(appended))
@@ -205,7 +205,7 @@ def _candidates(
                 return
             if above:
                 yield MarkedHeader(
-                    index, _mark("hop"), plausible=True, certain=True, leads_on=False
+                    index, hashed("hop"), plausible=True, certain=True, leads_on=False
                 )
                 continue
             # Anyone can claim a relay's name, but not its address.
@@ -227,7 +227,7 @@ def _candidates(
         else:
             continue
         counts[depth, name, *what] += 1
-        mark = _mark(depth, name, *what, counts[depth, name, *what])
+        mark = hashed(depth, name, *what, counts[depth, name, *what])
         # Some filters give a score only to what they suspect, so good mail shows no habit.
         certain = above and (name in SCORES or hops[door].provider in _ALIASES.values())
         yield MarkedHeader(index, mark, plausible, certain, name == "received")
@@ -276,5 +276,6 @@ def _provider(host: str) -> str:
     return _ALIASES.get(domain, domain)
 
 
-def _mark(*facts: object) -> int:
+def hashed(*facts: object) -> int:
+    """A number that stands for these facts. It is stored, so it must never change."""
     return int.from_bytes(hashlib.sha256(ascii(facts).encode()).digest()[:8], signed=True)

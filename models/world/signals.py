@@ -35,7 +35,6 @@ _GREETED = re.compile(r"\b(?:dear|hello|hi|attention)\W{1,3}([\w.+-]++@[\w.-]*\w
 # No person has such a mailbox, but a list that sends a false invoice on to its victims does.
 _NOBODY = re.compile(r"(?:do.?)?not?.?reply|(?:billing|invoice|order|payment|receipt)[a-z_.-]*\d")
 _MAIL_SERVER = re.compile(r"^\W*(?:mailer-daemon|post_?master)\b", re.IGNORECASE)
-_ACADEMIC = re.compile(r"\.(?:edu|(?:edu|ac)\.\w\w)$")
 # The folders of a web site that hold no pages, unless someone broke in.
 _BACK_ROOM = re.compile(r"/(?:wp-includes|wp-content/(?:plugins|themes)|\.well-known)/")
 _SHOWN_HOST = re.compile(r"(?:https?://|www\.)([\w.-]+)\S*", re.IGNORECASE)
