@@ -21,11 +21,7 @@ from junkd.daemon.policy.lessons import FOLLOW_SECONDS
 from junkd.daemon.store.filings import Filing
 from junkd.daemon.store.messages import message_id
 
-_MARKINGS = {
-    Due.MARK_READ: (Flag.SEEN, True),
-    Due.MARK_UNREAD: (Flag.SEEN, False),
-    Due.UNCOVER_FLAG: (Flag.NOT_JUNK, False),
-}
+_MARKINGS = (Due.MARK_READ, Due.MARK_UNREAD, Due.UNFLAG, Due.FLAG_AGAIN)
 
 
 @dataclass(frozen=True)
@@ -101,15 +97,20 @@ class Mover:
     def mark(self) -> int:
         """Set and clear the flags that filings and rescues call for. Returns on how many copies."""
         session, store = self._session, self._session.store
-        copies = store.copies.due(session.name, [*_MARKINGS, Due.UNFLAG])
+        copies = store.copies.due(session.name, _MARKINGS)
         live = [copy for copy in copies if copy.gone_at is None and not session.shared.dry_run]
         for folder, due in {(copy.folder, copy.due) for copy in live}:
             group = [copy for copy in live if (copy.folder, copy.due) == (folder, due)]
             if due is Due.UNFLAG:
                 self._unflag(folder, group)
+            elif due is Due.FLAG_AGAIN:
+                flagged = self._mark_junk(folder, group)
+                with store.transaction():
+                    for copy in flagged:
+                        store.copies.save(copy)
             else:
-                flag, on = _MARKINGS[Due(due or "")]
-                session.mailbox.set_flag(folder, [copy.uid for copy in group], flag, on=on)
+                uids = [copy.uid for copy in group]
+                session.mailbox.set_flag(folder, uids, Flag.SEEN, on=due is Due.MARK_READ)
         if copies:
             with store.transaction():
                 for copy in copies:
@@ -142,6 +143,16 @@ class Mover:
                 complete = False
         with store.transaction():
             store.meta.set(key, int(complete))
+
+    def _mark_junk(self, folder: str, copies: list[Copy]) -> list[Copy]:
+        """Returns them with their new flags, or none if the folder cannot hold the flag."""
+        mailbox = self._session.mailbox
+        if not mailbox.set_flag(folder, [c.uid for c in copies], Flag.JUNK, on=True):
+            return []
+        # A filter's "not junk" would hide the flag in its client.
+        if passed := [c.uid for c in copies if Flag.NOT_JUNK in c.flags]:
+            mailbox.set_flag(folder, passed, Flag.NOT_JUNK, on=False)
+        return [replace(c, flags=c.flags & ~Flag.NOT_JUNK | Flag.JUNK) for c in copies]
 
     def _unflag(self, folder: str, copies: list[Copy]) -> None:
         self._session.mailbox.set_flag(folder, [c.uid for c in copies], Flag.JUNK, on=False)
@@ -204,21 +215,18 @@ class Mover:
 
     def _flag(self, orders: list[Order], folder: str) -> None:
         session, store = self._session, self._session.store
-        held = session.mailbox.set_flag(folder, [o.copy.uid for o in orders], Flag.JUNK, on=True)
-        # A filter's "not junk" would hide the flag in its client.
-        if held and (passed := [o.copy.uid for o in orders if Flag.NOT_JUNK in o.copy.flags]):
-            session.mailbox.set_flag(folder, passed, Flag.NOT_JUNK, on=False)
+        flagged = {copy.id: copy for copy in self._mark_junk(folder, [o.copy for o in orders])}
         with store.transaction():
             for order in orders:
-                if held:
-                    flags = order.copy.flags & ~Flag.NOT_JUNK | Flag.JUNK
-                    store.copies.save(replace(order.copy, flags=flags, was_junk=True, due=None))
+                if copy := flagged.get(order.copy.id):
+                    now = session.now()
+                    store.copies.save(replace(copy, was_junk=True, marked_at=now, due=None))
                     self._note_done(order, self._open_filing(order, folder), "done")
                     session.log.info("Flagged %s.", order)
                 else:
                     store.copies.save(replace(order.copy, due=None))
                     store.arrivals.set_action(order.copy.id, Place.INBOX, Action.WATCHED)
-        if not held:
+        if not flagged:
             session.warn_once(
                 f'{folder} cannot hold the flag $Junk, so it is only watched. Use action = "move".'
             )

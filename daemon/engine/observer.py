@@ -13,6 +13,7 @@ from junkd.daemon.engine.survey import FIRST_RUN_EXAMPLES, unread_at_first_scan
 from junkd.daemon.engine.teacher import unlearn_folder
 from junkd.daemon.mailboxes.base import Changes
 from junkd.daemon.policy import old_mail
+from junkd.daemon.policy.actors import PROMPT_SECONDS
 from junkd.daemon.policy.facts import (
     UNTRACKED_ROLES,
     Actor,
@@ -115,6 +116,9 @@ class Observer:
         if seen.appeared and session.store.copies.has_unidentified(session.name):
             first_scan_at = session.store.accounts.get(session.name).first_scan_at
             seen.backlog_before = old_mail.cutoff(first_scan_at or seen.now)
+        if seen.reflagged or seen.vanished:
+            since = seen.now - PROMPT_SECONDS
+            seen.recent_arrivals = session.store.copies.count_delivered(session.name, since)
         self._read_bodies_to_compare(seen)
         self._ask_about_intents(seen)
         return seen

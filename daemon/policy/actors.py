@@ -12,6 +12,10 @@ PROMPT_SECONDS = 2 * MINUTE
 """Mail that was seen to lie still for longer than this was not waiting for a program."""
 ONE_PRESS_SECONDS = 3.0
 """Thunderbird's Spam button sets the mark and then \\Seen, which two looks can see apart."""
+CROSSING_SECONDS = 10.0
+"""A filter that has fetched a message answers within this, and one poll of junkd's has seen it."""
+CROSSING_SECONDS_EACH = 1.0
+"""More for each message that came with it, as a filter takes them one by one."""
 
 HANDLED_FLAGS = Flag.ANSWERED | Flag.FLAGGED
 TOUCHED_FLAGS = Flag.SEEN | HANDLED_FLAGS
@@ -40,22 +44,33 @@ def is_still_new(copy: Copy, seen: Observation) -> bool:
     return copy.origin is Origin.DELIVERED and fresh
 
 
-def verdict_by_mark(copy: Copy, flags: Flag, role: Role, now: float) -> Due | None:
+def verdict_by_mark(copy: Copy, flags: Flag, role: Role, seen: Observation) -> Due | None:
     """What the user has said by this change of flags. None if it was no verdict, or not theirs."""
     gained, lost = flags & ~copy.flags, copy.flags & ~flags
-    just_marked = copy.marked_at is not None and 0 <= now - copy.marked_at <= ONE_PRESS_SECONDS
-    pressed = Flag.JUNK in gained or (Flag.SEEN in gained and just_marked)
+    just_marked = copy.marked_at is not None and 0 <= seen.now - copy.marked_at <= ONE_PRESS_SECONDS
+    pressed = Flag.JUNK in gained or (Flag.SEEN in gained and just_marked and not copy.was_junk)
     if pressed and Flag.JUNK in flags and Flag.SEEN in flags and role is not Role.JUNK:
         return Due.LEARN_JUNK
 
     held_for_spam = role in FILED_ROLES or copy.was_junk
-    if not held_for_spam and Flag.JUNK not in copy.flags:
+    if (not held_for_spam and Flag.JUNK not in copy.flags) or has_crossed(copy, flags, role, seen):
         return None
-    # No filter takes a mark back, and in Junk the Not Spam button also marks mail unread.
+    # In Junk, the Not Spam button also marks mail unread.
     unmarked = Flag.JUNK in lost and (Flag.NOT_JUNK in flags or copy.was_junk)
     not_spam = Flag.NOT_JUNK in gained and Flag.SEEN in (flags | copy.flags)
     handled = held_for_spam and bool(gained & HANDLED_FLAGS)
     return Due.LEARN_RESCUE if unmarked or not_spam or handled else None
+
+
+def has_crossed(copy: Copy, flags: Flag, role: Role, seen: Observation) -> bool:
+    """Whether a filter has passed a message, unaware that it had just been marked as spam.
+
+    Thunderbird's then sends the same commands as its Not Spam button, so only the time tells.
+    """
+    if Flag.NOT_JUNK not in flags or role in FILED_ROLES or (copy.flags | flags) & TOUCHED_FLAGS:
+        return False
+    allowed = CROSSING_SECONDS + CROSSING_SECONDS_EACH * seen.recent_arrivals
+    return 0 <= seen.now - (copy.marked_at or copy.seen_at) < min(allowed, PROMPT_SECONDS)
 
 
 def came_marked_by_user(copy: Copy, seen: Observation) -> bool:

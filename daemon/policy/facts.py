@@ -94,7 +94,7 @@ class Due(StrEnum):
     MARK_READ = "mark-read"
     MARK_UNREAD = "mark-unread"
     UNFLAG = "unflag"
-    UNCOVER_FLAG = "uncover-flag"
+    FLAG_AGAIN = "flag-again"
     FOLLOW_JUNK = "follow-junk"
     FOLLOW_RESCUE = "follow-rescue"
 
@@ -144,7 +144,7 @@ class Copy:
     staying_since: float | None = None
     """Set while staying here may yet teach something."""
     marked_at: float | None = None
-    """When junkd last saw somebody else mark it as spam or as good."""
+    """When junkd flagged it, or last saw a spam mark or a verdict by a mark."""
 
     @property
     def dated_at(self) -> float:
@@ -222,6 +222,8 @@ class Observation:
     """By folder, the UIDs of mail that came and went between two looks."""
     other_junkd_since: float | None = None
     """Set while another junkd is on duty: when this one first noticed."""
+    recent_arrivals: int = 0
+    """How many messages a client's filter may still be working through."""
     last_scan_at: float | None = None
     dates_deliveries: bool = False
     server_lag: float = 0

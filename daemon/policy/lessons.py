@@ -91,7 +91,7 @@ def after_move(before: Copy, after: Copy, seen: Observation) -> Move:
     actor = actors.who_moved(before, after, seen)
     source, target = (seen.roles.get(copy.folder, Role.IGNORED) for copy in (before, after))
     if actor is Actor.USER:
-        return _after_users_move(before, after, source, target)
+        return _after_users_move(before, after, source, target, seen)
     # What a program moves has in effect been delivered there, and is judged as that.
     origin, due = Origin.MOVED, before.due if before.due in VERDICTS_DUE else None
     if actor is Actor.JUNKD:
@@ -103,9 +103,11 @@ def after_move(before: Copy, after: Copy, seen: Observation) -> Move:
     return Move(moved, before.folder, actor)
 
 
-def _after_users_move(before: Copy, after: Copy, source: Role, target: Role) -> Move:
+def _after_users_move(
+    before: Copy, after: Copy, source: Role, target: Role, seen: Observation
+) -> Move:
     from_junk = source in FILED_ROLES or (before.was_junk and source is not Role.INBOX)
-    marked = actors.verdict_by_mark(before, after.flags, source, after.seen_at)
+    marked = actors.verdict_by_mark(before, after.flags, source, seen)
     lesson = None
     if target is Role.JUNK:
         lesson = Due.LEARN_JUNK if source is not Role.JUNK else None
@@ -159,23 +161,21 @@ def after_arrival(copy: Copy, role: Role, seen: Observation) -> Copy:
     return replace(copy, due=due, staying_since=copy.seen_at if stays else None)
 
 
-def after_flag_change(copy: Copy, flags: Flag, role: Role, now: float) -> Copy:
+def after_flag_change(copy: Copy, flags: Flag, role: Role, seen: Observation) -> Copy:
     gained, before = flags & ~copy.flags, copy
     copy = replace(copy, flags=flags)
     if role not in (*_KEPT_ROLES, *FILED_ROLES):
         return copy
-    if said := actors.verdict_by_mark(before, flags, role, now):
-        return replace(copy, was_junk=False, due=said, marked_at=now)
+    if said := actors.verdict_by_mark(before, flags, role, seen):
+        return replace(copy, was_junk=False, due=said, marked_at=seen.now)
     if Flag.JUNK in gained:
-        copy = replace(copy, marked_at=now)
-    # A client's filter that was already at work when junkd flagged it would hide that flag.
-    raced = copy.was_junk and role is Role.INBOX and now - copy.seen_at < actors.PROMPT_SECONDS
-    if raced and Flag.NOT_JUNK in gained and Flag.JUNK in flags:
-        copy = replace(copy, due=Due.UNCOVER_FLAG)
+        copy = replace(copy, marked_at=seen.now)
+    if copy.was_junk and role is Role.INBOX and actors.has_crossed(before, flags, role, seen):
+        copy = replace(copy, due=Due.FLAG_AGAIN)
     if gained & HANDLED_FLAGS and copy.due is None:
         copy = replace(copy, due=Due.LEARN_HANDLED)
     if Flag.SEEN in gained and role in GOOD_ROLES:
-        copy = replace(copy, staying_since=now)
+        copy = replace(copy, staying_since=seen.now)
     return copy
 
 

@@ -348,7 +348,7 @@ class _Planner:
         self.live.add(self._current(same))
 
     def _reflag(self, copy: Copy, flags: Flag) -> None:
-        after = lessons.after_flag_change(copy, flags, self._role(copy), self.seen.now)
+        after = lessons.after_flag_change(copy, flags, self._role(copy), self.seen)
         if after.due in VERDICTS_DUE and after.due is not copy.due:
             self.plan.moves.append(Move(after, copy.folder, Actor.USER, after.due))
         self._store(after)

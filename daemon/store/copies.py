@@ -144,6 +144,11 @@ class Copies(Tables):
         ).fetchone()
         return count, latest
 
+    def count_delivered(self, account: str, since: float) -> int:
+        query = """SELECT count(*) FROM copies INDEXED BY copies_new
+            WHERE account = ? AND origin = 'delivered' AND origin != 'found' AND seen_at >= ?"""
+        return int(self._sql.execute(query, [account, since]).fetchone()[0])
+
     def latest_arrivals(self, account: str, limit: int) -> list[tuple[float, float]]:
         """When each was seen, and its received date."""
         query = """SELECT seen_at, received_at FROM copies INDEXED BY copies_new

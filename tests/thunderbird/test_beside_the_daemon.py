@@ -5,12 +5,14 @@ for spam and passes everything else, so the two filters always disagree.
 """
 
 import json
+import time
 from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
 from junkd.daemon.app.synthetic_mail import HOME, PILLS, PRIZES, SEMINARS, WORK, Writer
+from junkd.daemon.policy.actors import CROSSING_SECONDS, CROSSING_SECONDS_EACH
 from tests.support.clients import ImapClient
 from tests.support.junkd import Junkd, fill
 from tests.support.thunderbird import Thunderbird
@@ -69,6 +71,11 @@ def verdicts(junkd):
     return [lesson["verdict"] for lesson in lessons]
 
 
+def be_slower_than_a_filter(arrivals):
+    """Before Not Spam on unread mail, as a person is."""
+    time.sleep(CROSSING_SECONDS + CROSSING_SECONDS_EACH * arrivals)
+
+
 def test_its_marks_teach_nothing_and_its_buttons_are_verdicts(junkd, thunderbird, imap, writer):
     junkd.configure(imap)
     junkd.catch_up()
@@ -78,6 +85,7 @@ def test_its_marks_teach_nothing_and_its_buttons_are_verdicts(junkd, thunderbird
         missed = arrives(thunderbird, imap, writer.write(SEMINARS), "b")
         wronged = arrives(thunderbird, imap, writer.write(HOME), "a")
         assert verdicts(junkd) == []
+        be_slower_than_a_filter(arrivals=3)
 
         thunderbird.press("cmd_markAsJunk", missed)
         lies_in(imap, missed, "Junk", "Sa")
@@ -141,6 +149,7 @@ def test_a_flag_shows_as_spam_and_not_spam_rescues(junkd, thunderbird, imap, wri
         raced = imap.deliver(writer.write(PILLS))
         for raw in (passed_first, raced):
             wait_until(lambda raw=raw: thunderbird.takes_for_spam(raw), "the flag to show")
+        be_slower_than_a_filter(arrivals=2)
         assert verdicts(junkd) == []
 
         thunderbird.press("cmd_markAsRead", raced)
@@ -150,3 +159,14 @@ def test_a_flag_shows_as_spam_and_not_spam_rescues(junkd, thunderbird, imap, wri
         imap.imap.select_folder("INBOX", readonly=True)
         assert imap.imap.search("OR KEYWORD $Junk KEYWORD Junk") == []
         assert not any(map(thunderbird.takes_for_spam, (passed_first, raced)))
+
+
+def test_its_filter_rescues_nothing_of_a_batch_that_junkd_flags(junkd, thunderbird, imap, writer):
+    junkd.configure(imap, account={"action": "flag"}, brakes=False)
+    junkd.catch_up()
+    with junkd.running():
+        batch = [imap.deliver(writer.write(PILLS)) for _ in range(20)]
+        for raw in batch:
+            thunderbird.get_mail(raw)
+        wait_until(lambda: all(map(thunderbird.takes_for_spam, batch)), "the flags to show")
+        assert verdicts(junkd) == []

@@ -61,6 +61,36 @@ def test_in_flag_mode_it_allows_nobody(engine, client, junkd_is_first):
     assert engine.lessons(spam) == [] and rules(engine) == []
 
 
+@pytest.mark.parametrize("steps", [["b"], ["ab", "b"], ["b", "ab"], ["b", "b"]])
+@pytest.mark.parametrize(("others", "seconds"), [(0, 4), (30, 15)])
+def test_a_filter_that_crosses_the_flag_is_no_rescue(engine, client, steps, others, seconds):
+    engine.start(client, account={"action": "flag"})
+    for _ in range(others):
+        engine.deliver(client, "good")
+    spam = arrived(engine, client, "spam")
+    mark(engine, client, spam, *steps, after=seconds)
+    assert client.flags(spam, "INBOX") == "a"
+    assert engine.lessons(spam) == [] and rules(engine) == []
+
+
+@pytest.mark.parametrize("first", ["", "a"])
+def test_a_filter_that_crosses_another_is_no_rescue(engine, client, first):
+    engine.start(client)
+    raw = arrived(engine, client, "missed", flags=first)
+    mark(engine, client, raw, "a", "ab", "b", after=1)
+    assert engine.lessons(raw) == [] and rules(engine) == []
+
+
+@pytest.mark.parametrize(
+    ("steps", "seconds"), [(["b"], 15), (["ab", "b"], 15), (["Sa", "Sb"], 1), ([""], 1)]
+)
+def test_a_person_rescues_flagged_mail_later_or_after_opening_it(engine, client, steps, seconds):
+    engine.start(client, account={"action": "flag"})
+    spam = arrived(engine, client, "spam")
+    mark(engine, client, spam, *steps, after=seconds)
+    assert engine.lessons(spam) == [RESCUE] and "a" not in client.flags(spam, "INBOX")
+
+
 @pytest.mark.parametrize("steps", [["Sa"], ["S", "Sa"], ["a", "Sa"], ["b", "ab", "a", "Sa"]])
 def test_the_spam_button_is_a_verdict_and_junkd_finishes_the_move(engine, client, steps):
     engine.start(client)

@@ -55,7 +55,7 @@ def test_not_spam_in_thunderbird_rescues_flagged_mail_and_ends_the_flag(engine, 
     assert keywords(server, raw) == {b"$Junk", b"Junk"}
     add_keywords(server, raw, [b"NonJunk"])
     server.imap.remove_flags([server._open(raw, "INBOX")], [b"Junk"])
-    engine.settle()
+    engine.settle(after=15)
     assert keywords(server, raw) == {b"NonJunk"} and engine.lessons(raw) == [RESCUE]
 
 
