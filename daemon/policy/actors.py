@@ -27,7 +27,8 @@ def who_moved(before: Copy, after: Copy, seen: Observation) -> Actor:
     if _is_other_junkd(before, after, seen):
         return Actor.JUNKD
     opened = (before.flags | after.flags) & TOUCHED_FLAGS
-    if opened or before.was_junk or source not in (Role.INBOX, Role.ORDINARY):
+    chosen_by_flag = before.was_junk and not _may_be_crossed(before, seen)
+    if opened or chosen_by_flag or source not in (Role.INBOX, Role.ORDINARY):
         return Actor.USER
     if Flag.JUNK in after.flags and Flag.NOT_JUNK not in before.flags:
         marked_for = seen.watched_for(before.marked_at or before.seen_at)
@@ -67,10 +68,9 @@ def has_crossed(copy: Copy, flags: Flag, role: Role, seen: Observation) -> bool:
 
     Thunderbird's then sends the same commands as its Not Spam button, so only the time tells.
     """
-    if Flag.NOT_JUNK not in flags or role in FILED_ROLES or (copy.flags | flags) & TOUCHED_FLAGS:
-        return False
-    allowed = CROSSING_SECONDS + CROSSING_SECONDS_EACH * seen.recent_arrivals
-    return 0 <= seen.now - (copy.marked_at or copy.seen_at) < min(allowed, PROMPT_SECONDS)
+    unopened = not (copy.flags | flags) & TOUCHED_FLAGS
+    passed = Flag.NOT_JUNK in flags and role not in FILED_ROLES
+    return unopened and passed and _may_be_crossed(copy, seen)
 
 
 def came_marked_by_user(copy: Copy, seen: Observation) -> bool:
@@ -79,6 +79,12 @@ def came_marked_by_user(copy: Copy, seen: Observation) -> bool:
     just_came = abs(seen.now - (seen.last_scan_at or 0)) < PROMPT_SECONDS
     marks = copy.flags & (Flag.JUNK | Flag.NOT_JUNK | Flag.SEEN)
     return just_came and marks == Flag.JUNK | Flag.SEEN
+
+
+def _may_be_crossed(copy: Copy, seen: Observation) -> bool:
+    """Whether a program that fetched it before its spam mark may still be at work on it."""
+    allowed = CROSSING_SECONDS + CROSSING_SECONDS_EACH * seen.recent_arrivals
+    return 0 <= seen.now - (copy.marked_at or copy.seen_at) < min(allowed, PROMPT_SECONDS)
 
 
 def _is_other_junkd(before: Copy, after: Copy, seen: Observation) -> bool:

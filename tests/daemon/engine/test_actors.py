@@ -73,6 +73,15 @@ def test_a_filter_that_crosses_the_flag_is_no_rescue(engine, client, steps, othe
     assert engine.lessons(spam) == [] and rules(engine) == []
 
 
+@pytest.mark.parametrize(("seconds", "lessons"), [(4, []), (15, [JUNK_VERDICT])])
+def test_a_filters_move_that_crosses_the_flag_is_no_verdict(engine, client, seconds, lessons):
+    engine.start(client, account={"action": "flag"})
+    spam = arrived(engine, client, "spam")
+    client.move(spam, "INBOX", "Junk")
+    engine.settle(after=seconds)
+    assert engine.lessons(spam) == lessons and engine.tally[1] == len(lessons)
+
+
 @pytest.mark.parametrize("first", ["", "a"])
 def test_a_filter_that_crosses_another_is_no_rescue(engine, client, first):
     engine.start(client)
