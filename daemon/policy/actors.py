@@ -13,9 +13,9 @@ PROMPT_SECONDS = 2 * MINUTE
 ONE_PRESS_SECONDS = 3.0
 """Thunderbird's Spam button sets the mark and then \\Seen, which two looks can see apart."""
 CROSSING_SECONDS = 10.0
-"""A filter that has fetched a message answers within this, and one poll of junkd's has seen it."""
+"""By judgement: Thunderbird's filter takes about one, and a poll without IDLE five more."""
 CROSSING_SECONDS_EACH = 1.0
-"""More for each message that came with it, as a filter takes them one by one."""
+"""More for each message that came with it. Thunderbird's batches of 100 fit, on loopback."""
 
 HANDLED_FLAGS = Flag.ANSWERED | Flag.FLAGGED
 TOUCHED_FLAGS = Flag.SEEN | HANDLED_FLAGS
