@@ -79,7 +79,7 @@ class Judge:
                 else:
                     store.arrivals.set_action(copy.id, self._place(copy), choice)
                     if choice is not Action.HELD:
-                        copy = filing.after_being_left(copy, session.role(copy.folder))
+                        copy = filing.after_being_left(copy, session.role(copy.folder), decision)
                 store.copies.save(copy)
         return judged
 

@@ -119,6 +119,7 @@ class Observer:
         if seen.reflagged or seen.vanished:
             since = seen.now - PROMPT_SECONDS
             seen.recent_arrivals = session.store.copies.count_delivered(session.name, since)
+        seen.inbox, seen.surely_good = session.layout.inbox, self._marked_but_surely_good(seen)
         self._read_bodies_to_compare(seen)
         self._ask_about_intents(seen)
         return seen
@@ -228,6 +229,13 @@ class Observer:
                 "for that. Check the clock of this machine."
             )
         return lag
+
+    def _marked_but_surely_good(self, seen: Observation) -> set[int]:
+        moved = {new.identity.digest for new in seen.appeared if Flag.JUNK in new.flags}
+        marked = [copy.id for copy in seen.related if copy.digest in moved]
+        marked += [copy.id for copy, flags in seen.reflagged if Flag.JUNK in flags]
+        decision_on = self._session.store.arrivals.decision
+        return {each for each in marked if (said := decision_on(each)) and said.surely_good}
 
     def _read_bodies_to_compare(self, seen: Observation) -> None:
         """Equal headers do not prove equal mail, so compare bodies where one is on record."""

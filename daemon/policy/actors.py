@@ -51,13 +51,14 @@ def verdict_by_mark(copy: Copy, flags: Flag, role: Role, seen: Observation) -> D
     just_marked = copy.marked_at is not None and 0 <= seen.now - copy.marked_at <= ONE_PRESS_SECONDS
     pressed = Flag.JUNK in gained or (Flag.SEEN in gained and just_marked and not copy.was_junk)
     if pressed and Flag.JUNK in flags and Flag.SEEN in flags and role is not Role.JUNK:
-        return Due.LEARN_JUNK
+        return None if _was_only_opened(copy, seen) else Due.LEARN_JUNK
 
     held_for_spam = role in FILED_ROLES or copy.was_junk
     if (not held_for_spam and Flag.JUNK not in copy.flags) or has_crossed(copy, flags, role, seen):
         return None
     # In Junk, the Not Spam button also marks mail unread.
-    unmarked = Flag.JUNK in lost and (Flag.NOT_JUNK in flags or copy.was_junk)
+    taken_back = copy.marked_at is not None and Flag.SEEN in copy.flags and role not in FILED_ROLES
+    unmarked = Flag.JUNK in lost and (Flag.NOT_JUNK in flags or copy.was_junk or taken_back)
     not_spam = Flag.NOT_JUNK in gained and Flag.SEEN in (flags | copy.flags)
     handled = held_for_spam and bool(gained & HANDLED_FLAGS)
     return Due.LEARN_RESCUE if unmarked or not_spam or handled else None
@@ -75,10 +76,19 @@ def has_crossed(copy: Copy, flags: Flag, role: Role, seen: Observation) -> bool:
 
 def came_marked_by_user(copy: Copy, seen: Observation) -> bool:
     """The Spam button may have been faster than junkd's first look at a message."""
-    # After a longer absence, a filter may have marked it and the user only read it.
-    just_came = abs(seen.now - (seen.last_scan_at or 0)) < PROMPT_SECONDS
     marks = copy.flags & (Flag.JUNK | Flag.NOT_JUNK | Flag.SEEN)
-    return just_came and marks == Flag.JUNK | Flag.SEEN
+    return _sees_each_change(copy, seen) and marks == Flag.JUNK | Flag.SEEN
+
+
+def _sees_each_change(copy: Copy, seen: Observation) -> bool:
+    """Otherwise a filter's mark and a later reading look the same as a press on Spam."""
+    return copy.folder == seen.inbox and abs(seen.now - (seen.last_scan_at or 0)) < PROMPT_SECONDS
+
+
+def _was_only_opened(copy: Copy, seen: Observation) -> bool:
+    """Whether a spam mark on mail that is now read is likelier to be a filter's mistake."""
+    awaited_a_filter = not copy.flags & (TOUCHED_FLAGS | Flag.NOT_JUNK)
+    return awaited_a_filter and copy.id in seen.surely_good and not _sees_each_change(copy, seen)
 
 
 def _may_be_crossed(copy: Copy, seen: Observation) -> bool:

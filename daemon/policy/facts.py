@@ -202,6 +202,8 @@ class Observation:
     now: float
     roles: dict[str, Role]
     """Also of folders that no longer exist."""
+    inbox: str = ""
+    """The folder whose changes wake junkd. The others are polled."""
     appeared: list[Sighting] = field(default_factory=list)
     vanished: list[Copy] = field(default_factory=list)
     reflagged: list[tuple[Copy, Flag]] = field(default_factory=list)
@@ -224,6 +226,8 @@ class Observation:
     """Set while another junkd is on duty: when this one first noticed."""
     recent_arrivals: int = 0
     """How many messages a client's filter may still be working through."""
+    surely_good: set[int] = field(default_factory=set)
+    """Of the copies that now show a spam mark, those that junkd had judged to be surely good."""
     last_scan_at: float | None = None
     dates_deliveries: bool = False
     server_lag: float = 0

@@ -90,9 +90,14 @@ def choose(
     return Action.HELD if paused and by_model else purpose
 
 
-def after_being_left(copy: Copy, role: Role) -> Copy:
-    """Mail that the user handled before junkd judged it still owes that lesson."""
-    handled = copy.flags & HANDLED_FLAGS and role is not Role.JUNK
+def after_being_left(copy: Copy, role: Role, decision: Decision) -> Copy:
+    """Mail that the user handled before junkd judged it still owes that lesson.
+
+    A rule too can flag mail, or archive it as read, so that alone praises nothing doubtful.
+    """
+    by_user = Flag.ANSWERED in copy.flags or Flag.FLAGGED | Flag.SEEN in copy.flags
+    by_anyone = Flag.FLAGGED in copy.flags or (role is Role.ARCHIVE and Flag.SEEN in copy.flags)
+    handled = role is not Role.JUNK and (by_user or (by_anyone and decision.score <= 0))
     return replace(copy, due=Due.LEARN_HANDLED if handled else None)
 
 

@@ -153,7 +153,7 @@ def after_arrival(copy: Copy, role: Role, seen: Observation) -> Copy:
     if role not in (Role.INBOX, Role.JUNK):
         new = new and seen.now - copy.dated_at < _JUDGED_AGE  # and not a folder's first sync
     due = None
-    if new and not (role is Role.ARCHIVE and Flag.SEEN in copy.flags):
+    if new:
         due = Due.JUDGE
     elif role is Role.ARCHIVE or (role in GOOD_ROLES and copy.flags & HANDLED_FLAGS):
         due = Due.LEARN_HANDLED
@@ -225,7 +225,7 @@ def label_for_staying(
         return Label(True, Evidence.FILED if copy.origin is Origin.JUNKD else Evidence.PROVIDER)
     looks_like_junk = Flag.JUNK in copy.flags or (on_arrival and _was_junk_or_spared(on_arrival))
     # A folder that a rule fills is often marked read as a whole, unseen.
-    if role is Role.ORDINARY and copy.origin is Origin.DELIVERED and on_arrival:
+    if role is not Role.INBOX and copy.origin is Origin.DELIVERED and on_arrival:
         looks_like_junk = looks_like_junk or on_arrival.score > 0
     kept = _is_kept(copy.flags, role) and not looks_like_junk
     return Label(False, Evidence.KEPT) if kept else None

@@ -193,6 +193,53 @@ def test_reading_what_a_filter_has_marked_is_no_verdict(engine, client):
     assert engine.lessons(raw) == engine.lessons(while_off) == []
 
 
+@pytest.mark.parametrize(("folder", "seconds"), [("INBOX", HOUR), ("Lists", 30)])
+@pytest.mark.parametrize("deleted", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "before", "pressed"),
+    [("good", "", False), ("good", "b", True), ("good", "S", True), ("missed", "", True)],
+)
+def test_a_mark_and_a_reading_between_two_looks_condemn_no_good_mail(
+    engine, client, folder, seconds, deleted, kind, before, pressed
+):
+    engine.start(client)
+    raw = arrived(engine, client, kind, folder, before)
+    client.set_flags(raw, folder, "Sa")
+    if deleted:
+        client.move(raw, folder, "Trash")
+    engine.settle(after=seconds)
+    engine.settle(after=10 * DAY)
+    assert engine.lessons(raw) == [JUNK_VERDICT] * pressed
+    assert client.where(raw) == ["Trash" if deleted else "Junk" if pressed else folder]
+
+
+def test_a_press_that_junkd_sees_at_once_counts_for_good_mail_too(engine, client):
+    engine.start(client)
+    raw = arrived(engine, client, "good")
+    mark(engine, client, raw, "Sa", after=30)
+    assert client.where(raw) == ["Junk"] and engine.lessons(raw) == [JUNK_VERDICT]
+
+
+@pytest.mark.parametrize(("folder", "pressed"), [("INBOX", True), ("Lists", False)])
+def test_only_in_the_inbox_is_mail_that_comes_marked_and_read_a_press(
+    engine, client, folder, pressed
+):
+    engine.start(client)
+    raw = arrived(engine, client, "good", folder, "Sa")
+    engine.settle(after=10 * DAY)
+    assert engine.lessons(raw) == [JUNK_VERDICT] * pressed
+    assert client.where(raw) == ["Junk" if pressed else folder]
+
+
+@pytest.mark.parametrize("action", ["move", "flag", "watch"])
+@pytest.mark.parametrize("undone", ["S", "Sb"])
+def test_taking_the_spam_mark_off_takes_the_press_back(engine, client, action, undone):
+    engine.start(client, account={"action": action})
+    raw = arrived(engine, client, "good", flags="S")
+    mark(engine, client, raw, "Sa", undone, after=2)
+    assert client.where(raw) == ["INBOX"] and engine.label(raw) == RESCUE
+
+
 @pytest.mark.parametrize("sees_the_mark", [False, True])
 def test_a_filters_move_is_an_opinion_like_the_providers(engine, client, sees_the_mark):
     engine.start(client)
@@ -256,3 +303,21 @@ def test_reading_a_sorted_folder_praises_nothing_doubtful(engine, client, rule, 
     mark(engine, client, raw, "S")
     engine.settle(after=10 * DAY)
     assert engine.lessons(raw) == lessons
+
+
+@pytest.mark.parametrize(("folder", "flags"), [("INBOX", "F"), ("Lists", "F"), ("Archive", "S")])
+@pytest.mark.parametrize("score", [9.0, 3.0, -3.0])
+def test_a_rules_flag_or_archiving_praises_nothing_doubtful(engine, client, folder, flags, score):
+    engine.start(client)
+    engine.shared.model.score = lambda mail: score
+    raw = arrived(engine, client, "missed", folder, flags)
+    engine.settle(after=10 * DAY)
+    assert engine.lessons(raw) == [(False, "handled")] * (score < 0)
+    assert client.where(raw) == [folder]
+
+
+@pytest.mark.parametrize("flags", ["RS", "FS"])
+def test_what_the_user_handled_before_junkd_saw_it_teaches(engine, client, flags):
+    engine.start(client)
+    raw = arrived(engine, client, "spam", flags=flags)
+    assert engine.lessons(raw) == [(False, "handled")]
