@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 
 from junkd.daemon.base.config import Folders
+from junkd.daemon.base.errors import MailboxError
 from junkd.daemon.mailboxes.base import Folder
 from junkd.daemon.policy.facts import GOOD_ROLES, Role
 
@@ -95,6 +96,7 @@ class Layout:
 
 
 def assign_roles(folders: Sequence[Folder], config: Folders) -> Layout:
+    _refuse_filing_into_watched(config)
     on_duty = frozenset(filter(None, (folder.junkd_on_duty for folder in folders)))
     folders = [folder for folder in folders if not folder.junkd_on_duty]
     paths = {folder.name: _normalise(folder.path) for folder in folders}
@@ -134,6 +136,15 @@ def assign_roles(folders: Sequence[Folder], config: Folders) -> Layout:
         doubts=tuple(_doubts(roles, paths, by_flag | by_config)),
         on_duty=on_duty,
     )
+
+
+def _refuse_filing_into_watched(config: Folders) -> None:
+    for key, name in (("review", config.review), ("unsure", config.unsure)):
+        if name and _parse(name) in map(_parse, ("INBOX", *config.watch)):
+            raise MailboxError(
+                f"`{key}` names {name!r}, where new mail comes",
+                "Give it a folder of its own under [account.folders].",
+            )
 
 
 def _watched(watch: Sequence[str], paths: dict[str, _Path], roles: dict[str, Role]) -> list[str]:
