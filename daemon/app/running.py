@@ -73,6 +73,12 @@ def retry_login(state_dir: Path) -> bool:
     return ask(state_dir, "login", wait=False) is not None
 
 
+def config_read_at(state_dir: Path) -> float | None:
+    """When the daemon took up the config that it follows."""
+    answer = ask(state_dir, "config")
+    return float(answer) if answer else None
+
+
 def current_problems(state_dir: Path) -> Problems | None:
     """None if no daemon is running. Raises TimeoutError if it does not answer."""
     return _decode(ask(state_dir, "health"))

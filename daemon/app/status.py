@@ -1,10 +1,11 @@
 """How junkd is doing and what would help: the facts and sentences of `status` and the report."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from junkd.daemon.app.running import is_running, live_problems
-from junkd.daemon.base.config import Config
+from junkd.daemon.base.config import Config, Folders
 from junkd.daemon.base.durations import DAY
 from junkd.daemon.base.errors import JunkdError
 from junkd.daemon.base.text import counted, minute, printable
@@ -66,8 +67,6 @@ class Condition:
     not_junk: int
     recent: Totals
     collapse: str | None
-    unwatched: Sequence[tuple[str, str, int]] = ()
-    """Account, folder and count of the spam that lies where junkd may not file."""
     news: Sequence[str] = ()
     not_spam: int = 0
     """How many of the recent misses were junked as a flood, a clear-out or a newsletter."""
@@ -88,8 +87,6 @@ class Condition:
         if self.collapse:
             yield f"{self.collapse} {collapse.ADVICE}"
         yield from self.news
-        for _, folder, count in self.unwatched:
-            yield unwatched_advice(folder, count)
         if not self.accounts:
             yield "There is no account yet. Run `junkd init` to set one up."
             if not self.junk + self.not_junk:
@@ -120,11 +117,17 @@ class Condition:
             yield f"Much spam gets through. `junkd lessons --doubtful` may show why{bolder}."
 
 
-def unwatched_advice(folder: str, count: int) -> str:
-    return (
-        f"A rule has sorted {counted(count, 'likely spam')} into {printable(folder)}, which junkd "
-        "does not watch. To have such mail filed, add that folder to `watch` in junkd's config."
-    )
+def unwatched_advice(config: Config, store: Store, account: str, since: float) -> Iterator[str]:
+    """It gives the whole line, since a `watch` that names only that folder drops the inbox."""
+    folders = next((each.folders for each in config.accounts if each.name == account), Folders())
+    for where, folder, count in spam_in_unwatched(store.sql, since):
+        if where == account:
+            line = json.dumps([*folders.watch, folder], ensure_ascii=False)
+            yield (
+                f"{counted(count, 'likely spam')} came to {printable(folder)}, which junkd does "
+                f"not watch. To have such mail filed, set `watch = {printable(line)}` under "
+                "[account.folders] in junkd's config, and reload or restart junkd."
+            )
 
 
 def find_condition(config: Config, store: Store, now: float) -> Condition:
@@ -141,18 +144,18 @@ def find_condition(config: Config, store: Store, now: float) -> Condition:
         *store.examples.counts(),
         totals(arrivals),
         collapse.describe(store),
-        spam_in_unwatched(store.sql, now - RECENT_DAYS * DAY),
-        [sentence for name in names for sentence in _news(store, name, running, now)],
+        [sentence for name in names for sentence in _news(config, store, name, running, now)],
         sum(each.missed and each.withheld for each in arrivals),
     )
 
 
-def _news(store: Store, account: str, running: bool, now: float) -> Iterator[str]:
+def _news(config: Config, store: Store, account: str, running: bool, now: float) -> Iterator[str]:
     if flood := find_flood(store, account, now):
         where = "A note in your inbox, or else `junkd digest`,"
         yield f"{flood[1]} {where} names what came in it from senders you know."
     if running and store.meta.number(standby_key(account)):
         yield f"Another junkd files for {account}. This one takes over if that stops."
+    yield from unwatched_advice(config, store, account, now - RECENT_DAYS * DAY)
 
 
 def find_flood(store: Store, account: str, now: float) -> tuple[float, str] | None:

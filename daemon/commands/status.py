@@ -102,7 +102,7 @@ def _describe_recent(recent: Totals) -> Iterator[str]:
     yield f"Last {RECENT_DAYS} days: {counted(recent.arrivals, 'message')} came to the inbox."
     yield f"  junkd filed {recent.filed:,}, of which you rescued {recent.rescued or 'none'}."
     if recent.watched:
-        yield f'  It would have filed {recent.watched:,}, but for `action = "watch"`.'
+        yield f"  It would have filed {recent.watched:,}, but only watches; see `junkd doctor`."
     left = recent.arrivals - recent.filed - recent.watched
     unknown = "It knows of a miss only if you move it to Junk or mark it as spam."
     yield f"  It left {left:,}, of which you junked {recent.missed or 'none'}. {unknown}"

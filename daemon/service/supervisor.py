@@ -73,6 +73,7 @@ class _Supervisor:
     ) -> None:
         self._config, self._store, self._shared = config, store, shared
         self._reload = reload
+        self._config_read_at = time.time()
         self._guard = StateGuard(config.state_dir)
         self._wakeup = Wakeup()
         self._systemd = process.Systemd()
@@ -109,6 +110,7 @@ class _Supervisor:
                     {
                         "look": self._look,
                         "health": self._problems,
+                        "config": lambda _: str(self._config_read_at).encode(),
                         "catch-up": self._catch_up,
                         "login": self._retry_login,
                         "judge": partial(judge_request, self._config.state_dir, self._shared),
@@ -291,11 +293,11 @@ class _Supervisor:
     def _reload_config(self) -> None:
         self._systemd.send("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")
         try:
-            config = self._reload() if self._reload else self._config
+            read_at, config = time.time(), self._reload() if self._reload else self._config
             if config.state_dir != self._config.state_dir:
                 raise JunkdError("`state_dir` has changed", "That takes a restart.")
             self._switch_to(config)
-            self._reload_failed = False
+            self._config_read_at, self._reload_failed = read_at, False
             log.info("Reloaded the config.")
         except JunkdError as error:
             self._reload_failed = True

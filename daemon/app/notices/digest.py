@@ -14,7 +14,7 @@ from junkd.daemon.base.text import counted, day, printable
 from junkd.daemon.policy import telling
 from junkd.daemon.policy.standing import rules_from_moves
 from junkd.daemon.policy.weighing import Withheld
-from junkd.daemon.store.overview import arrivals_since, spam_in_unwatched, totals
+from junkd.daemon.store.overview import arrivals_since, totals
 from junkd.daemon.store.store import Store
 
 MOST_LISTED = 8
@@ -50,11 +50,7 @@ def write_digest(
     lasting = [each for each in here if each.has_lasted(now) or not each.is_news(store, now)]
     new = [each for each in lasting if each.is_news(store, now)]
     events = [*_misread_moves(store, name, since), *_new_blocks(store, name, since)]
-    unwatched = [
-        unwatched_advice(folder, count)
-        for where, folder, count in spam_in_unwatched(store.sql, since)
-        if where == name
-    ]
+    unwatched = list(unwatched_advice(config, store, name, since))
     # What did not fit into the last digest waits for the next, and is no cause for one.
     if not (recent or new or events or unwatched or (likely and not last)):
         return None

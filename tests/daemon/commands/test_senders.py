@@ -85,3 +85,16 @@ def test_senders_lists_the_config_the_commands_and_the_moves(run, maildir, write
     run.catch_up()
     assert "Junk holds 1 such message," in run("allow", "school.example").stdout
     assert "Many people share" in run("block", "gmail.com").stdout
+
+
+@pytest.mark.parametrize("blocked", ["ann@shop.example", "shop.example"])
+def test_senders_leaves_out_a_rescue_that_a_block_overrules(run, maildir, writer, blocked):
+    run.settle_in(maildir, writer)
+    run("block", blocked)
+    wanted = maildir.deliver(with_header(writer.good(), "From", "ann@shop.example"))
+    run.catch_up()
+    maildir.move(wanted, "Junk", "INBOX")
+    run.catch_up()
+    assert rules(run) == [("block", blocked, "command")]
+    run("block", "--remove", blocked)
+    assert rules(run) == [("allow", "ann@shop.example", "moves")]

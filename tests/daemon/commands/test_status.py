@@ -76,6 +76,7 @@ def test_spam_in_a_folder_that_is_not_watched_is_told_of(run, maildir, writer):
     maildir.deliver(writer.good(), "Lists")
     run.catch_up()
     for command in ("status", "digest"):
-        assert "1 likely spam into Lists" in " ".join(run(command).stdout.split())
+        said = " ".join(run(command).stdout.split())
+        assert "1 likely spam came to Lists" in said and 'watch = ["INBOX", "Lists"]' in said
     log = run("log").stdout
     assert "left in Lists, which is not watched: junk" in log and "left in Lists: not-junk" in log

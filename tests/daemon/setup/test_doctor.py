@@ -1,6 +1,7 @@
 import contextlib
 import os
 import re
+import signal
 
 import pytest
 
@@ -12,6 +13,7 @@ from tests.support.clients import ImapClient, MaildirClient
 from tests.support.dovecot import BARE, PASSWORD
 from tests.support.junkd import fill
 from tests.support.proxy import Proxy
+from tests.support.waiting import wait_until
 
 
 @pytest.fixture
@@ -221,3 +223,44 @@ def test_a_fault_that_the_daemon_reports_too_is_shown_once(junkd, problems, imap
     (junkd.home / "password").write_text("hunter2\n")
     with junkd.running():
         assert [check for check, _ in problems()] == ["login"]
+
+
+@pytest.mark.parametrize("key", ["review", "unsure"])
+@pytest.mark.parametrize("name", ["INBOX", "inbox", "INBOX.Lists"])
+def test_junkd_files_into_no_watched_folder(junkd, run, problems, maildir, writer, key, name):
+    maildir.create("Lists")
+    fill(maildir, writer)
+    maildir.deliver(writer.spam())
+    junkd.configure(maildir, account={"folders": {"watch": ["INBOX", "Lists"], key: name}})
+    before = snapshot(maildir.root)
+    ((check, text),) = problems()
+    assert check == "folders" and f"`{key}` names" in text
+    assert f"`{key}` names" in run("sweep", "--yes", status=1).stderr
+    assert snapshot(maildir.root) == before
+
+
+def test_a_flag_that_the_inbox_cannot_hold(junkd, run, problems, maildir, imap):
+    junkd.configure(maildir, account={"action": "flag"})
+    assert ["cannot hold the flag" in text for _, text in problems()] == [True]
+    maildir.hold_keywords()
+    junkd.configure(maildir, imap, account={"action": "flag"})
+    assert run("doctor").stdout.count("spam in INBOX is flagged") == 2
+
+
+def test_a_config_that_is_not_in_force_yet(junkd, run, maildir):
+    junkd.configure(maildir)
+    with junkd.running() as daemon:
+        assert "has changed" not in run("doctor").stdout
+        junkd.configure(maildir, account={"action": "watch"})
+        assert "the old one is in force" in run("doctor").stdout
+        daemon.send_signal(signal.SIGHUP)
+        wait_until(lambda: "Reloaded the config" in junkd.log)
+        assert "has changed" not in run("doctor").stdout
+
+
+def test_too_few_examples_are_no_worry_before_the_first_run(junkd, run, maildir):
+    junkd.configure(maildir)
+    run("allow", "school.example")  # makes the database
+    assert "The first run learns" in run("doctor").stdout
+    junkd.catch_up()
+    assert "files nothing below" in run("doctor").stdout

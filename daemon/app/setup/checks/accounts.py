@@ -21,7 +21,7 @@ from junkd.daemon.mailboxes.imap.secret import read_secret
 from junkd.daemon.mailboxes.maildir.layout import find_folders
 from junkd.daemon.mailboxes.opening import open_mailbox
 from junkd.daemon.mailboxes.roles import Layout, assign_roles
-from junkd.daemon.policy.facts import UNTRACKED_ROLES, Role
+from junkd.daemon.policy.facts import UNTRACKED_ROLES, Flag, Role
 
 _NEEDS_THE_SHELL = Finding(
     "login",
@@ -117,6 +117,10 @@ def check_folders(account: Account, mailbox: Mailbox, layout: Layout) -> Iterato
         yield from _check_directories(account, layout)
     elif account.action == "move":
         mailbox.prepare_move(layout.inbox, [], layout.junk)  # moves nothing
+    if account.action == "flag" and not mailbox.set_flag(layout.inbox, [], Flag.JUNK, on=True):
+        message = f"{layout.inbox} cannot hold the flag $Junk, so it is only watched."
+        yield Finding("folders", "problem", message, 'Use action = "move".')
+        return
     outcome = {"move": f"goes to {layout.junk}", "flag": "is flagged", "watch": "is only noted"}
     watched = ", ".join(name for name, role in layout.roles.items() if role is Role.INBOX)
     yield Finding(

@@ -3,11 +3,12 @@
 import contextlib
 import os
 import shlex
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from junkd.daemon.app.running import is_running, live_problems
+from junkd.daemon.app.running import config_read_at, is_running, live_problems
 from junkd.daemon.app.setup import units, user_service
 from junkd.daemon.app.setup.checks import Finding
 from junkd.daemon.base.config import Account, Config
@@ -92,6 +93,8 @@ def _check_examples(store: Store) -> Iterator[Finding]:
 def _check_model(store: Store) -> Finding:
     junk, good = store.examples.counts()
     learned = f"{junk:,} junk and {good:,} good messages"
+    if not junk + good and not any(state.first_scan_at for state in store.accounts.all()):
+        return Finding("model", "ok", "The first run learns from the mail that you have.")
     if not enough_to_file(junk, good):
         return Finding(
             "model",
@@ -134,6 +137,10 @@ def check_service(config_file: Path, config: Config) -> Iterator[Finding]:
     running = False
     with contextlib.suppress(OSError):  # a state directory that another check reports
         running = is_running(config.state_dir)
+        read_at = config_read_at(config.state_dir)
+        if read_at and read_at < config_file.stat().st_mtime <= time.time():
+            message = "The config has changed since junkd read it, so the old one is in force."
+            yield Finding("service", "warning", message, "Reload or restart junkd.")
     if (unit := units.find(config_file)) is None:
         if running:
             yield Finding("service", "ok", "junkd is running, though not as a systemd service.")
