@@ -4,16 +4,20 @@ No request touches the disk, so a daemon that cannot write can still say what is
 """
 
 import contextlib
+import hashlib
 import json
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from msgspec import structs
+
 from junkd.daemon.base.config import Config
 from junkd.daemon.base.errors import JunkdError, StateError
 from junkd.daemon.base.private_files import locked
 from junkd.daemon.base.socket_client import ask
+from junkd.daemon.mailboxes.thunderbird import own_accounts
 from junkd.daemon.store.database import make_private_directory, reporting
 from junkd.daemon.store.store import Store
 
@@ -73,10 +77,16 @@ def retry_login(state_dir: Path) -> bool:
     return ask(state_dir, "login", wait=False) is not None
 
 
-def config_read_at(state_dir: Path) -> float | None:
-    """When the daemon took up the config that it follows."""
-    answer = ask(state_dir, "config")
-    return float(answer) if answer else None
+def settings_digest(config: Config) -> bytes:
+    """Without the add-on's accounts, which come and go by themselves."""
+    own = structs.replace(config, accounts=tuple(own_accounts(config)))
+    return hashlib.sha256(repr(own).encode()).digest()
+
+
+def follows_other_settings(config: Config) -> bool:
+    """Whether a daemon is running that has not taken this config up."""
+    answer = ask(config.state_dir, "settings")
+    return bool(answer) and answer != settings_digest(config)
 
 
 def current_problems(state_dir: Path) -> Problems | None:

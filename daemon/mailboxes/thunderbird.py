@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import msgspec
 
-from junkd.daemon.base.config import Account
+from junkd.daemon.base.config import Account, Config
 from junkd.daemon.base.errors import ConnectionLostError, MailboxError
 from junkd.daemon.base.socket_client import ask
 from junkd.daemon.base.system import Wakeup
@@ -46,6 +46,11 @@ class AddonAccount(Account, frozen=True, kw_only=True):
     @property
     def source(self) -> str:
         return SOURCE_PREFIX + self.key
+
+
+def own_accounts(config: Config) -> list[Account]:
+    """Those that the daemon reaches by itself."""
+    return [account for account in config.accounts if not isinstance(account, AddonAccount)]
 
 
 class AddonMailbox:

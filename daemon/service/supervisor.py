@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from junkd.daemon.app import running
-from junkd.daemon.app.addon.accounts import own_accounts, with_addon_accounts
+from junkd.daemon.app.addon.accounts import with_addon_accounts
 from junkd.daemon.app.notices.trouble import Trouble, find_trouble
 from junkd.daemon.base.config import Config
 from junkd.daemon.base.durations import DAY, MINUTE
@@ -21,7 +21,7 @@ from junkd.daemon.engine.model.live_model import LiveModel
 from junkd.daemon.engine.model.upkeep import clear_out
 from junkd.daemon.engine.parser import Parser
 from junkd.daemon.engine.session import Shared
-from junkd.daemon.mailboxes.thunderbird import AddonAccount
+from junkd.daemon.mailboxes.thunderbird import AddonAccount, own_accounts
 from junkd.daemon.service import process
 from junkd.daemon.service.health import Health, Heartbeat
 from junkd.daemon.service.judging import judge_request
@@ -73,7 +73,6 @@ class _Supervisor:
     ) -> None:
         self._config, self._store, self._shared = config, store, shared
         self._reload = reload
-        self._config_read_at = time.time()
         self._guard = StateGuard(config.state_dir)
         self._wakeup = Wakeup()
         self._systemd = process.Systemd()
@@ -110,7 +109,7 @@ class _Supervisor:
                     {
                         "look": self._look,
                         "health": self._problems,
-                        "config": lambda _: str(self._config_read_at).encode(),
+                        "settings": lambda _: running.settings_digest(self._config),
                         "catch-up": self._catch_up,
                         "login": self._retry_login,
                         "judge": partial(judge_request, self._config.state_dir, self._shared),
@@ -293,11 +292,11 @@ class _Supervisor:
     def _reload_config(self) -> None:
         self._systemd.send("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")
         try:
-            read_at, config = time.time(), self._reload() if self._reload else self._config
+            config = self._reload() if self._reload else self._config
             if config.state_dir != self._config.state_dir:
                 raise JunkdError("`state_dir` has changed", "That takes a restart.")
             self._switch_to(config)
-            self._config_read_at, self._reload_failed = read_at, False
+            self._reload_failed = False
             log.info("Reloaded the config.")
         except JunkdError as error:
             self._reload_failed = True

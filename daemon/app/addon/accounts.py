@@ -13,9 +13,9 @@ from msgspec import Meta, Struct, structs
 
 from junkd.daemon.app.running import is_running
 from junkd.daemon.base import private_files
-from junkd.daemon.base.config import Account, Config
+from junkd.daemon.base.config import Config
 from junkd.daemon.base.text import printable
-from junkd.daemon.mailboxes.thunderbird import AddonAccount
+from junkd.daemon.mailboxes.thunderbird import AddonAccount, own_accounts
 from junkd.daemon.store.store import Store
 
 Short = Annotated[str, Meta(max_length=500)]
@@ -40,11 +40,6 @@ def link_of(state_dir: Path) -> Path:
 
 def publish(state_dir: Path, offers: Iterable[Offer]) -> None:
     private_files.write(link_of(state_dir) / "accounts.json", msgspec.json.encode(list(offers)))
-
-
-def own_accounts(config: Config) -> list[Account]:
-    """Those that the daemon reaches by itself."""
-    return [account for account in config.accounts if not isinstance(account, AddonAccount)]
 
 
 def is_watched(config: Config, store: Store, offer: Offer) -> bool:

@@ -250,12 +250,18 @@ def test_a_flag_that_the_inbox_cannot_hold(junkd, run, problems, maildir, imap):
 def test_a_config_that_is_not_in_force_yet(junkd, run, maildir):
     junkd.configure(maildir)
     with junkd.running() as daemon:
-        assert "has changed" not in run("doctor").stdout
+        junkd.configure(maildir)  # saved again, unchanged
+        assert "other settings" not in run("doctor").stdout
         junkd.configure(maildir, account={"action": "watch"})
-        assert "the old one is in force" in run("doctor").stdout
+        assert "other settings" in run("doctor").stdout
         daemon.send_signal(signal.SIGHUP)
         wait_until(lambda: "Reloaded the config" in junkd.log)
-        assert "has changed" not in run("doctor").stdout
+        assert "other settings" not in run("doctor").stdout
+
+
+def test_a_daemon_without_a_config_follows_no_other_settings(junkd, run, maildir):
+    with junkd.running("--maildir", maildir.root):
+        assert "other settings" not in run("doctor").stdout
 
 
 def test_too_few_examples_are_no_worry_before_the_first_run(junkd, run, maildir):

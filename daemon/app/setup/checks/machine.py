@@ -3,12 +3,11 @@
 import contextlib
 import os
 import shlex
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from junkd.daemon.app.running import config_read_at, is_running, live_problems
+from junkd.daemon.app.running import follows_other_settings, is_running, live_problems
 from junkd.daemon.app.setup import units, user_service
 from junkd.daemon.app.setup.checks import Finding
 from junkd.daemon.base.config import Account, Config
@@ -137,9 +136,8 @@ def check_service(config_file: Path, config: Config) -> Iterator[Finding]:
     running = False
     with contextlib.suppress(OSError):  # a state directory that another check reports
         running = is_running(config.state_dir)
-        read_at = config_read_at(config.state_dir)
-        if read_at and read_at < config_file.stat().st_mtime <= time.time():
-            message = "The config has changed since junkd read it, so the old one is in force."
+        if follows_other_settings(config):
+            message = "The running junkd follows other settings than the config has now."
             yield Finding("service", "warning", message, "Reload or restart junkd.")
     if (unit := units.find(config_file)) is None:
         if running:
