@@ -158,7 +158,7 @@ class _Planner:
             if intent.copy.folder != intent.source:
                 self.plan.abandoned.append(intent)  # the user was faster
                 continue
-            if not intent.sent and intent.source in self.seen.renumbered:
+            if not intent.sent and intent.source in self.seen.renumbered | self.emptied:
                 self._find_original(intent, candidates(intent))
             if not self._confirm(intent, candidates(intent)):
                 unconfirmed.append(intent)
@@ -167,9 +167,11 @@ class _Planner:
                 self._give_up_if_due(intent)
 
     def _find_original(self, intent: Intent, candidates: dict[int, Copy]) -> None:
-        """A move was cut short, and its source has been renumbered since."""
+        """A move was cut short, and its source has been renumbered or renamed since."""
         source = self._current(intent.copy)
-        here = {key: new for key, new in candidates.items() if new.folder == source.folder}
+        renamed = source.folder in self.emptied
+        names = self.seen.new_folders - {intent.target} if renamed else {source.folder}
+        here = {key: new for key, new in candidates.items() if new.folder in names}
         twins = [
             twin
             for twin in self.gone.of(source)
