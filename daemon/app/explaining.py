@@ -27,6 +27,7 @@ _LAST_WORDS = {
 }
 _MOST_REASONS = 3
 
+_STILL_BLOCKED = "The sender is still on your block list, so their new mail is filed."
 _ALLOW_REFUSED = (
     "The sender is on your allow list, but this failed authentication or lacks their usual proof. "
     "If it is theirs, move it out of Junk, and such mail will stay."
@@ -44,6 +45,8 @@ class Case:
     ready: bool
     allow_refused: bool
     """The From address is allowed, but may be forged."""
+    still_blocked: bool
+    """The user has rescued this one message of a blocked sender."""
     label: Label | None
     similar: list[tuple[StoredMessage, bool, float]]
     history: list[Entry]
@@ -66,6 +69,7 @@ def examine(config: Config, store: Store, spam_filter: SpamFilter, message: Stor
         threshold=spam_filter.threshold(config.tolerance or DEFAULT_TOLERANCE),
         ready=spam_filter.ready,
         allow_refused=listed is Reason.ALLOW and decision.reason is Reason.MODEL,
+        still_blocked=listed is Reason.BLOCK and decision.verdict == "not-junk",
         label=store.examples.label(message.fingerprint),
         similar=[
             (other, junk, similarity)
@@ -110,7 +114,7 @@ def reasons_for(spam_filter: SpamFilter, store: Store, case: Case) -> list[str]:
     if decision.reason is Reason.UNREADABLE:
         return [_LAST_WORDS[decision.reason]]
     if decision.reason is not Reason.MODEL:
-        return [_LAST_WORDS[decision.reason], otherwise]
+        return [_LAST_WORDS[decision.reason], *[_STILL_BLOCKED] * case.still_blocked, otherwise]
     if case.label and (impartial.score > 0) != (decision.score > 0):
         taught = "junk" if case.label.junk else "good"
         return [f"junkd has learned this very message as {taught}.", otherwise]

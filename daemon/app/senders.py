@@ -9,7 +9,7 @@ from junkd.daemon.base.config import Config
 from junkd.daemon.base.errors import JunkdError, UsageError
 from junkd.daemon.base.text import counted
 from junkd.daemon.policy.standing import SenderRule, rules_from_moves
-from junkd.daemon.policy.verdicts import Reason, SenderLists
+from junkd.daemon.policy.verdicts import SenderLists
 from junkd.daemon.store.overview import mail_in_junk
 from junkd.daemon.store.store import Store
 from junkd.models.mail.domains import canonical_address
@@ -25,7 +25,7 @@ def find_rules(config: Config) -> list[SenderRule]:
     overruled = {rule.name for rule in typed}
     written = [SenderRule(*rule) for rule in _in_config(config).items() if rule[0] not in overruled]
     listed = SenderLists(config.allow, config.block, {rule.name: rule.allow for rule in typed}).find
-    made = [r for r in made if listed(r.name) is not (Reason.BLOCK if r.allow else Reason.ALLOW)]
+    made = [rule for rule in made if listed(rule.name) is None]
     return sorted(typed + made + written, key=lambda rule: (not rule.allow, rule.name))
 
 

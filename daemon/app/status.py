@@ -10,6 +10,7 @@ from junkd.daemon.base.durations import DAY
 from junkd.daemon.base.errors import JunkdError
 from junkd.daemon.base.text import counted, minute, printable
 from junkd.daemon.engine import collapse
+from junkd.daemon.mailboxes.thunderbird import SOURCE_PREFIX
 from junkd.daemon.policy import floods
 from junkd.daemon.policy.facts import Due
 from junkd.daemon.store.accounts import AccountState, standby_key
@@ -123,11 +124,14 @@ def unwatched_advice(config: Config, store: Store, account: str, since: float) -
     for where, folder, count in spam_in_unwatched(store.sql, since):
         if where == account:
             line = json.dumps([*folders.watch, folder], ensure_ascii=False)
-            yield (
-                f"{counted(count, 'likely spam')} came to {printable(folder)}, which junkd does "
-                f"not watch. To have such mail filed, set `watch = {printable(line)}` under "
+            step = (
+                "Move it to Junk yourself."  # the add-on's accounts take no settings
+                if store.accounts.get(account).source.startswith(SOURCE_PREFIX)
+                else f"To have such mail filed, set `watch = {printable(line)}` under "
                 "[account.folders] in junkd's config, and reload or restart junkd."
             )
+            spam = counted(count, "likely spam")
+            yield f"{spam} came to {printable(folder)}, which junkd does not watch. {step}"
 
 
 def find_condition(config: Config, store: Store, now: float) -> Condition:

@@ -132,6 +132,14 @@ def test_a_button_outweighs_the_guess_at_what_its_move_meant(junkd, link, maildi
     assert (last["what"], last["cause"], last["withheld"]) == ("not-junk", "button", False)
 
 
+def test_not_junk_after_block_says_that_the_block_holds(link, maildir):
+    raw = maildir.messages("INBOX")[0]
+    for junk, for_sender, told in [(True, True, False), (False, False, True), (False, True, False)]:
+        link.ask("press", raws=[raw], junk=junk, forSender=for_sender)
+        reasons = link.ask("verdict", raw=raw)["result"]["reasons"]
+        assert any("still on your block list" in reason for reason in reasons) == told
+
+
 def test_install_doctor_and_uninstall(junkd, profile, maildir):
     def finding(status=0):
         findings = json.loads(junkd("doctor", "--json", status=status).out)["findings"]

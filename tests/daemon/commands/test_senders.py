@@ -98,3 +98,5 @@ def test_senders_leaves_out_a_rescue_that_a_block_overrules(run, maildir, writer
     assert rules(run) == [("block", blocked, "command")]
     run("block", "--remove", blocked)
     assert rules(run) == [("allow", "ann@shop.example", "moves")]
+    run("allow", "ann@shop.example")
+    assert rules(run) == [("allow", "ann@shop.example", "command")]

@@ -2,9 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from junkd.daemon.app.status import AccountHealth, Condition
+from junkd.daemon.app.status import AccountHealth, Condition, unwatched_advice
 from junkd.daemon.app.synthetic_mail import SEMINARS
+from junkd.daemon.base.config import Config
+from junkd.daemon.mailboxes.thunderbird import SOURCE_PREFIX
 from junkd.daemon.store.overview import Totals
+from junkd.daemon.store.store import Store
 from tests.support.commands import with_header
 
 ACCOUNT = AccountHealth("home", "connected", None, None, 1.0)
@@ -80,3 +83,15 @@ def test_spam_in_a_folder_that_is_not_watched_is_told_of(run, maildir, writer):
         assert "1 likely spam came to Lists" in said and 'watch = ["INBOX", "Lists"]' in said
     log = run("log").stdout
     assert "left in Lists, which is not watched: junk" in log and "left in Lists: not-junk" in log
+
+
+def test_an_account_of_the_addon_is_told_of_no_config(run, maildir, writer):
+    maildir.create("Lists")
+    run.settle_in(maildir, writer)
+    maildir.deliver(writer.spam(), "Lists")
+    run.catch_up()
+    with Store.open(run.junkd.state_dir) as store:
+        with store.transaction():
+            store.sql.execute("UPDATE accounts SET source = ?", [f"{SOURCE_PREFIX}p:1"])
+        (advice,) = unwatched_advice(Config(), store, "home", 0)
+    assert "came to Lists" in advice and "config" not in advice
