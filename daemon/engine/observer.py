@@ -13,8 +13,9 @@ from junkd.daemon.engine.survey import FIRST_RUN_EXAMPLES, unread_at_first_scan
 from junkd.daemon.engine.teacher import unlearn_folder
 from junkd.daemon.mailboxes.base import Changes
 from junkd.daemon.policy import old_mail
-from junkd.daemon.policy.actors import PROMPT_SECONDS
+from junkd.daemon.policy.actors import FILTER_MEMORY_SECONDS, PROMPT_SECONDS
 from junkd.daemon.policy.facts import (
+    FOLLOWS_DUE,
     UNTRACKED_ROLES,
     Actor,
     Flag,
@@ -88,6 +89,8 @@ class Observer:
         )
         self._listed = {}
         doubtful = {name for i in seen.intents if not i.sent for name in (i.source, i.target)}
+        # The user may take a mark back before junkd has followed it with a move.
+        doubtful |= {copy.folder for copy in session.store.copies.due(session.name, FOLLOWS_DUE)}
         if depth or self._doubt_is_fresh:
             since = seen.now - PAIRING_SECONDS
             doubtful |= session.store.copies.folders_in_doubt(session.name, since)
@@ -119,7 +122,7 @@ class Observer:
         if seen.reflagged or seen.vanished:
             since = seen.now - PROMPT_SECONDS
             seen.recent_arrivals = session.store.copies.count_delivered(session.name, since)
-        seen.inbox, seen.surely_good = session.layout.inbox, self._marked_but_surely_good(seen)
+        self._look_into_spam_marks(seen)
         self._read_bodies_to_compare(seen)
         self._ask_about_intents(seen)
         return seen
@@ -230,12 +233,18 @@ class Observer:
             )
         return lag
 
-    def _marked_but_surely_good(self, seen: Observation) -> set[int]:
-        moved = {new.identity.digest for new in seen.appeared if Flag.JUNK in new.flags}
-        marked = [copy.id for copy in seen.related if copy.digest in moved]
+    def _look_into_spam_marks(self, seen: Observation) -> None:
+        """Gather what tells a filter's mark from the user's."""
+        session, store = self._session, self._session.store
+        came = {new.identity.digest for new in seen.appeared if Flag.JUNK in new.flags}
+        marked = [copy.id for copy in seen.related if copy.digest in came]
         marked += [copy.id for copy, flags in seen.reflagged if Flag.JUNK in flags]
-        decision_on = self._session.store.arrivals.decision
-        return {each for each in marked if (said := decision_on(each)) and said.surely_good}
+        if came or marked:
+            seen.inbox = session.layout.inbox
+            since = seen.now - FILTER_MEMORY_SECONDS
+            seen.client_filters = store.copies.has_delivered(session.name, since, Flag.NOT_JUNK)
+            decisions = {each: store.arrivals.decision(each) for each in marked}
+            seen.surely_good = {each for each, was in decisions.items() if was and was.surely_good}
 
     def _read_bodies_to_compare(self, seen: Observation) -> None:
         """Equal headers do not prove equal mail, so compare bodies where one is on record."""

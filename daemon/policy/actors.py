@@ -5,7 +5,7 @@ leaves it unread. A person acts later, and on mail that they have opened. Where 
 taken for a program's act, because only the user's acts are verdicts.
 """
 
-from junkd.daemon.base.durations import MINUTE
+from junkd.daemon.base.durations import DAY, MINUTE
 from junkd.daemon.policy.facts import Actor, Copy, Due, Flag, Observation, Origin, Role
 
 PROMPT_SECONDS = 2 * MINUTE
@@ -16,6 +16,8 @@ CROSSING_SECONDS = 10.0
 """By judgement: Thunderbird's filter takes about one, and a poll without IDLE five more."""
 CROSSING_SECONDS_EACH = 1.0
 """More for each message that came with it. Thunderbird's batches of 100 fit, on loopback."""
+FILTER_MEMORY_SECONDS = 30 * DAY
+"""A client's filter counts as switched on while mail this new has its not-spam mark."""
 
 HANDLED_FLAGS = Flag.ANSWERED | Flag.FLAGGED
 TOUCHED_FLAGS = Flag.SEEN | HANDLED_FLAGS
@@ -57,8 +59,7 @@ def verdict_by_mark(copy: Copy, flags: Flag, role: Role, seen: Observation) -> D
     if (not held_for_spam and Flag.JUNK not in copy.flags) or has_crossed(copy, flags, role, seen):
         return None
     # In Junk, the Not Spam button also marks mail unread.
-    taken_back = copy.marked_at is not None and Flag.SEEN in copy.flags and role not in FILED_ROLES
-    unmarked = Flag.JUNK in lost and (Flag.NOT_JUNK in flags or copy.was_junk or taken_back)
+    unmarked = Flag.JUNK in lost and (Flag.NOT_JUNK in flags or copy.was_junk)
     not_spam = Flag.NOT_JUNK in gained and Flag.SEEN in (flags | copy.flags)
     handled = held_for_spam and bool(gained & HANDLED_FLAGS)
     return Due.LEARN_RESCUE if unmarked or not_spam or handled else None
@@ -74,21 +75,31 @@ def has_crossed(copy: Copy, flags: Flag, role: Role, seen: Observation) -> bool:
     return unopened and passed and _may_be_crossed(copy, seen)
 
 
+def takes_press_back(copy: Copy, flags: Flag) -> bool:
+    """Later, or with a move, a mark may just have been lost."""
+    return copy.due is Due.FOLLOW_JUNK and Flag.JUNK in copy.flags & ~flags
+
+
 def came_marked_by_user(copy: Copy, seen: Observation) -> bool:
     """The Spam button may have been faster than junkd's first look at a message."""
     marks = copy.flags & (Flag.JUNK | Flag.NOT_JUNK | Flag.SEEN)
-    return _sees_each_change(copy, seen) and marks == Flag.JUNK | Flag.SEEN
+    pressed = marks == Flag.JUNK | Flag.SEEN and not _may_have_missed_a_filter(copy, seen)
+    return pressed and not _was_away(seen)
 
 
-def _sees_each_change(copy: Copy, seen: Observation) -> bool:
-    """Otherwise a filter's mark and a later reading look the same as a press on Spam."""
-    return copy.folder == seen.inbox and abs(seen.now - (seen.last_scan_at or 0)) < PROMPT_SECONDS
+def _was_away(seen: Observation) -> bool:
+    return abs(seen.now - (seen.last_scan_at or 0)) >= PROMPT_SECONDS
+
+
+def _may_have_missed_a_filter(copy: Copy, seen: Observation) -> bool:
+    """Between two looks, a filter's mark and a reading leave just what a press on Spam does."""
+    return seen.client_filters and (copy.folder != seen.inbox or _was_away(seen))
 
 
 def _was_only_opened(copy: Copy, seen: Observation) -> bool:
     """Whether a spam mark on mail that is now read is likelier to be a filter's mistake."""
-    awaited_a_filter = not copy.flags & (TOUCHED_FLAGS | Flag.NOT_JUNK)
-    return awaited_a_filter and copy.id in seen.surely_good and not _sees_each_change(copy, seen)
+    awaited = copy.origin is Origin.DELIVERED and not copy.flags & (TOUCHED_FLAGS | Flag.NOT_JUNK)
+    return awaited and copy.id in seen.surely_good and _may_have_missed_a_filter(copy, seen)
 
 
 def _may_be_crossed(copy: Copy, seen: Observation) -> bool:

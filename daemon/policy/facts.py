@@ -226,6 +226,8 @@ class Observation:
     """Set while another junkd is on duty: when this one first noticed."""
     recent_arrivals: int = 0
     """How many messages a client's filter may still be working through."""
+    client_filters: bool = False
+    """Whether a client's filter marks this account's mail. Set only beside a spam mark."""
     surely_good: set[int] = field(default_factory=set)
     """Of the copies that now show a spam mark, those that junkd had judged to be surely good."""
     last_scan_at: float | None = None

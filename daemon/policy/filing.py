@@ -82,7 +82,8 @@ def choose(
     if purpose is None:
         return Action.LEFT
     if role is not Role.INBOX:
-        return Action.UNWATCHED if decision.verdict == "junk" else Action.LEFT
+        put_away = role is Role.ARCHIVE and not is_untouched(copy)
+        return Action.UNWATCHED if decision.verdict == "junk" and not put_away else Action.LEFT
     if rescued or predates_restore or not is_untouched(copy):
         return Action.NOT_NEW
     if account.action == "watch":

@@ -166,7 +166,8 @@ def after_flag_change(copy: Copy, flags: Flag, role: Role, seen: Observation) ->
     copy = replace(copy, flags=flags)
     if role not in (*_KEPT_ROLES, *FILED_ROLES):
         return copy
-    if said := actors.verdict_by_mark(before, flags, role, seen):
+    undone = Due.LEARN_RESCUE if actors.takes_press_back(before, flags) else None
+    if said := undone or actors.verdict_by_mark(before, flags, role, seen):
         return replace(copy, was_junk=False, due=said, marked_at=seen.now)
     if Flag.JUNK in gained:
         copy = replace(copy, marked_at=seen.now)

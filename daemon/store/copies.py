@@ -149,6 +149,11 @@ class Copies(Tables):
             WHERE account = ? AND origin = 'delivered' AND origin != 'found' AND seen_at >= ?"""
         return int(self._sql.execute(query, [account, since]).fetchone()[0])
 
+    def has_delivered(self, account: str, since: float, flag: Flag) -> bool:
+        query = """SELECT 1 FROM copies INDEXED BY copies_new WHERE account = ?
+            AND origin = 'delivered' AND origin != 'found' AND seen_at >= ? AND flags & ?"""
+        return self._sql.execute(query, [account, since, int(flag)]).fetchone() is not None
+
     def latest_arrivals(self, account: str, limit: int) -> list[tuple[float, float]]:
         """When each was seen, and its received date."""
         query = """SELECT seen_at, received_at FROM copies INDEXED BY copies_new

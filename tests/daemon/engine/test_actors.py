@@ -7,6 +7,7 @@ import pytest
 
 from junkd.daemon.app.synthetic_mail import SEMINARS
 from junkd.daemon.base.durations import DAY, HOUR
+from junkd.daemon.engine.observer import Depth
 from junkd.daemon.policy.lessons import FOLLOW_SECONDS
 from junkd.daemon.policy.standing import rules_from_moves
 from junkd.daemon.store.overview import spam_in_unwatched
@@ -196,13 +197,20 @@ def test_reading_what_a_filter_has_marked_is_no_verdict(engine, client):
 @pytest.mark.parametrize(("folder", "seconds"), [("INBOX", HOUR), ("Lists", 30)])
 @pytest.mark.parametrize("deleted", [False, True])
 @pytest.mark.parametrize(
-    ("kind", "before", "pressed"),
-    [("good", "", False), ("good", "b", True), ("good", "S", True), ("missed", "", True)],
+    ("filtering", "kind", "before", "pressed"),
+    [
+        (True, "good", "", False),
+        (False, "good", "", True),
+        (True, "good", "b", True),
+        (True, "good", "S", True),
+        (True, "missed", "", True),
+    ],
 )
 def test_a_mark_and_a_reading_between_two_looks_condemn_no_good_mail(
-    engine, client, folder, seconds, deleted, kind, before, pressed
+    engine, client, folder, seconds, deleted, filtering, kind, before, pressed
 ):
     engine.start(client)
+    arrived(engine, client, "good", flags="b" * filtering)
     raw = arrived(engine, client, kind, folder, before)
     client.set_flags(raw, folder, "Sa")
     if deleted:
@@ -213,31 +221,58 @@ def test_a_mark_and_a_reading_between_two_looks_condemn_no_good_mail(
     assert client.where(raw) == ["Trash" if deleted else "Junk" if pressed else folder]
 
 
+def test_no_filter_marks_mail_that_the_user_has_archived(engine, client):
+    engine.start(client)
+    arrived(engine, client, "good", flags="b")
+    raw = arrived(engine, client, "good")
+    client.move(raw, "INBOX", "Archive")
+    engine.settle()
+    mark(engine, client, raw, "Sa", after=HOUR)
+    assert client.where(raw) == ["Junk"] and engine.label(raw) == JUNK_VERDICT
+
+
 def test_a_press_that_junkd_sees_at_once_counts_for_good_mail_too(engine, client):
     engine.start(client)
+    arrived(engine, client, "good", flags="b")
     raw = arrived(engine, client, "good")
     mark(engine, client, raw, "Sa", after=30)
     assert client.where(raw) == ["Junk"] and engine.lessons(raw) == [JUNK_VERDICT]
 
 
-@pytest.mark.parametrize(("folder", "pressed"), [("INBOX", True), ("Lists", False)])
-def test_only_in_the_inbox_is_mail_that_comes_marked_and_read_a_press(
-    engine, client, folder, pressed
+@pytest.mark.parametrize(
+    ("folder", "filtering", "pressed"),
+    [("INBOX", True, True), ("Lists", False, True), ("Lists", True, False)],
+)
+def test_mail_that_comes_marked_and_read_is_a_press_unless_a_filter_had_the_time(
+    engine, client, folder, filtering, pressed
 ):
     engine.start(client)
+    arrived(engine, client, "good", flags="b" * filtering)
     raw = arrived(engine, client, "good", folder, "Sa")
     engine.settle(after=10 * DAY)
     assert engine.lessons(raw) == [JUNK_VERDICT] * pressed
     assert client.where(raw) == ["Junk" if pressed else folder]
 
 
-@pytest.mark.parametrize("action", ["move", "flag", "watch"])
+@pytest.mark.parametrize("folder", ["INBOX", "Lists"])
 @pytest.mark.parametrize("undone", ["S", "Sb"])
-def test_taking_the_spam_mark_off_takes_the_press_back(engine, client, action, undone):
-    engine.start(client, account={"action": action})
-    raw = arrived(engine, client, "good", flags="S")
-    mark(engine, client, raw, "Sa", undone, after=2)
-    assert client.where(raw) == ["INBOX"] and engine.label(raw) == RESCUE
+def test_taking_the_spam_mark_off_takes_the_press_back(engine, client, folder, undone):
+    engine.start(client)
+    raw = arrived(engine, client, "good", folder, "S")
+    client.set_flags(raw, folder, "Sa")
+    engine.settle()
+    client.set_flags(raw, folder, undone)
+    engine.settle(Depth.QUICK, after=FOLLOW_SECONDS)
+    engine.settle(after=HOUR)
+    assert client.where(raw) == [folder] and engine.label(raw) == RESCUE
+
+
+@pytest.mark.parametrize(("steps", "lessons"), [(["a", "Sa"], []), (["Sa"], [JUNK_VERDICT])])
+def test_a_spam_mark_that_is_lost_later_rescues_nothing(engine, client, steps, lessons):
+    engine.start(client, account={"action": "watch"})
+    raw = arrived(engine, client, "missed")
+    mark(engine, client, raw, *steps, "S", after=20)
+    assert engine.lessons(raw) == lessons and rules(engine) == []
 
 
 @pytest.mark.parametrize("sees_the_mark", [False, True])
@@ -313,6 +348,7 @@ def test_a_rules_flag_or_archiving_praises_nothing_doubtful(engine, client, fold
     raw = arrived(engine, client, "missed", folder, flags)
     engine.settle(after=10 * DAY)
     assert engine.lessons(raw) == [(False, "handled")] * (score < 0)
+    assert folder != "Archive" or spam_in_unwatched(engine.store.sql, 0) == []
     assert client.where(raw) == [folder]
 
 

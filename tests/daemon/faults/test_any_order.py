@@ -18,6 +18,7 @@ from junkd.daemon.policy.standing import rules_from_moves
 from tests.support.clients import MaildirClient
 from tests.support.engine import BACKENDS, JUNK_VERDICT, RESCUE, as_synced, renumber
 from tests.support.fuse import Fuse
+from tests.support.servers import Cyrus
 
 STEPS = int(os.environ.get("JUNKD_TEST_STEPS", 300))
 SEED = int(os.environ.get("JUNKD_TEST_SEED", 1))
@@ -37,9 +38,12 @@ class Mail:
     raw: bytes
     spam: bool
     folder: str | None
+    good: bool = False
+    moved_by_user: bool = False
     flags: str = ""
     seen_in: str | None = None
     """Where it lay when junkd last caught up."""
+    seen_flags: str = ""
     was_junk: bool = False
     verdicts: list = field(default_factory=list)
     second_half: object = None
@@ -51,7 +55,7 @@ class Mail:
     filtered: bool = False
     """The client's filter has moved it to Junk."""
     ambiguous: bool = False
-    """Only the mail itself is promised: it was renumbered in mid-filing, or may be a rescue."""
+    """Only the mail itself is promised: it was renumbered in mid-filing, or its story fits two."""
 
 
 class World:
@@ -59,8 +63,9 @@ class World:
         self.engine, self.client, self.fuse, self.chance = engine, client, fuse, chance
         self.mail, self.counts = [], Counter()
         self.project, self.reshaped = "Project0", None
-        self.came_to_junk = set()
+        self.outside_junk, self.came_to_junk = set(), set()
         """Since junkd last caught up. If such mail leaves again, any arrival may be its rescue."""
+        self.server, self.junk_has_gap = getattr(client, "server", None), False
         self.rescued = set()
         client.create(self.project)
         client.hold_keywords()
@@ -93,7 +98,8 @@ class World:
         }
         while True:
             (action,) = self.chance.choices(list(weights), list(weights.values()))
-            self.came_to_junk |= {m for m in self.mail if m.folder == "Junk" != m.seen_in}
+            self.outside_junk |= {m for m in self.mail if {m.folder, m.seen_in} != {"Junk"}}
+            self.came_to_junk |= {m for m in self.outside_junk if m.folder == "Junk"}
             if action() is not False:
                 self.counts[action.__name__] += 1
                 print(action.__name__)
@@ -130,7 +136,7 @@ class World:
         folder = self.chance.choice(["INBOX"] * 7 + ["Junk", self.project])
         raw = self.engine.deliver(self.client, kind, folder, stranger=True)
         print(_id(raw), kind, folder, end=" ")
-        self.mail.append(Mail(raw, kind == "spam", folder))
+        self.mail.append(Mail(raw, kind == "spam", folder, good=kind == "good"))
         return True
 
     def move(self):
@@ -201,6 +207,8 @@ class World:
             return False
         if mail.folder == "Junk":
             return self.give_verdict(mail, "Sb", RESCUE)
+        # Seen late, this is what a filter's mistake and a reading leave. See test_actors.py.
+        mail.ambiguous |= mail.good and not mail.seen_flags and not mail.moved_by_user
         return self.give_verdict(mail, "Sa", JUNK_VERDICT)
 
     def give_verdict(self, mail, flags, verdict):
@@ -273,6 +281,8 @@ class World:
         print(folder, end=" ")
         renumber(self.client, folder)
         self.reshaped = "renumbered"
+        # Cyrus keeps Junk's validity, so what junkd had not yet seen there leaves a gap.
+        self.junk_has_gap |= folder == "Junk" and isinstance(self.server, Cyrus)
         for mail in self.mail:
             mail.ambiguous |= mail.settling and mail.spam and mail.seen_in in (None, "filed")
         return True
@@ -334,6 +344,7 @@ class World:
                 mail.seen_in, mail.folder = "filed", self.chance.choice(["INBOX", "Archive"])
                 print("rescue", _id(mail.raw), mail.folder, end=" ")
                 self.client.move(mail.raw, "Junk", mail.folder)
+                self.came_to_junk.add(mail)
                 self.counts["rescue of a fresh filing"] += 1
 
     def note_partial_look(self):
@@ -358,9 +369,9 @@ class World:
             self.run(Depth.FULL)
         self.reshaped = None
         left_again = [m for m in self.came_to_junk if m.folder != "Junk" or m.second_half]
-        for mail in self.mail if left_again and not isinstance(self.client, MaildirClient) else ():
+        for mail in self.mail if self.junk_has_gap or (left_again and self.server) else ():
             mail.ambiguous |= self.is_new_spam(mail)
-        self.came_to_junk = set()
+        self.outside_junk, self.came_to_junk, self.junk_has_gap = set(), set(), False
         held = {}
         for folder in self.folders:
             for _, raw, flags in self.client.live(folder):
@@ -392,11 +403,12 @@ class World:
         elif mail.seen_in and mail.folder and mail.folder != mail.seen_in:
             from_junk = mail.seen_in in ("Junk", "filed") or mail.was_junk
             mail.was_junk = from_junk and mail.folder == "Trash"
+            mail.moved_by_user |= bool({mail.seen_in, mail.folder} & {"Junk", "Trash"})
             verdict = JUNK_VERDICT if mail.folder == "Junk" else RESCUE if from_junk else None
             if verdict and mail.folder != "Trash" and mail.verdicts[-1:] != [verdict]:
                 mail.verdicts.append(verdict)
                 self.counts["verdict"] += 1
-        mail.seen_in, mail.settling = mail.folder, False
+        mail.seen_in, mail.seen_flags, mail.settling = mail.folder, mail.flags, False
 
     def check(self, mail, copies):
         verdicts = [lesson for lesson in self.engine.lessons(mail.raw) if lesson[1] == "verdict"]
@@ -427,3 +439,18 @@ def test_the_promise_holds_in_any_order_of_events(engine, backend, monkeypatch):
     print(dict(sorted(world.counts.items())))
     assert world.counts["verdict"] and world.counts["rescue of a fresh filing"]
     assert world.counts["verdict by a mark"] and world.counts["client_filter"]
+
+
+@pytest.mark.parametrize("backend", ["uidplus", "bare"], indirect=True)
+def test_a_move_that_was_cut_short_is_finished_in_a_renamed_folder(engine, backend, monkeypatch):
+    fuse = Fuse(crash, monkeypatch.setattr)
+    backend.create("Lists")
+    engine.start(backend, account={"folders": {"watch": ["INBOX", "Lists*"]}})
+    spam = engine.deliver(backend, "spam", "Lists")
+    fuse.arm("after copy", 1)
+    with pytest.raises(CrashError):
+        engine.settle()
+    engine.stop()
+    backend.rename("Lists", "Lists of old")
+    engine.settle(after=HOUR)
+    assert backend.where(spam) == ["Junk"] and engine.lessons(spam) == []
