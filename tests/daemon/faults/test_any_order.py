@@ -98,12 +98,16 @@ class World:
         }
         while True:
             (action,) = self.chance.choices(list(weights), list(weights.values()))
-            self.outside_junk |= {m for m in self.mail if {m.folder, m.seen_in} != {"Junk"}}
-            self.came_to_junk |= {m for m in self.outside_junk if m.folder == "Junk"}
+            self.note_passages()
             if action() is not False:
                 self.counts[action.__name__] += 1
                 print(action.__name__)
                 return
+
+    def note_passages(self):
+        self.outside_junk |= {m for m in self.mail if {m.folder, m.seen_in} != {"Junk"}}
+        self.came_to_junk |= {m for m in self.outside_junk if m.folder == "Junk"}
+        self.junk_has_gap |= any(m.folder != "Junk" or m.second_half for m in self.came_to_junk)
 
     def free(self):
         return [m for m in self.mail if m.folder and not m.settling and not m.second_half]
@@ -358,7 +362,7 @@ class World:
 
     def marked_deleted(self):
         # junkd may finish its own move, whose original it has marked.
-        ours = {mail.raw for mail in self.mail if mail.seen_in in (None, "filed")}
+        ours = {mail.raw for mail in self.mail if mail.seen_in in (None, "filed") or mail.pressed}
         entries = self.client.entries("INBOX")
         return Counter(raw for _, raw, flags in entries if "T" in flags and raw not in ours)
 
@@ -368,8 +372,8 @@ class World:
             self.run(Depth.THOROUGH)  # without CONDSTORE, only this sees every flag
             self.run(Depth.FULL)
         self.reshaped = None
-        left_again = [m for m in self.came_to_junk if m.folder != "Junk" or m.second_half]
-        for mail in self.mail if self.junk_has_gap or (left_again and self.server) else ():
+        self.note_passages()
+        for mail in self.mail if self.junk_has_gap and self.server else ():
             mail.ambiguous |= self.is_new_spam(mail)
         self.outside_junk, self.came_to_junk, self.junk_has_gap = set(), set(), False
         held = {}
