@@ -22,9 +22,9 @@ def find_rules(config: Config) -> list[SenderRule]:
     """Those that are in force, allowed first."""
     with Store.read(config.state_dir) as store:
         typed, made = store.senders.typed(), rules_from_moves(store.verdicts)
+        listed = store.senders.lists(config.allow, config.block).find
     overruled = {rule.name for rule in typed}
     written = [SenderRule(*rule) for rule in _in_config(config).items() if rule[0] not in overruled]
-    listed = SenderLists(config.allow, config.block, {rule.name: rule.allow for rule in typed}).find
     made = [rule for rule in made if listed(rule.name) is None]
     return sorted(typed + made + written, key=lambda rule: (not rule.allow, rule.name))
 

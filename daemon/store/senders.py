@@ -1,6 +1,6 @@
 """The user's word on messages and senders: verdicts, and the rules of `allow` and `block`."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import astuple
 
 from junkd.daemon.policy.journeys import PROVEN
@@ -123,6 +123,10 @@ class Senders(Tables):
             self._sql.execute("UPDATE verdicts SET stands = 0 WHERE fingerprint = ?", [lifted])
         query = "DELETE FROM senders WHERE name = ? AND allow = ?"
         return bool(self._sql.execute(query, [name, allow]).rowcount)
+
+    def lists(self, allow: Iterable[str], block: Iterable[str]) -> SenderLists:
+        """The config's lists, and the typed rules that overrule them."""
+        return SenderLists(allow, block, {rule.name: rule.allow for rule in self.typed()})
 
     def typed(self) -> list[SenderRule]:
         rows = self._sql.execute("SELECT name, allow, since FROM senders ORDER BY since")

@@ -35,12 +35,8 @@ class Decider:
         )
 
     def lists(self) -> SenderLists:
-        """Read afresh, so that `allow` and `block` hold at once. They overrule the config."""
-        return SenderLists(
-            self._config.allow,
-            self._config.block,
-            {rule.name: rule.allow for rule in self._store.senders.typed()},
-        )
+        """Read afresh, so that `allow` and `block` hold at once."""
+        return self._store.senders.lists(self._config.allow, self._config.block)
 
     def _listed(self, message: Extract) -> Reason | None:
         listed = self.lists().find_for(message)
