@@ -39,7 +39,7 @@ class Mail:
     spam: bool
     folder: str | None
     good: bool = False
-    moved_by_user: bool = False
+    was_thrown_out: bool = False
     flags: str = ""
     seen_in: str | None = None
     """Where it lay when junkd last caught up."""
@@ -212,7 +212,7 @@ class World:
         if mail.folder == "Junk":
             return self.give_verdict(mail, "Sb", RESCUE)
         # Seen late, this is what a filter's mistake and a reading leave. See test_actors.py.
-        mail.ambiguous |= mail.good and not mail.seen_flags and not mail.moved_by_user
+        mail.ambiguous |= mail.good and not mail.seen_flags and not mail.was_thrown_out
         return self.give_verdict(mail, "Sa", JUNK_VERDICT)
 
     def give_verdict(self, mail, flags, verdict):
@@ -407,7 +407,7 @@ class World:
         elif mail.seen_in and mail.folder and mail.folder != mail.seen_in:
             from_junk = mail.seen_in in ("Junk", "filed") or mail.was_junk
             mail.was_junk = from_junk and mail.folder == "Trash"
-            mail.moved_by_user |= bool({mail.seen_in, mail.folder} & {"Junk", "Trash"})
+            mail.was_thrown_out |= bool({mail.seen_in, mail.folder} & {"Junk", "Trash"})
             verdict = JUNK_VERDICT if mail.folder == "Junk" else RESCUE if from_junk else None
             if verdict and mail.folder != "Trash" and mail.verdicts[-1:] != [verdict]:
                 mail.verdicts.append(verdict)
